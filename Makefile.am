@@ -1,0 +1,130 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote $(srcdir)/src \
+	$(PCRE2_CFLAGS) $(ZSTD_CFLAGS) $(ISAL_CFLAGS) $(ARCHIVE_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
+
+# Everything but the programs. They link it statically, so each is a real executable in the build tree.
+noinst_LTLIBRARIES = libcore.la
+libcore_la_LIBADD = $(PCRE2_LIBS) $(ZSTD_LIBS) $(ISAL_LIBS) $(ARCHIVE_LIBS) -lm
+libcore_la_SOURCES = src/binlogconv.h
+
+# src/base
+libcore_la_SOURCES += \
+	src/base/buffer.c \
+	src/base/buffer.h \
+	src/base/bytes.h \
+	src/base/calendar.h \
+	src/base/cursor.h \
+	src/base/encoding.h \
+	src/base/file.c \
+	src/base/file.h \
+	src/base/hash.h \
+	src/base/inflate.h \
+	src/base/limits.h \
+	src/base/number.h \
+	src/base/object.c \
+	src/base/object.h \
+	src/base/pattern.c \
+	src/base/pattern.h \
+	src/base/report.c \
+	src/base/report.h \
+	src/base/scan.c \
+	src/base/scan.h \
+	src/base/utf8.c \
+	src/base/utf8.h \
+	src/base/vector.h \
+	$(END)
+
+# src/options
+libcore_la_SOURCES += \
+	src/options/options.h \
+	$(END)
+
+# src/sql
+libcore_la_SOURCES += \
+	src/sql/charset.h \
+	src/sql/literal.h \
+	src/sql/statement.c \
+	src/sql/statement.h \
+	src/sql/token.c \
+	src/sql/token.h \
+	src/sql/transcode.h \
+	$(END)
+
+# src/event
+libcore_la_SOURCES += \
+	src/event/event.h \
+	src/event/front.h \
+	src/event/gtid.h \
+	src/event/list.h \
+	src/event/log.c \
+	src/event/log.h \
+	src/event/rows.c \
+	src/event/rows.h \
+	src/event/session.c \
+	src/event/session.h \
+	src/event/spool.c \
+	src/event/spool.h \
+	src/event/table.c \
+	src/event/table.h \
+	src/event/transaction.h \
+	$(END)
+
+# src/value
+libcore_la_SOURCES += \
+	src/value/json.h \
+	src/value/scalar.h \
+	$(END)
+
+# src/input
+libcore_la_SOURCES += \
+	src/input/input.h \
+	$(END)
+
+# src/binary
+libcore_la_SOURCES += \
+	src/binary/encode.h \
+	src/binary/reader.h \
+	$(END)
+
+# src/text
+libcore_la_SOURCES += \
+	src/text/reader.h \
+	$(END)
+
+# src/schema
+libcore_la_SOURCES += \
+	src/schema/catalog.h \
+	$(END)
+
+# src/group
+libcore_la_SOURCES += \
+	$(END)
+
+# src/select
+libcore_la_SOURCES += \
+	$(END)
+
+# src/output
+libcore_la_SOURCES += \
+	src/output/format.h \
+	src/output/pipeline.h \
+	$(END)
+
+# src/run
+libcore_la_SOURCES += \
+	$(END)
+
+# Tests that need no server.
+LDADD = libcore.la $(CMOCKA_LIBS)
+check_PROGRAMS = \
+	$(END)
+
+cli_tests = \
+	$(END)
+
+TESTS = $(check_PROGRAMS) $(cli_tests)
+
+EXTRA_DIST = $(cli_tests) \
+	$(END)

@@ -1,0 +1,138 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+blc_status blc_write_all(int fd, blc_bytes bytes, const char *path, blc_report *report)
+{
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written = write(fd, bytes.data + done, bytes.size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN)
+            (void)poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return blc_fail_errno(report, path, "write");
+    }
+    return BLC_OK;
+}
+
+const char *blc_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *blc_directory_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? strndup(path, slash == path ? 1 : (size_t)(slash - path)) : strdup(".");
+}
+
+/* A new string with an unused name beside `path`, or NULL. */
+static char *hidden_name(const char *path)
+{
+    char *name;
+    uint64_t noise;
+    if (getrandom(&noise, sizeof noise, 0) != sizeof noise ||
+        asprintf(&name, "%.*s.binlogconv-%016" PRIx64, (int)(blc_base_name(path) - path), path, noise) < 0)
+        return NULL;
+    return name;
+}
+
+static int create_beside(blc_draft *draft, mode_t mode)
+{
+    char *directory = blc_directory_name(draft->path);
+    if (!directory)
+        return -1;
+    /* Naming the file later goes through /proc. */
+    int fd =
+        access("/proc/self/fd", X_OK) == 0 ? open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
+    free(directory);
+    if (fd < 0 && (draft->temporary_path = hidden_name(draft->path)))
+        fd = open(draft->temporary_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    return fd;
+}
+
+blc_status blc_draft_open(blc_draft *draft, const char *path, mode_t mode, blc_report *report)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    *draft = (blc_draft){.fd = -1, .in_place = exists && !S_ISREG(old.st_mode)};
+    /* Replace the file that a symbolic link leads to, not the link. */
+    draft->path = exists && !draft->in_place ? realpath(path, NULL) : strdup(path);
+    if (draft->path)
+        draft->fd = draft->in_place ? open(path, O_WRONLY | O_CLOEXEC)
+                                    : create_beside(draft, exists ? mode & old.st_mode : mode);
+    if (draft->fd >= 0)
+        return BLC_OK;
+    blc_status status = blc_fail_errno(report, path, "create");
+    blc_draft_discard(draft);
+    return status;
+}
+
+/* Links a nameless file at its path if that is free, else under a hidden name, since only a rename can
+ * replace a file. */
+static bool link_draft(blc_draft *draft)
+{
+    char self[sizeof "/proc/self/fd/" + 11];
+    (void)snprintf(self, sizeof self, "/proc/self/fd/%d", draft->fd);
+    if (linkat(AT_FDCWD, self, AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW) == 0)
+        return true;
+    return errno == EEXIST && (draft->temporary_path = hidden_name(draft->path)) &&
+           linkat(AT_FDCWD, self, AT_FDCWD, draft->temporary_path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+blc_status blc_draft_publish(blc_draft *draft, blc_report *report)
+{
+    blc_status status = BLC_OK;
+    if (!draft->in_place) {
+        if (fdatasync(draft->fd) != 0)
+            status = blc_fail_errno(report, draft->path, "write");
+        else if ((!draft->temporary_path && !link_draft(draft)) ||
+                 (draft->temporary_path && rename(draft->temporary_path, draft->path) != 0))
+            status = blc_fail_errno(report, draft->path, "create");
+    }
+    blc_draft_discard(draft);
+    return status;
+}
+
+void blc_draft_discard(blc_draft *draft)
+{
+    if (!draft->path)
+        return;
+    if (draft->fd >= 0) {
+        (void)close(draft->fd);
+        if (draft->temporary_path)
+            (void)unlink(draft->temporary_path);
+    }
+    free(draft->path);
+    free(draft->temporary_path);
+    *draft = (blc_draft){0};
+}
+
+const char *blc_temporary_directory(void)
+{
+    const char *directory = secure_getenv("TMPDIR");
+    return directory && *directory ? directory : "/tmp";
+}
+
+blc_status blc_temporary_file(int *fd, blc_report *report)
+{
+    char *path;
+    if (asprintf(&path, "%s/binlogconv-XXXXXX", blc_temporary_directory()) < 0)
+        return blc_fail_memory(report);
+    *fd = mkostemp(path, O_CLOEXEC);
+    blc_status status = *fd >= 0 && unlink(path) == 0
+                            ? BLC_OK
+                            : blc_fail_errno(report, blc_temporary_directory(), "create a temporary file");
+    free(path);
+    return status;
+}

@@ -1,0 +1,43 @@
+/* Writing files: whole writes, and files that appear whole or not at all. */
+#ifndef BLC_BASE_FILE_H
+#define BLC_BASE_FILE_H
+
+#include <sys/types.h>
+
+#include "base/bytes.h"
+#include "base/report.h"
+
+/* Writes everything, through interruptions, short writes and a descriptor that does not block. */
+blc_status blc_write_all(int fd, blc_bytes bytes, const char *path, blc_report *report);
+
+/* A file that is being written. It has no name until it is published, so that no signal or crash can leave
+ * a part of it behind. On a file system without such files it has a hidden name, `temporary_path`. */
+typedef struct blc_draft {
+    int fd;
+    char *path;           /* NULL: not open */
+    char *temporary_path; /* NULL while it has no name */
+    bool in_place;        /* the path is a device or a pipe, and is written directly */
+} blc_draft;
+
+/* `mode` is limited by the umask, and by the mode of a file that the draft will replace. */
+blc_status blc_draft_open(blc_draft *draft, const char *path, mode_t mode, blc_report *report);
+
+/* Syncs the file, gives it its name in one step, and closes the draft, also on failure. */
+blc_status blc_draft_publish(blc_draft *draft, blc_report *report);
+
+/* Closes the draft and leaves nothing behind. Does nothing to one that is all zero or closed. */
+void blc_draft_discard(blc_draft *draft);
+
+/* $TMPDIR, or /tmp. */
+const char *blc_temporary_directory(void);
+
+/* A private file there, already without a name. */
+blc_status blc_temporary_file(int *fd, blc_report *report);
+
+/* The part of a path after its last slash. */
+const char *blc_base_name(const char *path);
+
+/* A new string with the part before it ("." if there is none), or NULL. */
+char *blc_directory_name(const char *path);
+
+#endif

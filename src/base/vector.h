@@ -1,0 +1,17 @@
+/* The run-time choice between vector code and its portable twin. */
+#ifndef BLC_BASE_VECTOR_H
+#define BLC_BASE_VECTOR_H
+
+#include "config.h"
+
+#if defined(__x86_64__) && !defined(BLC_PORTABLE)
+#include <immintrin.h>
+#define BLC_VECTOR 1
+/* Marks a function that may be called only where BLC_HAS_AVX2 holds. */
+#define BLC_AVX2 __attribute__((target("avx2")))
+#define BLC_HAS_AVX2 __builtin_cpu_supports("avx2")
+#else
+#define BLC_VECTOR 0
+#endif
+
+#endif

@@ -1,0 +1,27 @@
+/* A front end turns the bytes of one input after another into events.
+ *
+ * For each log it yields BLC_EVENT_LOG_START, the log's events, and BLC_EVENT_LOG_END; one input may hold
+ * several logs. BEGIN, COMMIT and XA statements are statements like any other. Session settings carry over
+ * from one input to the next. The same log gives the same events through either front end. */
+#ifndef BLC_EVENT_FRONT_H
+#define BLC_EVENT_FRONT_H
+
+#include "event/event.h"
+
+/* The first member of a front end's own state. Its failures have a place. */
+typedef struct blc_front blc_front;
+struct blc_front {
+    /* `path` and `name` are those of blc_log, and are good until `close`. */
+    blc_status (*open)(blc_front *front, const char *path, const char *name);
+    /* Reads the whole units (events, lines, statements) at the start of `bytes`, and sets *used to their
+     * size. The rest comes again, with more behind it; with `last` there is no more. It may set *wanted to
+     * the size of the unfinished unit, if it knows that. */
+    blc_status (*feed)(blc_front *front, blc_bytes bytes, bool last, size_t *used, size_t *wanted);
+    /* Follows the last feed. An input that ends inside an event is no failure here: the front end yields
+     * BLC_EVENT_LOG_END with BLC_CUT, the place of the cut, and in `data` a clause such as "the input ends
+     * inside a quoted string". */
+    blc_status (*close)(blc_front *front);
+    void (*free)(blc_front *front);
+};
+
+#endif

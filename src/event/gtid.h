@@ -1,0 +1,48 @@
+/* Global transaction ids of both servers, and sets of them. */
+#ifndef BLC_EVENT_GTID_H
+#define BLC_EVENT_GTID_H
+
+#include "base/buffer.h"
+
+enum { BLC_UUID_SIZE = 16, BLC_GTID_TAG_SIZE = 32, BLC_GTID_TEXT_SIZE = 128 };
+
+typedef enum blc_gtid_kind { BLC_GTID_NONE, BLC_GTID_MYSQL, BLC_GTID_MARIADB } blc_gtid_kind;
+
+typedef struct blc_gtid {
+    uint64_t number;
+    uint32_t domain, server_id;      /* MariaDB */
+    uint8_t uuid[BLC_UUID_SIZE];     /* MySQL */
+    char tag[BLC_GTID_TAG_SIZE + 1]; /* MySQL 8.3 and later; "" if there is none */
+    uint8_t kind;                    /* a blc_gtid_kind; BLC_GTID_NONE also for an anonymous transaction */
+} blc_gtid;
+
+/* UUID:7, UUID:tag:7 or 0-1-7. It may write BLC_GTID_TEXT_SIZE bytes. */
+char *blc_put_gtid(char *to, const blc_gtid *gtid);
+
+/* The reverse of blc_put_gtid; false for any other text. */
+bool blc_gtid_parse(blc_gtid *gtid, blc_bytes text);
+
+/* Whether a tag is one that a server accepts. */
+bool blc_gtid_tag_is_valid(blc_bytes tag);
+
+/* Ranges of numbers for each source: a UUID with its tag, or a MariaDB domain. All zero is empty. */
+typedef struct blc_gtid_set {
+    struct blc_gtid_source *sources;
+    size_t count, capacity;
+} blc_gtid_set;
+
+void blc_gtid_set_free(blc_gtid_set *set);
+
+/* Adds the numbers from `first` to gtid->number. False if memory ran out. Quick at the end of a range. */
+bool blc_gtid_set_add_range(blc_gtid_set *set, const blc_gtid *gtid, uint64_t first);
+
+bool blc_gtid_set_contains(const blc_gtid_set *set, const blc_gtid *gtid);
+
+/* Adds a set as a server prints it, with any white space: MySQL's "UUID:1-5:7:tag:1,UUID:3", or MariaDB's
+ * "0-1-7,1-2-9", where each GTID stands for all of its domain up to it. Bad text is BLC_USAGE. */
+blc_status blc_gtid_set_parse(blc_gtid_set *set, blc_bytes text, blc_report *report);
+
+/* Appends text that blc_gtid_set_parse reads, on one line. */
+void blc_gtid_set_print(const blc_gtid_set *set, blc_buffer *out);
+
+#endif

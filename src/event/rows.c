@@ -1,0 +1,127 @@
+#include "event/rows.h"
+
+#include <stdlib.h>
+
+static blc_status fail_damaged(const blc_table *table, blc_report *report)
+{
+    bool old_temporal = false;
+    for (size_t i = 0; i < table->column_count; i++)
+        old_temporal |= table->columns[i].old_temporal;
+    if (old_temporal && table->mariadb && table->origin < BLC_NAMES_FROM_DUMP)
+        return blc_fail(report, BLC_UNSUPPORTED,
+                        "the rows of %s.%s hold times in MariaDB's old format, whose size only the table's "
+                        "definition tells: give it with --schema",
+                        table->database, table->name);
+    return blc_fail(report, BLC_CORRUPT, "a row of %s.%s is damaged: it does not fit its table map",
+                    table->database, table->name);
+}
+
+blc_status blc_fail_value(blc_report *report, const blc_table *table, size_t column)
+{
+    if (table->columns[column].old_temporal)
+        return fail_damaged(table, report);
+    return blc_fail(report, BLC_CORRUPT, "a row of %s.%s is damaged: column %zu holds no possible value",
+                    table->database, table->name, column + 1);
+}
+
+static struct blc_image_shape read_shape(blc_cursor *cursor, size_t column_count)
+{
+    blc_bytes bitmap = blc_cursor_take(cursor, (column_count + 7) / 8);
+    struct blc_image_shape shape = {bitmap.data, 0};
+    for (size_t i = 0; i < bitmap.size; i++) {
+        size_t bits = column_count - i * 8;
+        unsigned byte = bitmap.data[i] & (bits < 8 ? (1U << bits) - 1 : 0xff);
+        byte -= byte >> 1 & 0x55;
+        byte = (byte & 0x33) + (byte >> 2 & 0x33);
+        shape.count += (byte + (byte >> 4)) & 15;
+    }
+    return shape;
+}
+
+blc_status blc_rows_open(blc_rows *rows, const blc_event *event, blc_report *report)
+{
+    size_t count = event->table->column_count;
+    if (rows->capacity < count) {
+        blc_cell *cells = reallocarray(rows->cells, count * 2, sizeof *cells);
+        if (!cells)
+            return blc_fail_memory(report);
+        rows->cells = cells;
+        rows->capacity = count;
+    }
+    rows->table = event->table;
+    rows->partial_json = event->flags & BLC_PARTIAL_JSON;
+    rows->before = event->operation == BLC_OP_INSERT ? NULL : rows->cells;
+    rows->after = event->operation == BLC_OP_DELETE ? NULL : rows->cells + count;
+    rows->cursor = blc_cursor_over(event->data);
+    rows->shapes[0] = read_shape(&rows->cursor, count);
+    rows->shapes[1] = event->operation == BLC_OP_UPDATE ? read_shape(&rows->cursor, count) : rows->shapes[0];
+    rows->bitmaps = blc_bytes_between(event->data.data, rows->cursor.next);
+    rows->full = rows->shapes[0].count == count && rows->shapes[1].count == count;
+    bool endless = rows->shapes[0].count + rows->shapes[1].count == 0 && blc_rows_remain(rows);
+    return rows->cursor.overrun || endless ? fail_damaged(event->table, report) : BLC_OK;
+}
+
+BLC_INLINE blc_cell read_value(blc_cursor *cursor, const blc_column *column)
+{
+    uint64_t size = column->fixed_size;
+    if (size == 0)
+        size = column->prefix_size == 1   ? blc_cursor_u8(cursor)
+               : column->prefix_size == 2 ? blc_cursor_u16(cursor)
+               : column->prefix_size == 4 ? blc_cursor_u32(cursor)
+                                          : blc_cursor_le(cursor, 3);
+    blc_bytes bytes = blc_cursor_take(cursor, size);
+    return (blc_cell){bytes.data, (uint32_t)bytes.size, BLC_CELL_VALUE};
+}
+
+BLC_INLINE void read_image(blc_rows *rows, struct blc_image_shape shape, blc_cell *cells)
+{
+    const blc_column *columns = rows->table->columns;
+    size_t count = rows->table->column_count;
+    blc_cursor cursor = rows->cursor;
+    const uint8_t *nulls = blc_cursor_take(&cursor, (shape.count + 7) / 8).data;
+    for (size_t i = 0, seen = 0; i < count && !cursor.overrun; i++) {
+        if (shape.count < count && !blc_bit(shape.present, i))
+            cells[i] = (blc_cell){.state = BLC_CELL_ABSENT};
+        else if (blc_bit(nulls, seen++))
+            cells[i] = (blc_cell){.state = BLC_CELL_NULL};
+        else
+            cells[i] = read_value(&cursor, &columns[i]);
+    }
+    rows->cursor = cursor;
+}
+
+static void read_partial_image(blc_rows *rows)
+{
+    const blc_table *table = rows->table;
+    size_t json_count = 0;
+    for (size_t i = 0; i < table->column_count; i++)
+        json_count += table->columns[i].type == BLC_COLUMN_JSON;
+    bool has_diffs = blc_cursor_packed(&rows->cursor) & 1;
+    const uint8_t *diffs = blc_cursor_take(&rows->cursor, has_diffs ? (json_count + 7) / 8 : 0).data;
+    read_image(rows, rows->shapes[1], rows->after);
+    for (size_t i = 0, seen = 0; has_diffs && !rows->cursor.overrun && i < table->column_count; i++)
+        if (table->columns[i].type == BLC_COLUMN_JSON && blc_bit(diffs, seen++) &&
+            rows->after[i].state == BLC_CELL_VALUE)
+            rows->after[i].state = BLC_CELL_JSON_DIFFS;
+}
+
+blc_status blc_rows_next(blc_rows *rows, blc_report *report)
+{
+    const uint8_t *start = rows->cursor.next;
+    if (rows->before)
+        read_image(rows, rows->shapes[0], rows->before);
+    const uint8_t *middle = rows->cursor.next;
+    if (BLC_UNLIKELY(rows->partial_json))
+        read_partial_image(rows);
+    else if (rows->after)
+        read_image(rows, rows->shapes[1], rows->after);
+    rows->raw_before = blc_bytes_between(start, middle);
+    rows->raw_after = blc_bytes_between(middle, rows->cursor.next);
+    return BLC_UNLIKELY(rows->cursor.overrun) ? fail_damaged(rows->table, report) : BLC_OK;
+}
+
+void blc_rows_free(blc_rows *rows)
+{
+    free(rows->cells);
+    *rows = (blc_rows){0};
+}

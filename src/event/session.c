@@ -1,0 +1,69 @@
+#include "event/session.h"
+
+const char *const blc_setting_names[BLC_SETTING_COUNT] = {
+    [BLC_SET_SQL_MODE] = "sql_mode",
+    [BLC_SET_CHARACTER_SET_CLIENT] = "character_set_client",
+    [BLC_SET_COLLATION_CONNECTION] = "collation_connection",
+    [BLC_SET_COLLATION_SERVER] = "collation_server",
+    [BLC_SET_COLLATION_DATABASE] = "collation_database",
+    [BLC_SET_FOREIGN_KEY_CHECKS] = "foreign_key_checks",
+    [BLC_SET_UNIQUE_CHECKS] = "unique_checks",
+    [BLC_SET_SQL_AUTO_IS_NULL] = "sql_auto_is_null",
+    [BLC_SET_AUTO_INCREMENT_INCREMENT] = "auto_increment_increment",
+    [BLC_SET_AUTO_INCREMENT_OFFSET] = "auto_increment_offset",
+    [BLC_SET_LC_TIME_NAMES] = "lc_time_names",
+    [BLC_SET_PSEUDO_THREAD_ID] = "pseudo_thread_id",
+    [BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP] = "explicit_defaults_for_timestamp",
+    [BLC_SET_DEFAULT_COLLATION_FOR_UTF8MB4] = "default_collation_for_utf8mb4",
+    [BLC_SET_SQL_REQUIRE_PRIMARY_KEY] = "sql_require_primary_key",
+    [BLC_SET_DEFAULT_TABLE_ENCRYPTION] = "default_table_encryption",
+    [BLC_SET_CHECK_CONSTRAINT_CHECKS] = "check_constraint_checks",
+    [BLC_SET_SQL_IF_EXISTS] = "sql_if_exists",
+    [BLC_SET_SYSTEM_VERSIONING_INSERT_HISTORY] = "system_versioning_insert_history",
+};
+
+blc_dialect blc_settings_dialect(const blc_settings *settings)
+{
+    return (blc_dialect){settings->values[BLC_SET_SQL_MODE],
+                         blc_charset_by_collation((uint32_t)settings->values[BLC_SET_CHARACTER_SET_CLIENT])};
+}
+
+blc_session *blc_session_new(const blc_settings *settings)
+{
+    blc_session *session = blc_object_new(sizeof *session, NULL);
+    if (session) {
+        session->settings = *settings;
+        session->dialect = blc_settings_dialect(settings);
+    }
+    return session;
+}
+
+void blc_tracker_set(blc_session_tracker *tracker, blc_setting setting, uint64_t value)
+{
+    if (setting == BLC_SET_CHARACTER_SET_CLIENT) {
+        /* Some tools print only the name of the set, and its collation has no effect. */
+        const blc_charset *charset = blc_charset_by_collation((uint32_t)value);
+        value = charset ? charset->primary_collation : value;
+    }
+    if (blc_settings_have(&tracker->settings, setting) && tracker->settings.values[setting] == value)
+        return;
+    blc_settings_put(&tracker->settings, setting, value);
+    blc_tracker_release(tracker);
+}
+
+bool blc_tracker_set_text(blc_session_tracker *tracker, char *field, size_t field_size, blc_bytes text)
+{
+    if (blc_bytes_equal(blc_bytes_of(field), text))
+        return true;
+    if (text.size >= field_size || blc_bytes_contain(text, BLC_LITERAL("\0")))
+        return false;
+    *blc_put_bytes(field, text) = '\0';
+    blc_tracker_release(tracker);
+    return true;
+}
+
+void blc_tracker_release(blc_session_tracker *tracker)
+{
+    blc_release(tracker->snapshot);
+    tracker->snapshot = NULL;
+}

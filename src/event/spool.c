@@ -1,0 +1,142 @@
+#include "event/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+/* The size that stands before and after a page's records. */
+typedef uint64_t page_size;
+
+enum { KEPT_MEMORY = 2 * BLC_SPOOL_MEMORY };
+
+static blc_status open_file(blc_spool *spool, blc_report *report)
+{
+    BLC_TRY(blc_temporary_file(&spool->fd, report));
+    if (spool->fd == 0) { /* standard input was closed, and 0 means no file here */
+        int moved = fcntl(0, F_DUPFD_CLOEXEC, 1);
+        (void)close(0);
+        if (moved < 0)
+            return blc_fail_errno(report, blc_temporary_directory(), "create a temporary file");
+        spool->fd = moved;
+    }
+    return BLC_OK;
+}
+
+blc_status blc_spool_spill(blc_spool *spool, blc_report *report)
+{
+    blc_buffer *records = &spool->newest.records;
+    page_size size = records->size;
+    const blc_bytes mark = {(const uint8_t *)&size, sizeof size};
+    const blc_bytes parts[] = {mark, blc_buffer_bytes(records), mark};
+    if (spool->fd == 0)
+        BLC_TRY(open_file(spool, report));
+    for (size_t i = 0; i < BLC_COUNT(parts); i++)
+        BLC_TRY(blc_write_all(spool->fd, parts[i], blc_temporary_directory(), report));
+    spool->file_size += size + 2 * sizeof size;
+    blc_buffer_reset(records, KEPT_MEMORY);
+    return BLC_OK;
+}
+
+void blc_spool_clear(blc_spool *spool)
+{
+    blc_buffer_reset(&spool->newest.records, KEPT_MEMORY);
+    blc_pins_clear(&spool->newest.pins);
+    if (BLC_UNLIKELY(spool->fd != 0)) {
+        (void)close(spool->fd);
+        spool->fd = 0;
+        spool->file_size = 0;
+    }
+}
+
+void blc_spool_free(blc_spool *spool)
+{
+    blc_spool_clear(spool);
+    blc_list_free(&spool->newest);
+}
+
+static blc_status read_file(const blc_spool *spool, void *to, size_t size, uint64_t offset,
+                            blc_report *report)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pread(spool->fd, (char *)to + done, size - done, (off_t)(offset + done));
+        if (count > 0) {
+            done += (size_t)count;
+        } else if (count == 0 || errno != EINTR) {
+            errno = count == 0 ? EIO : errno;
+            return blc_fail_errno(report, blc_temporary_directory(), "read a temporary file");
+        }
+    }
+    return BLC_OK;
+}
+
+/* Loads the page that starts at the reader's file offset, or ends there, and steps over it. */
+static blc_status load_page(blc_spool_reader *reader, bool backwards, blc_report *report)
+{
+    page_size size = 0;
+    uint64_t start = reader->file_offset;
+    BLC_TRY(read_file(reader->spool, &size, sizeof size, backwards ? start - sizeof size : start, report));
+    uint64_t whole = size + 2 * sizeof size;
+    start -= backwards ? whole : 0;
+    reader->file_offset = backwards ? start : start + whole;
+
+    blc_buffer_reset(&reader->loaded, KEPT_MEMORY);
+    char *to = blc_buffer_reserve(&reader->loaded, size);
+    if (!to)
+        return blc_fail_memory(report);
+    reader->loaded.size = size;
+    reader->page = &reader->loaded;
+    return read_file(reader->spool, to, size, start + sizeof size, report);
+}
+
+blc_status blc_spool_turn_page(blc_spool_reader *reader, blc_event **event, blc_report *report)
+{
+    if (reader->file_offset < reader->spool->file_size)
+        BLC_TRY(load_page(reader, false, report));
+    else
+        reader->page = &reader->spool->newest.records;
+    reader->offset = 0;
+    *event = blc_records_next(reader->page, &reader->offset);
+    return BLC_OK;
+}
+
+blc_spool_reader blc_spool_read_backwards(blc_spool *spool)
+{
+    return (blc_spool_reader){.spool = spool, .file_offset = spool->file_size};
+}
+
+static blc_status index_page(blc_spool_reader *reader, blc_report *report)
+{
+    for (size_t offset = 0; offset < reader->page->size; (void)blc_records_next(reader->page, &offset)) {
+        if (!BLC_ARRAY_GROW(reader->starts, reader->start_count, reader->start_capacity))
+            return blc_fail_memory(report);
+        reader->starts[reader->start_count++] = offset;
+    }
+    return BLC_OK;
+}
+
+blc_status blc_spool_previous(blc_spool_reader *reader, blc_event **event, blc_report *report)
+{
+    *event = NULL;
+    while (reader->start_count == 0) {
+        if (!reader->page)
+            reader->page = &reader->spool->newest.records;
+        else if (reader->file_offset > 0)
+            BLC_TRY(load_page(reader, true, report));
+        else
+            return BLC_OK;
+        BLC_TRY(index_page(reader, report));
+    }
+    size_t offset = reader->starts[--reader->start_count];
+    *event = blc_records_next(reader->page, &offset);
+    return BLC_OK;
+}
+
+void blc_spool_reader_free(blc_spool_reader *reader)
+{
+    blc_buffer_free(&reader->loaded);
+    free(reader->starts);
+    reader->starts = NULL;
+}

@@ -1,0 +1,85 @@
+/* The spool holds events that must wait: in memory, and past a limit in a private temporary file. */
+#ifndef BLC_EVENT_SPOOL_H
+#define BLC_EVENT_SPOOL_H
+
+#include "event/list.h"
+
+enum { BLC_SPOOL_MEMORY = 2 << 20 };
+
+/* All zero is empty. The file is a series of pages, each of whole records with their size before and after
+ * them, so that it can be read from either end. */
+typedef struct blc_spool {
+    blc_event_list newest; /* its pins also cover the file */
+    uint64_t file_size;
+    int fd; /* 0: no file yet */
+} blc_spool;
+
+blc_status blc_spool_spill(blc_spool *spool, blc_report *report);
+
+BLC_INLINE blc_status blc_spool_add(blc_spool *spool, const blc_event *event, blc_report *report)
+{
+    if (BLC_UNLIKELY(spool->newest.records.size >= BLC_SPOOL_MEMORY))
+        BLC_TRY(blc_spool_spill(spool, report));
+    return blc_list_add(&spool->newest, event) ? BLC_OK : blc_fail_memory(report);
+}
+
+static inline bool blc_spool_is_empty(const blc_spool *spool)
+{
+    return spool->newest.records.size == 0 && spool->file_size == 0;
+}
+
+void blc_spool_clear(blc_spool *spool);
+void blc_spool_free(blc_spool *spool);
+
+/* Reads a spool that is no longer added to. Several may read one spool. */
+typedef struct blc_spool_reader {
+    blc_spool *spool;
+    blc_buffer *page; /* the records being read */
+    size_t offset;
+    uint64_t file_offset;
+    blc_buffer loaded; /* a page of the file */
+    size_t *starts;    /* backwards: the offsets of the page's unread records */
+    size_t start_count, start_capacity;
+} blc_spool_reader;
+
+static inline blc_spool_reader blc_spool_read(blc_spool *spool)
+{
+    return (blc_spool_reader){.spool = spool, .page = spool->file_size ? NULL : &spool->newest.records};
+}
+
+blc_status blc_spool_turn_page(blc_spool_reader *reader, blc_event **event, blc_report *report);
+
+/* Lends the next event until the next call; *event is NULL after the last. Changes to it may not last. */
+BLC_INLINE blc_status blc_spool_next(blc_spool_reader *reader, blc_event **event, blc_report *report)
+{
+    *event = reader->page ? blc_records_next(reader->page, &reader->offset) : NULL;
+    return *event || reader->page == &reader->spool->newest.records
+               ? BLC_OK
+               : blc_spool_turn_page(reader, event, report);
+}
+
+/* The same, newest first. */
+blc_spool_reader blc_spool_read_backwards(blc_spool *spool);
+blc_status blc_spool_previous(blc_spool_reader *reader, blc_event **event, blc_report *report);
+
+void blc_spool_reader_free(blc_spool_reader *reader);
+
+/* Calls `visit` with each event in order, until one call fails. */
+BLC_INLINE blc_status blc_spool_each(blc_spool *spool, blc_status (*visit)(void *context, blc_event *event),
+                                     void *context, blc_report *report)
+{
+    blc_spool_reader reader = blc_spool_read(spool);
+    blc_event *event;
+    blc_status status;
+    while ((status = blc_spool_next(&reader, &event, report)) == BLC_OK && event) {
+        if (BLC_UNLIKELY((status = visit(context, event)) != BLC_OK)) {
+            status = blc_locate(report, status, blc_event_place(event));
+            break;
+        }
+    }
+    if (spool->file_size)
+        blc_spool_reader_free(&reader);
+    return status;
+}
+
+#endif

@@ -1,0 +1,48 @@
+/* From names on a command line to streams of plain bytes, one for each log or text. */
+#ifndef BLC_INPUT_INPUT_H
+#define BLC_INPUT_INPUT_H
+
+#include <sys/types.h>
+
+#include "base/bytes.h"
+#include "base/report.h"
+
+/* One binary log or text. It is good from `open` until `close` returns. */
+typedef struct blc_source {
+    const char *path; /* for messages: "logs/bin.000002.gz", "old.tar:bin.000002" or "standard input" */
+    const char *name; /* its last component without a compressor's suffix; NULL if it has none (a pipe) */
+    mode_t mode;      /* the permissions of the file, limited by those of the archives around it */
+    bool is_pipe;     /* it cannot be read twice */
+} blc_source;
+
+typedef struct blc_input_sink {
+    blc_status (*open)(void *context, const blc_source *source);
+    blc_status (*take)(void *context, blc_bytes block); /* lent; never empty */
+    blc_status (*stall)(void *context);                 /* a pipe has had nothing to give for a moment */
+    blc_status (*close)(void *context);                 /* not called after a failure */
+    /* May be NULL. Bytes of the files as they are stored; `total` is 0 if it is not known. */
+    void (*progress)(void *context, uint64_t done, uint64_t total);
+    void *context;
+} blc_input_sink;
+
+typedef struct blc_input_options {
+    unsigned jobs; /* with more than one, reading and decompression overlap the sink's work */
+} blc_input_options;
+
+/* Feeds the sink with every log under `paths`, in order, on the calling thread. "-" is standard input. The
+ * first status of the sink other than BLC_OK ends the reading and is returned. */
+blc_status blc_input_read(const char *const *paths, size_t count, blc_input_options options,
+                          const blc_input_sink *sink, blc_report *report);
+
+/* The same for an open descriptor, which stays open. */
+blc_status blc_input_read_fd(int fd, const char *path, blc_input_options options, const blc_input_sink *sink,
+                             blc_report *report);
+
+/* Feeds the sink with one file of any content, such as a dump, decompressed if it is compressed. */
+blc_status blc_input_read_plain(const char *path, blc_input_options options, const blc_input_sink *sink,
+                                blc_report *report);
+
+/* Whether all of `paths` can be read twice. */
+bool blc_input_can_reread(const char *const *paths, size_t count);
+
+#endif

@@ -1,0 +1,66 @@
+/* The options of a run, as the stages read them. table.c names, describes and parses them. */
+#ifndef BLC_OPTIONS_OPTIONS_H
+#define BLC_OPTIONS_OPTIONS_H
+
+#include "base/object.h"
+#include "base/report.h"
+
+typedef enum blc_format {
+    BLC_FORMAT_OSP,
+    BLC_FORMAT_SQL,
+    BLC_FORMAT_JSON,
+    BLC_FORMAT_TH2,
+    BLC_FORMAT_SUMMARY,
+    BLC_FORMAT_SUMMARY_JSON,
+} blc_format;
+
+typedef enum blc_row_style { BLC_ROWS_AUTO, BLC_ROWS_SQL, BLC_ROWS_BINLOG } blc_row_style;
+
+/* The values of an option that may be repeated. */
+typedef struct blc_strings {
+    const char **items;
+    size_t count;
+} blc_strings;
+
+/* The bit of --operation=statement; the others are those of blc_operation. */
+enum { BLC_OPERATION_STATEMENT = 1 << 3 };
+
+/* A string is NULL, and a number 0, if the option was not given. The strings are parts of `owner`. */
+typedef struct blc_options {
+    blc_object *owner;
+
+    unsigned format; /* a blc_format */
+    const char *output, *output_dir;
+    blc_strings schemas;
+    const char *save_schema;
+
+    unsigned rows; /* a blc_row_style */
+    bool undo, check_rows, annotate, keep_gtids;
+    uint64_t merge;
+    const char *local_load;
+
+    uint64_t start_position, stop_position;
+    const char *start_datetime, *stop_datetime;
+    blc_strings include_gtids, exclude_gtids;
+    blc_strings databases, rewrite_dbs, server_ids, thread_ids;
+    blc_strings tables, exclude_tables, wheres, omit_columns;
+    unsigned operations;
+
+    const char *from_dump, *stop_before;
+    blc_strings skips;
+
+    unsigned allowed; /* blc_allowance bits */
+    uint64_t jobs;
+    bool quiet, progress;
+    bool colour; /* no option: the program says that its output is a terminal that wants colour */
+} blc_options;
+
+/* Sets an option by its long name. `value` is NULL for one that takes none. */
+blc_status blc_options_set(blc_options *options, const char *name, const char *value, blc_report *report);
+
+/* Refuses options that contradict each other, and fills in the number of jobs. */
+blc_status blc_options_settle(blc_options *options, blc_report *report);
+
+void blc_options_free(blc_options *options);
+
+#endif

@@ -1,0 +1,118 @@
+#include "sql/statement.h"
+
+static void skip_analyze_prefix(blc_tokenizer *tokenizer)
+{
+    blc_tokenizer ahead = *tokenizer;
+    if (!blc_sql_accept(&ahead, "ANALYZE"))
+        return;
+    if (blc_sql_accept(&ahead, "FORMAT") && blc_sql_accept_symbol(&ahead, '='))
+        (void)blc_sql_next(&ahead);
+    blc_tokenizer verb = ahead;
+    if (blc_sql_accept(&ahead, "UPDATE") || blc_sql_accept(&ahead, "DELETE") ||
+        blc_sql_accept(&ahead, "INSERT") || blc_sql_accept(&ahead, "REPLACE"))
+        *tokenizer = verb;
+}
+
+blc_tokenizer blc_statement_open(blc_bytes sql, blc_dialect dialect)
+{
+    blc_tokenizer tokenizer = blc_tokenizer_over(sql, dialect);
+    for (blc_tokenizer ahead = tokenizer;
+         blc_sql_accept(&ahead, "SET") && blc_sql_accept(&ahead, "STATEMENT");) {
+        blc_token token;
+        do
+            token = blc_sql_next(&ahead);
+        while (token.kind != BLC_TOKEN_END && !blc_token_is(token, "FOR"));
+        tokenizer = ahead;
+    }
+    skip_analyze_prefix(&tokenizer);
+    return tokenizer;
+}
+
+typedef struct verb {
+    const char *word;
+    blc_statement_kind kind;
+} verb;
+
+static blc_statement_kind look_up(blc_token token, const verb *verbs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (blc_token_is(token, verbs[i].word))
+            return verbs[i].kind;
+    return BLC_SQL_OTHER;
+}
+
+static blc_statement_kind classify_definition(blc_tokenizer *tokenizer, blc_statement_kind of_database)
+{
+    if (blc_sql_accept(tokenizer, "OR"))
+        (void)blc_sql_next(tokenizer);
+    blc_token object = blc_sql_next(tokenizer);
+    if (blc_token_is(object, "DATABASE") || blc_token_is(object, "SCHEMA"))
+        return of_database;
+    return of_database == BLC_SQL_CREATE_DATABASE && blc_token_is(object, "TABLE") ? BLC_SQL_CREATE_TABLE
+                                                                                   : BLC_SQL_DEFINE;
+}
+
+static blc_statement_kind classify_by_tokens(blc_bytes sql, blc_dialect dialect)
+{
+    static const verb verbs[] = {
+        {"INSERT", BLC_SQL_INSERT},
+        {"REPLACE", BLC_SQL_INSERT},
+        {"UPDATE", BLC_SQL_UPDATE},
+        {"DELETE", BLC_SQL_DELETE},
+        {"COMMIT", BLC_SQL_COMMIT},
+        {"BEGIN", BLC_SQL_BEGIN},
+        {"START", BLC_SQL_BEGIN},
+        {"ROLLBACK", BLC_SQL_ROLLBACK},
+        {"SAVEPOINT", BLC_SQL_SAVEPOINT},
+        {"RELEASE", BLC_SQL_RELEASE},
+        {"LOAD", BLC_SQL_LOAD},
+        {"SELECT", BLC_SQL_CALL},
+        {"DO", BLC_SQL_CALL},
+        {"CALL", BLC_SQL_CALL},
+        {"WITH", BLC_SQL_CALL},
+        {"CREATE", BLC_SQL_CREATE_DATABASE},
+        {"ALTER", BLC_SQL_ALTER_DATABASE},
+        {"DROP", BLC_SQL_DROP_DATABASE},
+        {"RENAME", BLC_SQL_DEFINE},
+        {"TRUNCATE", BLC_SQL_TRUNCATE},
+        {"XA", BLC_SQL_XA_START},
+    };
+    static const verb xa_verbs[] = {
+        {"START", BLC_SQL_XA_START},     {"BEGIN", BLC_SQL_XA_START},   {"END", BLC_SQL_XA_END},
+        {"PREPARE", BLC_SQL_XA_PREPARE}, {"COMMIT", BLC_SQL_XA_COMMIT}, {"ROLLBACK", BLC_SQL_XA_ROLLBACK},
+    };
+    blc_tokenizer tokenizer = blc_statement_open(sql, dialect);
+    blc_token first = blc_sql_next(&tokenizer);
+    if (first.kind == BLC_TOKEN_END)
+        return BLC_SQL_NOTHING;
+    blc_statement_kind kind = look_up(first, verbs, BLC_COUNT(verbs));
+    if (kind >= BLC_SQL_CREATE_DATABASE && kind <= BLC_SQL_DROP_DATABASE)
+        return classify_definition(&tokenizer, kind);
+    if (kind == BLC_SQL_XA_START)
+        return look_up(blc_sql_next(&tokenizer), xa_verbs, BLC_COUNT(xa_verbs));
+    if (kind == BLC_SQL_ROLLBACK) {
+        (void)blc_sql_accept(&tokenizer, "WORK");
+        return blc_sql_accept(&tokenizer, "TO") ? BLC_SQL_ROLLBACK_TO : kind;
+    }
+    return kind;
+}
+
+blc_statement_kind blc_statement_classify(blc_bytes sql, blc_dialect dialect)
+{
+    /* Nearly every statement of a busy log is one of these, and needs no tokenizer. */
+    enum { VERB_SIZE = 7 };
+    if (sql.size > VERB_SIZE) {
+        uint64_t start = (blc_load_le(sql.data, 8) | 0x202020202020) << 8;
+        if (start == blc_load_le((const uint8_t *)"\0insert ", 8))
+            return BLC_SQL_INSERT;
+        if (start == blc_load_le((const uint8_t *)"\0update ", 8))
+            return BLC_SQL_UPDATE;
+        if (start == blc_load_le((const uint8_t *)"\0delete ", 8))
+            return BLC_SQL_DELETE;
+    }
+    if (blc_bytes_equal(sql, BLC_LITERAL("BEGIN")) || blc_bytes_equal(sql, BLC_LITERAL("START TRANSACTION")))
+        return BLC_SQL_BEGIN;
+    if (blc_bytes_equal(sql, BLC_LITERAL("COMMIT")))
+        return BLC_SQL_COMMIT;
+    return classify_by_tokens(sql, dialect);
+}

@@ -1,0 +1,57 @@
+/* What kind of statement a text is. */
+#ifndef BLC_SQL_STATEMENT_H
+#define BLC_SQL_STATEMENT_H
+
+#include "sql/token.h"
+
+typedef enum blc_statement_kind {
+    /* Data changes. */
+    BLC_SQL_INSERT, /* also REPLACE */
+    BLC_SQL_UPDATE,
+    BLC_SQL_DELETE,
+    BLC_SQL_LOAD,
+    BLC_SQL_CALL, /* SELECT, DO, CALL or WITH: logged because of what it changed */
+    /* Changes of definition, and administration. */
+    BLC_SQL_CREATE_TABLE, /* not temporary */
+    BLC_SQL_CREATE_DATABASE,
+    BLC_SQL_ALTER_DATABASE,
+    BLC_SQL_DROP_DATABASE,
+    BLC_SQL_DEFINE, /* any other CREATE, ALTER, DROP or RENAME */
+    BLC_SQL_TRUNCATE,
+    BLC_SQL_OTHER, /* GRANT, FLUSH, OPTIMIZE and the like */
+    /* Transaction control. */
+    BLC_SQL_SAVEPOINT,
+    BLC_SQL_ROLLBACK_TO,
+    BLC_SQL_RELEASE,
+    BLC_SQL_BEGIN,
+    BLC_SQL_COMMIT,
+    BLC_SQL_ROLLBACK,
+    BLC_SQL_XA_START,
+    BLC_SQL_XA_END,
+    BLC_SQL_XA_PREPARE,
+    BLC_SQL_XA_COMMIT,
+    BLC_SQL_XA_ROLLBACK,
+    BLC_SQL_NOTHING, /* only comments */
+} blc_statement_kind;
+
+static inline bool blc_statement_changes_data(blc_statement_kind kind)
+{
+    return kind <= BLC_SQL_CALL;
+}
+
+static inline bool blc_statement_defines(blc_statement_kind kind)
+{
+    return kind >= BLC_SQL_CREATE_TABLE && kind <= BLC_SQL_DEFINE;
+}
+
+static inline bool blc_statement_is_control(blc_statement_kind kind)
+{
+    return kind >= BLC_SQL_SAVEPOINT;
+}
+
+blc_statement_kind blc_statement_classify(blc_bytes sql, blc_dialect dialect);
+
+/* A tokenizer at the statement's verb: past MariaDB's `SET STATEMENT ... FOR` and `ANALYZE` prefixes. */
+blc_tokenizer blc_statement_open(blc_bytes sql, blc_dialect dialect);
+
+#endif

@@ -1,0 +1,283 @@
+#include "sql/token.h"
+
+#include "base/cursor.h"
+#include "base/scan.h"
+
+#define IS_OPENER(c)                                                                                         \
+    ((c) == '\'' || (c) == '"' || (c) == '`' || (c) == '#' || (c) == '-' || (c) == '/' || (c) == ';' ||      \
+     (c) == '$')
+#define IS_OPENER_OR_HIGH(c) (IS_OPENER(c) || (c) >= 0x80)
+#define IS_QUOTING(c) ((c) == '\'' || (c) == '"' || (c) == '`' || (c) == '\\')
+#define IS_QUOTING_OR_HIGH(c) (IS_QUOTING(c) || (c) >= 0x80)
+#define IS_WORD(c)                                                                                           \
+    (((c) >= '0' && (c) <= '9') || (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z') || (c) == '_' ||             \
+     (c) == '$' || (c) >= 0x80)
+
+/* The second of each pair is for double-byte character sets. */
+static const blc_byte_set openers[] = {BLC_BYTE_SET(IS_OPENER), BLC_BYTE_SET(IS_OPENER_OR_HIGH)};
+static const blc_byte_set quoting[] = {BLC_BYTE_SET(IS_QUOTING), BLC_BYTE_SET(IS_QUOTING_OR_HIGH)};
+
+static bool is_double_byte(blc_dialect dialect)
+{
+    return dialect.charset && dialect.charset->family == BLC_CHARSET_DOUBLE_BYTE;
+}
+
+static bool is_name_quote(blc_dialect dialect, uint8_t quote)
+{
+    return quote == '`' || (quote == '"' && dialect.sql_mode & BLC_MODE_ANSI_QUOTES);
+}
+
+static bool has_escapes(blc_dialect dialect, uint8_t quote)
+{
+    return !is_name_quote(dialect, quote) && !(dialect.sql_mode & BLC_MODE_NO_BACKSLASH_ESCAPES);
+}
+
+/* Takes the token from tokenizer->next to `stop`, or to the end of the text if that is NULL. */
+static blc_token take(blc_tokenizer *tokenizer, blc_token_kind kind, const uint8_t *stop)
+{
+    blc_token token = {kind, !stop, blc_bytes_between(tokenizer->next, stop ? stop : tokenizer->end)};
+    tokenizer->next += token.text.size;
+    return token;
+}
+
+static blc_token take_quoted(blc_tokenizer *tokenizer)
+{
+    blc_dialect dialect = tokenizer->dialect;
+    const uint8_t quote = *tokenizer->next, *end = tokenizer->end;
+    blc_token_kind kind = is_name_quote(dialect, quote) ? BLC_TOKEN_NAME : BLC_TOKEN_STRING;
+    const blc_byte_set *set = &quoting[is_double_byte(dialect)];
+    bool escapes = has_escapes(dialect, quote);
+
+    for (const uint8_t *at = tokenizer->next + 1; (at += blc_scan(blc_bytes_between(at, end), set)) < end;) {
+        bool last = end - at == 1;
+        if (*at == quote && (last || at[1] != quote))
+            return take(tokenizer, kind, at + 1);
+        at += !last && (*at == quote || (*at == '\\' && escapes)) ? 2 : blc_dialect_step(dialect, at, end);
+    }
+    return take(tokenizer, kind, NULL);
+}
+
+/* The byte after the first `mark` from `at` on, or NULL. */
+static const uint8_t *after(const blc_tokenizer *tokenizer, const uint8_t *at, blc_bytes mark)
+{
+    const uint8_t *found = memmem(at, (size_t)(tokenizer->end - at), mark.data, mark.size);
+    return found ? found + mark.size : NULL;
+}
+
+static blc_token take_block_comment(blc_tokenizer *tokenizer)
+{
+    return take(tokenizer, BLC_TOKEN_COMMENT, after(tokenizer, tokenizer->next + 2, BLC_LITERAL("*/")));
+}
+
+static blc_token take_line_comment(blc_tokenizer *tokenizer)
+{
+    const uint8_t *line_end = memchr(tokenizer->next, '\n', (size_t)(tokenizer->end - tokenizer->next));
+    return take(tokenizer, BLC_TOKEN_COMMENT, line_end ? line_end : tokenizer->end);
+}
+
+/* Steps over the mark of a version comment that is code. */
+static bool enter_version_comment(blc_tokenizer *tokenizer)
+{
+    enum { FIRST_MYSQL_ONLY = 50700, LAST_MYSQL_ONLY = 99999 };
+    blc_cursor cursor = blc_cursor_over(blc_bytes_between(tokenizer->next + 2, tokenizer->end));
+    bool for_mariadb = BLC_ACCEPT(&cursor, "M");
+    if (!BLC_ACCEPT(&cursor, "!"))
+        return false;
+    uint64_t version = 0;
+    blc_cursor digits = cursor;
+    if (blc_cursor_number(&digits, &version) && cursor.left - digits.left >= 5)
+        cursor = digits;
+    else
+        version = 0;
+    if (tokenizer->server_version != 0) {
+        bool for_mysql = !for_mariadb && version >= FIRST_MYSQL_ONLY && version <= LAST_MYSQL_ONLY;
+        if (version > tokenizer->server_version || (tokenizer->mariadb ? for_mysql : for_mariadb))
+            return false;
+    }
+    tokenizer->next = cursor.next;
+    tokenizer->in_version_comment = true;
+    return true;
+}
+
+static bool declares_language(const blc_tokenizer *tokenizer, const uint8_t *before)
+{
+    enum { CLAUSE_REACH = 512 };
+    const blc_bytes word = BLC_LITERAL("LANGUAGE");
+    size_t reach = (size_t)(before - tokenizer->start);
+    for (size_t back = word.size; back <= reach && back <= CLAUSE_REACH; back++)
+        if (strncasecmp((const char *)before - back, (const char *)word.data, word.size) == 0)
+            return true;
+    return false;
+}
+
+/* `LANGUAGE x AS $tag$ ... $tag$` is the one place where a dollar sign opens a quote and not a name. */
+static bool take_program(blc_tokenizer *tokenizer, blc_token *token)
+{
+    const uint8_t *before = tokenizer->next, *at = tokenizer->next + 1;
+    while (before > tokenizer->start && before[-1] <= ' ')
+        before--;
+    if (before == tokenizer->next || before - tokenizer->start < 3 || (before[-2] | 0x20) != 'a' ||
+        (before[-1] | 0x20) != 's' || IS_WORD(before[-3]))
+        return false;
+    while (at < tokenizer->end && *at != '$' && IS_WORD(*at))
+        at++;
+    if (at == tokenizer->end || *at != '$' || !declares_language(tokenizer, before))
+        return false;
+    blc_bytes tag = blc_bytes_between(tokenizer->next, at + 1);
+    *token = take(tokenizer, BLC_TOKEN_PROGRAM, after(tokenizer, at + 1, tag));
+    return true;
+}
+
+/* Takes the quoted token, comment or semicolon at tokenizer->next. If there is none it gives BLC_TOKEN_END,
+ * after stepping over any mark of a version comment. */
+BLC_INLINE blc_token take_piece(blc_tokenizer *tokenizer)
+{
+    const uint8_t *at = tokenizer->next;
+    size_t left = (size_t)(tokenizer->end - at);
+    blc_token token = {.kind = BLC_TOKEN_END};
+    switch (*at) {
+    case '\'':
+    case '"':
+    case '`':
+        return take_quoted(tokenizer);
+    case ';':
+        return take(tokenizer, BLC_TOKEN_SYMBOL, at + 1);
+    case '#':
+        return take_line_comment(tokenizer);
+    case '-':
+        return left >= 2 && at[1] == '-' && (left == 2 || at[2] <= ' ' || at[2] == 0x7f)
+                   ? take_line_comment(tokenizer)
+                   : token;
+    case '/':
+        return left >= 2 && at[1] == '*' && !enter_version_comment(tokenizer) ? take_block_comment(tokenizer)
+                                                                              : token;
+    case '$':
+        (void)take_program(tokenizer, &token);
+        return token;
+    default:
+        return token;
+    }
+}
+
+blc_token blc_sql_skim(blc_tokenizer *tokenizer)
+{
+    const blc_byte_set *set = &openers[is_double_byte(tokenizer->dialect)];
+    const uint8_t *end = tokenizer->end;
+    for (;;) {
+        const uint8_t *from = tokenizer->next;
+        const uint8_t *at = tokenizer->next += blc_scan(blc_bytes_between(from, end), set);
+        if (at == end)
+            return take(tokenizer, BLC_TOKEN_END, end);
+        if (*at == '/' && tokenizer->in_version_comment && at > from && at[-1] == '*') {
+            tokenizer->in_version_comment = false;
+            tokenizer->next++;
+            continue;
+        }
+        blc_token token = take_piece(tokenizer);
+        if (token.kind != BLC_TOKEN_END)
+            return token;
+        if (tokenizer->next == at)
+            tokenizer->next += blc_dialect_step(tokenizer->dialect, at, end);
+    }
+}
+
+static blc_token take_word(blc_tokenizer *tokenizer)
+{
+    const uint8_t *at = tokenizer->next;
+    while (at < tokenizer->end && IS_WORD(*at))
+        at += blc_dialect_step(tokenizer->dialect, at, tokenizer->end);
+    return take(tokenizer, BLC_TOKEN_WORD, at);
+}
+
+blc_token blc_sql_next(blc_tokenizer *tokenizer)
+{
+    while (tokenizer->next < tokenizer->end) {
+        const uint8_t *at = tokenizer->next;
+        if (*at <= ' ') {
+            tokenizer->next++;
+        } else if (*at == '*' && tokenizer->in_version_comment && tokenizer->end - at >= 2 && at[1] == '/') {
+            tokenizer->in_version_comment = false;
+            tokenizer->next += 2;
+        } else {
+            blc_token token = take_piece(tokenizer);
+            if (tokenizer->next == at)
+                return IS_WORD(*at) ? take_word(tokenizer) : take(tokenizer, BLC_TOKEN_SYMBOL, at + 1);
+            if (token.kind != BLC_TOKEN_END && token.kind != BLC_TOKEN_COMMENT)
+                return token;
+        }
+    }
+    return take(tokenizer, BLC_TOKEN_END, tokenizer->end);
+}
+
+bool blc_token_is(blc_token token, const char *word)
+{
+    if (token.kind != BLC_TOKEN_WORD)
+        return false;
+    for (size_t i = 0; i < token.text.size; i++) {
+        uint8_t byte = token.text.data[i];
+        if ((byte >= 'a' && byte <= 'z' ? byte - 0x20 : byte) != word[i])
+            return false;
+    }
+    return word[token.text.size] == '\0';
+}
+
+bool blc_sql_accept(blc_tokenizer *tokenizer, const char *word)
+{
+    blc_tokenizer ahead = *tokenizer;
+    if (!blc_token_is(blc_sql_next(&ahead), word))
+        return false;
+    *tokenizer = ahead;
+    return true;
+}
+
+bool blc_sql_accept_symbol(blc_tokenizer *tokenizer, char symbol)
+{
+    blc_tokenizer ahead = *tokenizer;
+    if (!blc_token_is_symbol(blc_sql_next(&ahead), symbol))
+        return false;
+    *tokenizer = ahead;
+    return true;
+}
+
+static void add_escaped(blc_buffer *out, uint8_t letter)
+{
+    static const char letters[] = "0bnrtZ", meanings[] = "\0\b\n\r\t\x1a";
+    const char *found = memchr(letters, letter, sizeof letters - 1);
+    if (letter == '%' || letter == '_') /* kept for LIKE */
+        blc_buffer_add_byte(out, '\\');
+    blc_buffer_add_byte(out, found ? (uint8_t)meanings[found - letters] : letter);
+}
+
+void blc_token_value(blc_token token, blc_dialect dialect, blc_buffer *out)
+{
+    if (token.kind != BLC_TOKEN_NAME && token.kind != BLC_TOKEN_STRING) {
+        blc_buffer_add(out, token.text);
+        return;
+    }
+    const uint8_t quote = token.text.data[0], *end = token.text.data + token.text.size - !token.unclosed;
+    for (const uint8_t *at = token.text.data + 1; at < end;) {
+        if (*at == '\\' && has_escapes(dialect, quote) && end - at >= 2) {
+            add_escaped(out, at[1]);
+            at += 2;
+        } else {
+            size_t size = blc_dialect_step(dialect, at, end);
+            blc_buffer_add(out, (blc_bytes){at, size});
+            at += *at == quote && end - at >= 2 ? 2 : size;
+        }
+    }
+}
+
+void blc_sql_add_name(blc_buffer *out, blc_bytes name)
+{
+    char *to = blc_buffer_reserve(out, name.size * 2 + 2);
+    if (!to)
+        return;
+    *to++ = '`';
+    for (size_t i = 0; i < name.size; i++) {
+        if (name.data[i] == '`')
+            *to++ = '`';
+        *to++ = (char)name.data[i];
+    }
+    *to++ = '`';
+    blc_buffer_commit(out, to);
+}

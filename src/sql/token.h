@@ -1,0 +1,90 @@
+/* The one reader of SQL text. It knows quotes, comments, sql_mode and double-byte character sets.
+ *
+ * blc_sql_skim jumps between the pieces that are not plain code; blc_sql_next gives every token. */
+#ifndef BLC_SQL_TOKEN_H
+#define BLC_SQL_TOKEN_H
+
+#include "sql/charset.h"
+
+/* The bits of sql_mode that change how text is read. */
+enum {
+    BLC_MODE_REAL_AS_FLOAT = 1 << 0,
+    BLC_MODE_ANSI_QUOTES = 1 << 2,
+    BLC_MODE_ORACLE = 1 << 9,
+    BLC_MODE_MAXDB = 1 << 12,
+    BLC_MODE_NO_BACKSLASH_ESCAPES = 1 << 20,
+};
+
+/* All zero is the default mode, in a character set that is not known. */
+typedef struct blc_dialect {
+    uint64_t sql_mode;
+    const blc_charset *charset;
+} blc_dialect;
+
+typedef enum blc_token_kind {
+    BLC_TOKEN_END,
+    BLC_TOKEN_WORD,    /* a keyword, a bare name or digits; 1.5 is three tokens */
+    BLC_TOKEN_NAME,    /* in backticks, or in double quotes under ANSI_QUOTES */
+    BLC_TOKEN_STRING,  /* in quotes; an introducer, N or X before it is a word */
+    BLC_TOKEN_PROGRAM, /* a routine's body between dollar quotes */
+    BLC_TOKEN_SYMBOL,  /* one byte */
+    BLC_TOKEN_COMMENT, /* only from blc_sql_skim; one that runs to the end of its line lacks the LF */
+} blc_token_kind;
+
+typedef struct blc_token {
+    blc_token_kind kind;
+    bool unclosed;  /* the text ended inside this quote or comment */
+    blc_bytes text; /* as written, quotes included */
+} blc_token;
+
+/* A plain value: copy it to look ahead. */
+typedef struct blc_tokenizer {
+    const uint8_t *start, *next, *end;
+    blc_dialect dialect;
+    /* Version comments are code unless they ask for more than `server_version`, such as 80402. With 0 all
+     * are code, which suits a log: a server takes the mark off a comment that it skipped. */
+    uint32_t server_version;
+    bool mariadb;
+    bool in_version_comment;
+} blc_tokenizer;
+
+static inline blc_tokenizer blc_tokenizer_over(blc_bytes text, blc_dialect dialect)
+{
+    return (blc_tokenizer){
+        .start = text.data, .next = text.data, .end = text.data + text.size, .dialect = dialect};
+}
+
+/* The next token. Comments and the marks of version comments are passed over. */
+blc_token blc_sql_next(blc_tokenizer *tokenizer);
+
+/* The next quoted token, comment or semicolon. Version comments count as code. */
+blc_token blc_sql_skim(blc_tokenizer *tokenizer);
+
+/* Whether the token is this word, given in capitals, in any letter case. */
+bool blc_token_is(blc_token token, const char *word);
+
+static inline bool blc_token_is_symbol(blc_token token, char symbol)
+{
+    return token.kind == BLC_TOKEN_SYMBOL && token.text.data[0] == (uint8_t)symbol;
+}
+
+/* Each steps over the next token if it is that word or symbol. */
+bool blc_sql_accept(blc_tokenizer *tokenizer, const char *word);
+bool blc_sql_accept_symbol(blc_tokenizer *tokenizer, char symbol);
+
+/* Appends what a word, name or string stands for, still in the dialect's character set. */
+void blc_token_value(blc_token token, blc_dialect dialect, blc_buffer *out);
+
+/* Appends a UTF-8 name in backticks. */
+void blc_sql_add_name(blc_buffer *out, blc_bytes name);
+
+/* The length of the character at `at`: 2 for a pair of a double-byte set, else 1. */
+static inline size_t blc_dialect_step(blc_dialect dialect, const uint8_t *at, const uint8_t *end)
+{
+    return *at >= 0x80 && dialect.charset && dialect.charset->family == BLC_CHARSET_DOUBLE_BYTE &&
+                   end - at >= 2 && blc_charset_is_pair(dialect.charset, at)
+               ? 2
+               : 1;
+}
+
+#endif
