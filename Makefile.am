@@ -104,6 +104,8 @@ libcore_la_SOURCES += \
 
 # src/select
 libcore_la_SOURCES += \
+	src/select/select.c \
+	src/select/select.h \
 	$(END)
 
 # src/output

@@ -29,6 +29,9 @@ enum { BLC_OPERATION_STATEMENT = 1 << 3 };
 typedef struct blc_options {
     blc_object *owner;
 
+    /* No option: the paths that the run reads, if it knows them. They tell which log is the last. */
+    blc_strings inputs;
+
     unsigned format; /* a blc_format */
     const char *output, *output_dir;
     blc_strings schemas;
