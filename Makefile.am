@@ -54,6 +54,8 @@ libcore_la_SOURCES += \
 
 # src/event
 libcore_la_SOURCES += \
+	src/event/context.c \
+	src/event/context.h \
 	src/event/event.h \
 	src/event/front.h \
 	src/event/gtid.h \
@@ -84,7 +86,9 @@ libcore_la_SOURCES += \
 
 # src/binary
 libcore_la_SOURCES += \
+	src/binary/decoder.h \
 	src/binary/encode.h \
+	src/binary/format.h \
 	src/binary/reader.h \
 	$(END)
 

@@ -1,0 +1,35 @@
+/* From whole raw events, those of a file or of a BINLOG '..' block, to the event model.
+ *
+ * Its caller frames the events and owns the logs: it yields BLC_EVENT_LOG_START and BLC_EVENT_LOG_END. */
+#ifndef BLC_BINARY_DECODER_H
+#define BLC_BINARY_DECODER_H
+
+#include "binary/format.h"
+#include "event/event.h"
+
+typedef struct blc_decoder blc_decoder;
+
+/* One event with its checksum, and where it is. The places go into what it yields as they are. */
+typedef struct blc_raw_event {
+    blc_bytes bytes;
+    uint64_t position, end_position, line;
+    bool in_payload; /* printed from a compressed payload, so it may lack the checksum that its log has */
+} blc_raw_event;
+
+/* Statements run under `tracker`, which must outlive the decoder. NULL if memory ran out. */
+blc_decoder *blc_decoder_new(blc_event_sink sink, blc_session_tracker *tracker, blc_report *report);
+void blc_decoder_free(blc_decoder *decoder);
+
+/* Checks a format description, and fills in a log that has not been handed on yet: its server, server_id,
+ * in_use, at_startup, relay and description. A failure has no place. */
+blc_status blc_describe_log(blc_log *log, blc_bytes description, blc_report *report);
+
+/* The events that follow belong to `log`, which is retained. If it has no description, each event shows by
+ * itself whether it has a checksum, and all must agree. */
+void blc_decoder_start(blc_decoder *decoder, blc_log *log);
+
+/* Verifies one event and yields what it holds, which may be nothing. A format description is passed over.
+ * Failures have a place. */
+blc_status blc_decoder_take(blc_decoder *decoder, const blc_raw_event *raw);
+
+#endif
