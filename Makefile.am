@@ -104,6 +104,12 @@ libcore_la_SOURCES += \
 
 # src/group
 libcore_la_SOURCES += \
+	src/group/branches.c \
+	src/group/branches.h \
+	src/group/grouper.c \
+	src/group/grouper.h \
+	src/group/savepoints.c \
+	src/group/savepoints.h \
 	$(END)
 
 # src/select
@@ -114,6 +120,30 @@ libcore_la_SOURCES += \
 
 # src/output
 libcore_la_SOURCES += \
+	src/output/annotate.c \
+	src/output/annotate.h \
+	src/output/checks.c \
+	src/output/checks.h \
+	src/output/load_files.c \
+	src/output/load_files.h \
+	src/output/pipeline.c \
+	src/output/row_statements.c \
+	src/output/row_statements.h \
+	src/output/row_values.c \
+	src/output/row_values.h \
+	src/output/script.c \
+	src/output/script.h \
+	src/output/script_render.c \
+	src/output/script_render.h \
+	src/output/settings.c \
+	src/output/settings.h \
+	src/output/statement.c \
+	src/output/statement.h \
+	src/output/style.h \
+	src/output/table_plan.c \
+	src/output/table_plan.h \
+	src/output/table_records.c \
+	src/output/table_records.h \
 	src/output/format.h \
 	src/output/pipeline.h \
 	$(END)

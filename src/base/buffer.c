@@ -40,6 +40,15 @@ void blc_buffer_reset(blc_buffer *buffer, size_t keep)
     buffer->failed = false;
 }
 
+void blc_buffer_insert(blc_buffer *buffer, size_t offset, blc_bytes bytes)
+{
+    if (!blc_buffer_reserve(buffer, bytes.size))
+        return;
+    memmove(buffer->data + offset + bytes.size, buffer->data + offset, buffer->size - offset);
+    blc_put_bytes(buffer->data + offset, bytes);
+    buffer->size += bytes.size;
+}
+
 void blc_buffer_add_le(blc_buffer *buffer, uint64_t value, size_t size)
 {
     uint8_t bytes[sizeof value];

@@ -64,6 +64,9 @@ static inline void blc_buffer_add_byte(blc_buffer *buffer, uint8_t byte)
     blc_buffer_add(buffer, (blc_bytes){&byte, 1});
 }
 
+/* `bytes` must lie outside the buffer. */
+void blc_buffer_insert(blc_buffer *buffer, size_t offset, blc_bytes bytes);
+
 void blc_buffer_add_le(blc_buffer *buffer, uint64_t value, size_t size);
 
 /* The packed integer that blc_cursor_packed reads. */

@@ -17,6 +17,7 @@ typedef struct blc_transaction_info {
     bool enclosed;    /* between BEGIN and its end; else one statement that commits by itself */
     bool rolled_back; /* ends in ROLLBACK: logged for what it did to tables without transactions */
     bool defines;     /* has a statement that is neither a data change nor transaction control */
+    bool doubtful;    /* has a statement that cannot be replayed exactly as it stands */
     bool xa;          /* an XA branch, with the GTID, position and end of its XA COMMIT */
     bool xa_pending;  /* some other branch is prepared and still undecided after it */
 } blc_transaction_info;

@@ -1,0 +1,371 @@
+#include "group/grouper.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "group/branches.h"
+#include "group/savepoints.h"
+
+typedef enum phase {
+    BETWEEN,   /* transactions */
+    ANNOUNCED, /* after a GTID, or events that lead up to a change */
+    ENCLOSED,  /* after BEGIN */
+    HEADLESS,  /* changes with no BEGIN at the start of a log: either a fragment was cut there, or they commit
+                  by themselves; a COMMIT tells */
+} phase;
+
+struct blc_grouper {
+    blc_catalog *catalog;
+    blc_stage *next;
+    blc_report *report;
+    bool drops_originals;
+
+    phase phase;
+    blc_transaction current; /* holds a reference to its log, also between transactions */
+    bool has_rollback_to;
+    bool at_log_start; /* no transaction has begun in this log */
+    blc_buffer xid;    /* of the open branch */
+    blc_branch *branches;
+};
+
+/* From this version on, servers write a BEGIN before every data change. */
+enum { ALWAYS_ENCLOSES = 50500 };
+
+static void reset(blc_grouper *self)
+{
+    blc_spool_clear(&self->current.events);
+    self->phase = BETWEEN;
+    self->has_rollback_to = false;
+}
+
+/* Counts an event into the current transaction, which it starts if there is none. */
+BLC_INLINE void count(blc_grouper *self, const blc_event *event)
+{
+    blc_transaction_info *info = &self->current.info;
+    if (self->phase == BETWEEN) {
+        *info = (blc_transaction_info){.log = info->log, .position = event->position, .line = event->line,
+                                       .first_time = UINT32_MAX, .server_id = event->server_id};
+        self->phase = ANNOUNCED;
+    }
+    if (BLC_UNLIKELY(info->log != event->log)) {
+        blc_release(info->log);
+        info->log = blc_retain(event->log);
+    }
+    info->size += event->size;
+    info->end_position = event->end_position;
+    if (info->thread_id == 0)
+        info->thread_id = event->thread_id;
+    if (event->kind != BLC_EVENT_GTID && event->time.seconds != 0) {
+        info->first_time = event->time.seconds < info->first_time ? event->time.seconds : info->first_time;
+        info->last_time = event->time.seconds > info->last_time ? event->time.seconds : info->last_time;
+    }
+}
+
+static blc_status settle(blc_grouper *self)
+{
+    blc_transaction_info *info = &self->current.info;
+    if (info->first_time > info->last_time)
+        info->first_time = info->last_time;
+    return BLC_UNLIKELY(self->has_rollback_to || info->rolled_back) ? blc_mark_rolled_back(&self->current, self->report) : BLC_OK;
+}
+
+static blc_status deliver(blc_grouper *self)
+{
+    blc_transaction *transaction = &self->current;
+    transaction->info.xa_pending = self->branches != NULL;
+    blc_status status = settle(self);
+    if (status == BLC_OK)
+        status = self->next->take(self->next, transaction);
+    if (BLC_UNLIKELY(status != BLC_OK))
+        status = blc_locate(self->report, status, blc_transaction_place(&transaction->info));
+    reset(self);
+    return status;
+}
+
+/* Gives up the open transaction, which `cause` keeps from ending. */
+static blc_status abandon(blc_grouper *self, blc_place place, const char *cause)
+{
+    const blc_transaction_info *info = &self->current.info;
+    blc_status status =
+        blc_tolerate(self->report, BLC_ALLOW_TRUNCATED, place, "%s inside the transaction that starts at %s %" PRIu64 ", which is left out",
+                     cause, info->line ? "line" : "position", info->line ? info->line : info->position);
+    reset(self);
+    return status;
+}
+
+/* Ends whatever is open, because `event` starts a transaction. */
+static blc_status make_way(blc_grouper *self, const blc_event *event)
+{
+    self->at_log_start = false;
+    if (BLC_LIKELY(self->phase == BETWEEN))
+        return BLC_OK;
+    if (self->phase == ENCLOSED)
+        return abandon(self, blc_event_place(event), "a part of the log is missing: another transaction begins");
+    return self->phase == HEADLESS || event->kind == BLC_EVENT_GTID ? deliver(self) : BLC_OK;
+}
+
+static blc_status take_gtid(blc_grouper *self, const blc_event *event)
+{
+    BLC_TRY(make_way(self, event));
+    count(self, event);
+    memcpy(&self->current.info.id, event->data.data, sizeof self->current.info.id);
+    return blc_catalog_follow(self->catalog, event);
+}
+
+static blc_status begin(blc_grouper *self, const blc_event *event)
+{
+    BLC_TRY(make_way(self, event));
+    count(self, event);
+    self->phase = ENCLOSED;
+    self->current.info.enclosed = true;
+    self->current.info.begin = event->time;
+    self->current.info.has_begin_time = event->statement == BLC_SQL_BEGIN && event->flags & BLC_HAS_TIMESTAMP;
+    return BLC_OK;
+}
+
+static blc_status end_unopened(blc_grouper *self, const blc_event *event)
+{
+    bool cut = self->phase == HEADLESS || (self->at_log_start && event->log->version >= ALWAYS_ENCLOSES &&
+                                           event->kind == BLC_EVENT_COMMIT);
+    self->at_log_start = false;
+    if (!cut) /* old servers write an Xid after a statement that commits by itself */
+        return self->phase == BETWEEN ? BLC_OK : (count(self, event), deliver(self));
+    reset(self);
+    return blc_tolerate(self->report, BLC_ALLOW_TRUNCATED, blc_event_place(event),
+                        "the input starts inside the transaction that ends here, which is left out");
+}
+
+static blc_status end(blc_grouper *self, const blc_event *event)
+{
+    if (BLC_UNLIKELY(self->phase != ENCLOSED))
+        return end_unopened(self, event);
+    count(self, event);
+    if (event->kind == BLC_EVENT_STATEMENT) {
+        blc_transaction_info *info = &self->current.info;
+        info->rolled_back = event->statement == BLC_SQL_ROLLBACK || event->statement == BLC_SQL_XA_ROLLBACK;
+        info->end = event->time;
+        info->has_end_time = event->flags & BLC_HAS_TIMESTAMP && event->statement <= BLC_SQL_ROLLBACK;
+    }
+    return deliver(self);
+}
+
+static blc_status prepare_branch(blc_grouper *self, const blc_event *event)
+{
+    if (self->phase != ENCLOSED)
+        return end_unopened(self, event);
+    count(self, event);
+    BLC_TRY(settle(self));
+    const char *xid = blc_buffer_text(&self->xid);
+    BLC_TRY(blc_buffer_status(&self->xid, self->report));
+    BLC_TRY(blc_branch_park(&self->branches, xid, &self->current, self->report));
+    self->has_rollback_to = self->current.info.defines = self->current.info.doubtful = false;
+    return deliver(self);
+}
+
+static blc_status decide_branch(blc_grouper *self, const blc_event *event)
+{
+    if (self->phase == ENCLOSED) /* in one phase */
+        return end(self, event);
+    if (self->phase == HEADLESS)
+        BLC_TRY(deliver(self));
+    count(self, event);
+    blc_branch_name(&self->xid, event);
+    blc_branch *branch = blc_branch_take(&self->branches, blc_buffer_text(&self->xid));
+    blc_transaction_info *info = &self->current.info;
+    if (event->statement == BLC_SQL_XA_COMMIT && branch) {
+        blc_spool empty = self->current.events;
+        self->current.events = branch->transaction.events;
+        branch->transaction.events = empty;
+        info->enclosed = info->xa = true;
+        info->defines = branch->transaction.info.defines;
+        info->doubtful = branch->transaction.info.doubtful;
+        info->thread_id = branch->transaction.info.thread_id;
+    } else if (event->statement == BLC_SQL_XA_COMMIT) {
+        info->doubtful = true;
+        BLC_TRY(blc_spool_add(&self->current.events, event, self->report));
+    }
+    if (branch)
+        blc_branch_free(branch);
+    BLC_TRY(blc_buffer_status(&self->xid, self->report));
+    return deliver(self);
+}
+
+/* Whether a change outside any transaction may be the rest of one whose start was cut off. */
+static bool may_be_headless(const blc_grouper *self, const blc_event *event)
+{
+    uint32_t version = event->log->version;
+    return self->at_log_start && (version >= ALWAYS_ENCLOSES || (version == 0 && event->kind == BLC_EVENT_ROWS));
+}
+
+static blc_status take_rows(blc_grouper *self, blc_event *event)
+{
+    BLC_TRY(blc_catalog_bind(self->catalog, event));
+    count(self, event);
+    event->thread_id = self->current.info.thread_id;
+    BLC_TRY(blc_spool_add(&self->current.events, event, self->report));
+    if (BLC_LIKELY(self->phase == ENCLOSED))
+        return BLC_OK;
+    self->current.info.enclosed = true;
+    if (may_be_headless(self, event)) {
+        self->phase = HEADLESS;
+        return BLC_OK;
+    }
+    return event->flags & BLC_ENDS_STATEMENT ? deliver(self) : BLC_OK;
+}
+
+static blc_status take_definition(blc_grouper *self, const blc_event *event)
+{
+    if (self->phase == HEADLESS)
+        BLC_TRY(deliver(self));
+    self->at_log_start = false;
+    BLC_TRY(blc_catalog_follow(self->catalog, event));
+    count(self, event);
+    self->current.info.defines = true;
+    if (event->flags & BLC_SERVER_WRITTEN) { /* its rows follow, up to a COMMIT */
+        self->phase = ENCLOSED;
+        self->current.info.enclosed = true;
+    }
+    return BLC_OK;
+}
+
+static blc_status take_statement(blc_grouper *self, const blc_event *event)
+{
+    blc_statement_kind kind = event->statement;
+    if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_XA_START)
+        return begin(self, event);
+    if (kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK)
+        return end(self, event);
+    if (kind == BLC_SQL_XA_PREPARE)
+        return prepare_branch(self, event);
+    if (kind == BLC_SQL_XA_COMMIT || kind == BLC_SQL_XA_ROLLBACK)
+        return decide_branch(self, event);
+
+    if (blc_statement_changes_data(kind) || blc_statement_is_control(kind)) {
+        count(self, event);
+        if (self->phase != ENCLOSED && may_be_headless(self, event))
+            self->phase = HEADLESS;
+    } else {
+        BLC_TRY(take_definition(self, event));
+    }
+    self->has_rollback_to |= kind == BLC_SQL_ROLLBACK_TO;
+    self->current.info.doubtful |= (event->flags & (BLC_FAILED | BLC_CUT_VARIABLE | BLC_GARBLED)) != 0;
+    if (kind == BLC_SQL_XA_END)
+        blc_branch_name(&self->xid, event);
+    else if (kind != BLC_SQL_NOTHING)
+        BLC_TRY(blc_spool_add(&self->current.events, event, self->report));
+    return self->phase == ANNOUNCED ? deliver(self) : BLC_OK;
+}
+
+/* Deals with an open transaction or event at the end of a log. */
+static blc_status close_log(blc_grouper *self, blc_log *log, blc_place place, blc_bytes cut)
+{
+    if (self->phase == HEADLESS && cut.size == 0 && !self->current.info.enclosed)
+        return deliver(self);
+    if (self->phase == BETWEEN && cut.size == 0)
+        return BLC_OK;
+    if (log->in_use && !(log->from_text && cut.size > 0)) {
+        blc_note(self->report, place, "the log is still in use, or its server crashed; its unfinished last transaction is left out");
+        reset(self);
+        return BLC_OK;
+    }
+    if (cut.size == 0)
+        return abandon(self, place, "the input ends");
+    const char *open = self->phase == BETWEEN ? "" : "; its transaction is left out";
+    reset(self);
+    return blc_tolerate(self->report, BLC_ALLOW_TRUNCATED, place, "%.*s%s", (int)cut.size, cut.data, open);
+}
+
+static blc_status take_mark(blc_grouper *self, const blc_event *event)
+{
+    /* A replica may start a new relay log inside a transaction. */
+    bool may_go_on = event->log->relay && self->phase != BETWEEN;
+    if (event->kind == BLC_EVENT_LOG_END && event->flags & BLC_CUT)
+        BLC_TRY(close_log(self, event->log, blc_event_place(event),
+                          event->data.size ? event->data : BLC_LITERAL("the input ends inside an event")));
+    else if (event->kind == BLC_EVENT_LOG_END && !may_go_on)
+        BLC_TRY(close_log(self, event->log, blc_event_place(event), (blc_bytes){0}));
+    else if (event->kind == BLC_EVENT_LOG_START)
+        self->at_log_start = self->phase == BETWEEN;
+    BLC_TRY(blc_catalog_follow(self->catalog, event));
+    return blc_stage_mark(self->next, event);
+}
+
+static blc_status take_by_kind(blc_grouper *self, blc_event *event)
+{
+    switch ((blc_event_kind)event->kind) {
+    case BLC_EVENT_ROWS:
+        return take_rows(self, event);
+    case BLC_EVENT_STATEMENT:
+        return take_statement(self, event);
+    case BLC_EVENT_ORIGINAL:
+    case BLC_EVENT_LOAD_BLOCK:
+        count(self, event);
+        return event->kind == BLC_EVENT_ORIGINAL && self->drops_originals
+                   ? BLC_OK
+                   : blc_spool_add(&self->current.events, event, self->report);
+    case BLC_EVENT_GTID:
+        return take_gtid(self, event);
+    case BLC_EVENT_COMMIT:
+        return end(self, event);
+    case BLC_EVENT_XA_PREPARE:
+        return event->flags & BLC_ONE_PHASE ? end(self, event) : prepare_branch(self, event);
+    case BLC_EVENT_LOG_START:
+    case BLC_EVENT_PREVIOUS_GTIDS:
+    case BLC_EVENT_ROTATE:
+    case BLC_EVENT_STOP:
+    case BLC_EVENT_LOG_END:
+        return take_mark(self, event);
+    case BLC_EVENT_TEXT:
+    case BLC_EVENT_TRANSACTION:
+        break;
+    }
+    return BLC_OK;
+}
+
+static blc_status take(void *context, blc_event *event)
+{
+    blc_grouper *self = context;
+    blc_status status = take_by_kind(self, event);
+    return BLC_LIKELY(status == BLC_OK) ? status : blc_locate(self->report, status, blc_event_place(event));
+}
+
+blc_grouper *blc_grouper_new(blc_catalog *catalog, blc_stage *next, blc_report *report)
+{
+    blc_grouper *self = malloc(sizeof *self);
+    if (self)
+        *self = (blc_grouper){.catalog = catalog, .next = next, .report = report};
+    return self;
+}
+
+void blc_grouper_drop_originals(blc_grouper *grouper)
+{
+    grouper->drops_originals = true;
+}
+
+blc_event_sink blc_grouper_sink(blc_grouper *grouper)
+{
+    return (blc_event_sink){take, grouper};
+}
+
+blc_status blc_grouper_finish(blc_grouper *grouper)
+{
+    const blc_transaction_info *info = &grouper->current.info;
+    if (grouper->phase != BETWEEN)
+        BLC_TRY(close_log(grouper, info->log, blc_transaction_place(info), (blc_bytes){0}));
+    for (blc_branch *branch = grouper->branches; branch; branch = branch->hh.next)
+        blc_note(grouper->report, blc_transaction_place(&branch->transaction.info),
+                 "XA branch %s is prepared but still undecided at the end of the input; its changes are left out",
+                 branch->xid);
+    return BLC_OK;
+}
+
+void blc_grouper_free(blc_grouper *grouper)
+{
+    if (!grouper)
+        return;
+    BLC_HASH_FREE(grouper->branches, blc_branch_free);
+    blc_spool_free(&grouper->current.events);
+    blc_release(grouper->current.info.log);
+    blc_buffer_free(&grouper->xid);
+    free(grouper);
+}

@@ -1,0 +1,446 @@
+#include "output/script.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/utf8.h"
+#include "output/annotate.h"
+#include "output/load_files.h"
+#include "output/row_statements.h"
+#include "output/script_render.h"
+#include "output/settings.h"
+#include "output/statement.h"
+#include "output/table_records.h"
+
+/* Packed statements are sent once their events reach this size. */
+enum { ROUND_TRIP_SIZE = 64 << 10 };
+
+/* Stands for the row settings in force when there are none. */
+enum { NO_ROW_SETTINGS = 0xff };
+
+typedef struct script {
+    blc_stage stage;
+    const blc_options *options;
+    blc_report *report;
+    blc_style style;
+    blc_pipeline pipeline;
+    blc_buffer text; /* output that is not in a batch yet */
+    unsigned text_marks;
+    blc_buffer sql; /* a statement that had to change */
+
+    /* The replaying session. */
+    bool started;
+    blc_settings settings;
+    blc_session *session;  /* a reference, if the settings are exactly its own */
+    unsigned row_settings; /* the flags of the rows that they suit */
+    char described[BLC_SERVER_VERSION_SIZE + 2]; /* a "+" and the server whose description it has; or "" */
+    uint64_t merged;       /* transactions that wait for one COMMIT */
+    size_t unsent;         /* bytes of packed events that the client holds */
+
+    /* The transaction being written. */
+    const blc_transaction_info *info;
+    unsigned marks;
+    bool needs_description, all_binlog, open;
+
+    blc_table_records *tables;
+    blc_load_files loads;
+    blc_row_writer trial;
+} script;
+
+static blc_status add_event(script *self, const blc_event *event, unsigned marks)
+{
+    blc_event *added = blc_pipeline_add(&self->pipeline, event);
+    if (!added)
+        return blc_fail_memory(self->report);
+    added->marks = (uint16_t)marks;
+    return BLC_OK;
+}
+
+static blc_status add_text(script *self)
+{
+    if (self->text.size == 0 && self->text_marks == 0 && !self->text.failed)
+        return BLC_OK;
+    BLC_TRY(blc_buffer_status(&self->text, self->report));
+    BLC_TRY(add_event(self, &(blc_event){.kind = BLC_EVENT_TEXT, .data = blc_buffer_bytes(&self->text)}, self->text_marks));
+    self->text.size = 0;
+    self->text_marks = 0;
+    return BLC_OK;
+}
+
+static void send_held(script *self)
+{
+    if (self->unsent > 0)
+        blc_add_flush(&self->text, self->style);
+    self->unsent = 0;
+}
+
+/* The client must know new settings before it reads on, so what was written from `start` travels apart. */
+static void send_held_before(script *self, size_t start)
+{
+    if (self->style == BLC_STYLE_PACKED && self->unsent > 0 && self->text.size > start) {
+        blc_buffer_insert(&self->text, start, BLC_LITERAL("DO 0;;\n"));
+        self->unsent = 0;
+    }
+}
+
+static blc_status add_change(script *self, const blc_event *event, unsigned marks)
+{
+    if (self->style == BLC_STYLE_PACKED) {
+        if (marks & BLC_MARK_SEND || self->unsent + event->data.size > ROUND_TRIP_SIZE)
+            send_held(self);
+        self->unsent = marks & BLC_MARK_SEND ? 0 : self->unsent + event->data.size + 1;
+    }
+    BLC_TRY(add_text(self));
+    BLC_TRY(add_event(self, event, marks));
+    if (BLC_LIKELY(!(self->marks & BLC_MARK_SPILLED)) || !blc_pipeline_is_full(&self->pipeline))
+        return BLC_OK;
+    self->text_marks = self->marks;
+    return blc_pipeline_submit(&self->pipeline);
+}
+
+static void forget_session(script *self)
+{
+    blc_release(self->session);
+    self->session = NULL;
+    self->row_settings = NO_ROW_SETTINGS;
+}
+
+static bool goes_as_binlog(const script *self, const blc_table_plan *plan, const blc_event *rows)
+{
+    return plan->obstacles[rows->operation] || self->all_binlog;
+}
+
+static blc_status plan_rows(script *self, const blc_event *event)
+{
+    blc_table_plan *plan = blc_table_records_plan(self->tables, event->table);
+    if (!plan)
+        return blc_fail_memory(self->report);
+    bool binlog = goes_as_binlog(self, plan, event);
+    unsigned wanted = event->flags & BLC_ROW_SETTING_FLAGS;
+    if (BLC_UNLIKELY(self->row_settings != wanted) && (!binlog || self->options->check_rows)) {
+        size_t start = self->text.size;
+        blc_settings_for_rows(&self->text, self->style, &self->settings, wanted);
+        send_held_before(self, start);
+        forget_session(self);
+        self->row_settings = wanted;
+    }
+    if (!binlog && plan->record->guarded != plan)
+        blc_table_guard(&self->text, self->style, event->table, plan);
+    else if (binlog && !self->all_binlog)
+        blc_table_note_binlog(event, plan, plan->obstacles[event->operation], self->report);
+    return add_change(self, event, binlog ? BLC_MARK_BINLOG : 0);
+}
+
+static bool names_its_database(const blc_event *event)
+{
+    static const char *const options[] = {"DEFAULT", "CHARACTER", "CHARSET", "CHAR", "COLLATE", "ENCRYPTION", "READ", "COMMENT"};
+    if (event->statement != BLC_SQL_ALTER_DATABASE)
+        return event->statement == BLC_SQL_CREATE_DATABASE || event->statement == BLC_SQL_DROP_DATABASE;
+    blc_tokenizer tokenizer = blc_statement_open(event->data, event->session->dialect);
+    (void)blc_sql_next(&tokenizer);
+    (void)blc_sql_next(&tokenizer);
+    blc_token third = blc_sql_next(&tokenizer);
+    for (size_t i = 0; i < BLC_COUNT(options); i++)
+        if (blc_token_is(third, options[i]))
+            return false;
+    return true;
+}
+
+/* Writes the settings for a statement, and those parts of its context that cannot run under them. */
+static void enter_session(script *self, blc_event *event)
+{
+    size_t start = self->text.size;
+    bool needs_database = !names_its_database(event);
+    if (!blc_is_ascii(event->context)) {
+        blc_settings_for_names(&self->text, self->style, &self->settings);
+        blc_add_context(&self->text, self->style, event->context);
+        if (self->style == BLC_STYLE_PACKED)
+            blc_add_flush(&self->text, self->style);
+        event->context.size = 0;
+    }
+    blc_settings_for_statement(&self->text, self->style, &self->settings, &event->session->settings, needs_database);
+    send_held_before(self, start);
+    forget_session(self);
+    if (needs_database)
+        self->session = blc_retain(event->session);
+    else if (event->statement != BLC_SQL_ALTER_DATABASE) /* the default database may be gone */
+        self->settings.database[0] = '\0';
+}
+
+static blc_bytes without_start_transaction(blc_bytes sql)
+{
+    const blc_bytes suffix = BLC_LITERAL(" START TRANSACTION");
+    sql.size -= blc_bytes_end_with(sql, suffix) ? suffix.size : 0;
+    return sql;
+}
+
+/* The server wrote this CREATE with backslash escapes, whatever the mode. Run by a client it commits, so its
+ * rows get a transaction of their own, unless one GTID has to cover both. */
+static blc_status plan_written_create(script *self, blc_event *event)
+{
+    blc_settings settings = event->session->settings;
+    settings.values[BLC_SET_SQL_MODE] &= ~(uint64_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
+    if (!(event->session = blc_session_new(&settings)))
+        return blc_fail_memory(self->report);
+    bool atomic = self->all_binlog && self->options->keep_gtids && without_start_transaction(event->data).size < event->data.size;
+    if (!atomic)
+        event->data = without_start_transaction(event->data);
+    enter_session(self, event);
+    blc_status status = add_change(self, event, BLC_MARK_SEND);
+    blc_release(event->session);
+    if (!atomic) {
+        BLC_ADD_STATEMENT(&self->text, self->style, "BEGIN");
+        self->unsent = 1;
+    }
+    return status;
+}
+
+static blc_status plan_statement(script *self, const blc_event *logged)
+{
+    blc_statement_kind kind = logged->statement;
+    bool plain = kind < BLC_SQL_LOAD || kind >= BLC_SQL_SAVEPOINT;
+    if (BLC_LIKELY(plain && logged->session == self->session && (logged->context.size == 0 || blc_is_ascii(logged->context))))
+        return add_change(self, logged, 0);
+
+    blc_event event = *logged;
+    if (event.flags & BLC_SERVER_WRITTEN)
+        return plan_written_create(self, &event);
+    if (kind == BLC_SQL_LOAD) {
+        self->sql.size = 0;
+        BLC_TRY(blc_load_name_file(&self->loads, self->options, logged, &self->sql, self->report));
+        BLC_TRY(blc_buffer_status(&self->sql, self->report));
+        event.data = blc_buffer_bytes(&self->sql);
+    }
+    enter_session(self, &event);
+    return add_change(self, &event, plain ? 0 : BLC_MARK_SEND);
+}
+
+static blc_status plan_event(void *context, blc_event *event)
+{
+    script *self = context;
+    if (event->kind == BLC_EVENT_ROWS)
+        return plan_rows(self, event);
+    if (event->kind == BLC_EVENT_STATEMENT)
+        return plan_statement(self, event);
+    if (event->kind == BLC_EVENT_LOAD_BLOCK)
+        return blc_load_add_block(&self->loads, self->options, event, self->report);
+    return self->options->annotate ? add_change(self, event, 0) : BLC_OK;
+}
+
+static blc_status inspect_binlog_rows(script *self, const blc_event *event, const blc_table_plan *plan)
+{
+    const blc_table *table = event->table;
+    const char *why = plan->obstacles[event->operation] ? plan->obstacles[event->operation] : "BINLOG statements are asked for";
+    const char *problem = NULL;
+    if (self->options->rows == BLC_ROWS_SQL)
+        problem = "have no exact SQL";
+    else if (table->map.size == 0)
+        problem = "need BINLOG statements, which only the binary log or text with base64 can give";
+    else if (self->options->check_rows && !plan->has_names && event->operation != BLC_OP_INSERT)
+        problem = "cannot be checked";
+    self->needs_description = true;
+    return problem ? blc_fail(self->report, BLC_REFUSED, "rows of %s.%s %s: %s", table->database, table->name, problem, why) : BLC_OK;
+}
+
+/* Before anything of a transaction is written: refuses what cannot be, and finds whether it needs BINLOG. */
+static blc_status inspect_event(void *context, blc_event *event)
+{
+    script *self = context;
+    if (event->kind == BLC_EVENT_STATEMENT && event->flags & BLC_SERVER_WRITTEN && self->options->keep_gtids &&
+        self->info->id.gtid.kind == BLC_GTID_MYSQL)
+        self->all_binlog = self->needs_description = true; /* nothing else may follow START TRANSACTION */
+    if (event->kind != BLC_EVENT_ROWS)
+        return BLC_OK;
+    const blc_table_plan *plan = blc_table_records_plan(self->tables, event->table);
+    if (!plan)
+        return blc_fail_memory(self->report);
+    if (BLC_UNLIKELY(goes_as_binlog(self, plan, event)))
+        return inspect_binlog_rows(self, event, plan);
+    if (BLC_LIKELY(!(self->marks & BLC_MARK_SPILLED)) || self->needs_description)
+        return BLC_OK;
+    /* Its BEGIN will be gone by the time that a worker meets a value that no SQL spells. */
+    self->sql.size = 0;
+    BLC_TRY(blc_row_writer_open(&self->trial, event, &self->sql, self->report));
+    blc_status status = blc_try_values(&self->trial);
+    self->needs_description = self->trial.unspelt;
+    return self->trial.unspelt ? BLC_OK : status;
+}
+
+static void commit_merged(script *self)
+{
+    if (self->merged == 0)
+        return;
+    BLC_ADD(&self->text, "COMMIT");
+    blc_add_send(&self->text, self->style);
+    self->merged = self->unsent = 0;
+}
+
+static void set_gtid(script *self, const blc_gtid *gtid)
+{
+    char text[BLC_GTID_TEXT_SIZE + 1];
+    if (gtid->kind == BLC_GTID_MARIADB) {
+        blc_buffer_printf(&self->text, "SET gtid_domain_id=%" PRIu32 ", server_id=%" PRIu32 ", gtid_seq_no=%" PRIu64, gtid->domain, gtid->server_id, gtid->number);
+    } else {
+        *blc_put_gtid(text, gtid) = '\0';
+        blc_buffer_printf(&self->text, "SET @@SESSION.GTID_NEXT='%s'", text);
+    }
+    blc_add_end(&self->text, self->style);
+}
+
+static bool is_described(const script *self, const blc_log *log)
+{
+    return self->described[0] && strcmp(self->described + 1, log->server_version) == 0;
+}
+
+static blc_status open_transaction(script *self, bool merges, bool keeps_gtid)
+{
+    const blc_transaction_info *info = self->info;
+    if (!self->started && self->style == BLC_STYLE_PACKED)
+        BLC_ADD(&self->text, "DELIMITER ;;\n");
+    self->started = true;
+    bool described = is_described(self, info->log);
+    if (!merges || (self->needs_description && !described))
+        commit_merged(self);
+    if (self->needs_description && !described) {
+        blc_add_description(&self->text, self->style, info->log);
+        self->described[0] = '+';
+        memcpy(self->described + 1, info->log->server_version, sizeof info->log->server_version);
+        described = true;
+    } else if (!described) { /* a worker may send another */
+        self->described[0] = '\0';
+    }
+    BLC_TRY(add_text(self));
+
+    self->marks |= BLC_MARK_STARTS | (described ? BLC_MARK_DESCRIBED : 0) | (self->merged > 0 ? BLC_MARK_JOINS : 0);
+    self->text_marks = self->marks;
+    if (self->options->annotate)
+        blc_annotate_transaction(&self->text, self->style, info);
+    if (keeps_gtid)
+        set_gtid(self, &info->id.gtid);
+    self->unsent++;
+    self->open = true;
+    return BLC_OK;
+}
+
+static void close_transaction(script *self, bool enclosed, bool merges, bool keeps_gtid)
+{
+    const blc_transaction_info *info = self->info;
+    self->open = false;
+    if (merges) {
+        if (++self->merged >= self->options->merge)
+            commit_merged(self);
+        return;
+    }
+    if (enclosed) {
+        if (info->has_end_time)
+            blc_add_timestamp(&self->text, self->style, info->end);
+        if (info->rolled_back)
+            BLC_ADD(&self->text, "ROLLBACK");
+        else
+            BLC_ADD(&self->text, "COMMIT");
+        blc_add_send(&self->text, self->style);
+        self->unsent = 0;
+    }
+    send_held(self);
+    if (keeps_gtid && info->id.gtid.kind == BLC_GTID_MYSQL)
+        BLC_ADD_STATEMENT(&self->text, self->style, "SET @@SESSION.GTID_NEXT='AUTOMATIC'");
+}
+
+static bool starts_with_create(blc_transaction *transaction)
+{
+    size_t offset = 0;
+    const blc_event *first = transaction->events.file_size ? NULL : blc_records_next(&transaction->events.newest.records, &offset);
+    return first && first->kind == BLC_EVENT_STATEMENT && first->flags & BLC_SERVER_WRITTEN;
+}
+
+static blc_status take(blc_stage *stage, blc_transaction *transaction)
+{
+    script *self = (script *)stage;
+    const blc_transaction_info *info = self->info = &transaction->info;
+    bool empty = blc_spool_is_empty(&transaction->events), spilled = transaction->events.file_size > 0;
+    bool keeps_gtid = self->options->keep_gtids && info->id.gtid.kind != BLC_GTID_NONE;
+    if (empty && !(keeps_gtid && info->id.gtid.kind == BLC_GTID_MYSQL))
+        return BLC_OK;
+    bool enclosed = info->enclosed || empty;
+    bool merges = self->options->merge > 1 && enclosed && !info->rolled_back && !info->defines && !spilled;
+
+    self->marks = spilled ? BLC_MARK_SPILLED : 0;
+    self->needs_description = false;
+    self->all_binlog = self->options->rows == BLC_ROWS_BINLOG;
+    BLC_TRY(blc_spool_each(&transaction->events, inspect_event, self, self->report));
+    BLC_TRY(open_transaction(self, merges, keeps_gtid));
+    if (enclosed && self->merged == 0 && !(info->defines && starts_with_create(transaction))) {
+        if (info->has_begin_time && !merges)
+            blc_add_timestamp(&self->text, self->style, info->begin);
+        BLC_ADD_STATEMENT(&self->text, self->style, "BEGIN");
+    }
+    BLC_TRY(blc_spool_each(&transaction->events, plan_event, self, self->report));
+    close_transaction(self, enclosed, merges, keeps_gtid);
+    BLC_TRY(add_text(self));
+    return blc_pipeline_is_full(&self->pipeline) ? blc_pipeline_submit(&self->pipeline) : BLC_OK;
+}
+
+static blc_status flush(blc_stage *stage)
+{
+    return blc_pipeline_drain(&((script *)stage)->pipeline);
+}
+
+static blc_status finish(blc_stage *stage, bool complete)
+{
+    script *self = (script *)stage;
+    (void)complete; /* only whole transactions were taken, and they stand either way */
+    if (self->open) {
+        blc_buffer_reset(&self->text, SIZE_MAX);
+        BLC_ADD(&self->text, "ROLLBACK");
+        blc_add_send(&self->text, self->style);
+    } else {
+        commit_merged(self);
+    }
+    if (self->started && self->style == BLC_STYLE_PACKED)
+        BLC_ADD(&self->text, "DELIMITER ;\n");
+    BLC_TRY(add_text(self));
+    return flush(stage);
+}
+
+static blc_status note_unspelt(void *context, const blc_event *rows)
+{
+    script *self = context;
+    blc_table_note_binlog(rows, rows->table->memos[BLC_MEMO_OUTPUT],
+                          "some hold a value that no SQL spells exactly; --format=json shows them", self->report);
+    return BLC_OK;
+}
+
+static void free_script(blc_stage *stage)
+{
+    script *self = (script *)stage;
+    blc_pipeline_close(&self->pipeline);
+    blc_buffer_free(&self->text);
+    blc_buffer_free(&self->sql);
+    blc_release(self->session);
+    blc_release(self->tables);
+    blc_load_files_free(&self->loads);
+    blc_row_writer_free(&self->trial);
+    free(self);
+}
+
+blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_writer writer, blc_report *report)
+{
+    script *self = malloc(sizeof *self);
+    if (!self)
+        return blc_fail_memory(report);
+    *self = (script){
+        .stage = {.take = take, .flush = flush, .finish = finish, .free = free_script},
+        .options = options,
+        .report = report,
+        .style = blc_style_of(options),
+        .row_settings = NO_ROW_SETTINGS,
+        .tables = blc_table_records_new(),
+    };
+    blc_status status = self->tables ? blc_pipeline_open(&self->pipeline, blc_script_renderer(note_unspelt, self), writer, options, report)
+                                     : blc_fail_memory(report);
+    if (status == BLC_OK)
+        *stage = &self->stage;
+    else
+        free_script(&self->stage);
+    return status;
+}
