@@ -43,7 +43,10 @@ libcore_la_SOURCES += \
 
 # src/sql
 libcore_la_SOURCES += \
+	src/sql/charset.c \
 	src/sql/charset.h \
+	src/sql/code_pages.inc \
+	src/sql/collations.inc \
 	src/sql/literal.h \
 	src/sql/statement.c \
 	src/sql/statement.h \
@@ -163,4 +166,5 @@ cli_tests = \
 TESTS = $(check_PROGRAMS) $(cli_tests)
 
 EXTRA_DIST = $(cli_tests) \
+	tools/make-charset-tables \
 	$(END)
