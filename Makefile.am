@@ -164,7 +164,27 @@ cli_tests = \
 	$(END)
 
 TESTS = $(check_PROGRAMS) $(cli_tests)
+TEST_EXTENSIONS = .py
+PY_LOG_COMPILER = python3
+AM_TESTS_ENVIRONMENT = export abs_top_srcdir='$(abs_top_srcdir)' abs_top_builddir='$(abs_top_builddir)' \
+	PYTHONDONTWRITEBYTECODE=1;
+
+# Tests on real servers, and the benchmark. Their folders and testdata/ are distributed whole.
+check-replay: all
+	@$(AM_TESTS_ENVIRONMENT) FLAVORS='$(FLAVORS)' SEEDS='$(SEEDS)' $(srcdir)/tests/replay/run
+
+bench: all
+	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
+
+.PHONY: check-replay bench
 
 EXTRA_DIST = $(cli_tests) \
+	bootstrap \
+	testdata \
+	tests/cli/harness.py \
+	tests/replay \
 	tools/make-charset-tables \
 	$(END)
