@@ -52,6 +52,7 @@ libcore_la_SOURCES += \
 	src/sql/statement.h \
 	src/sql/token.c \
 	src/sql/token.h \
+	src/sql/transcode.c \
 	src/sql/transcode.h \
 	$(END)
 

@@ -29,6 +29,16 @@ static inline bool blc_utf8_is_control(const uint8_t *at)
     return at[0] < 0x20 || at[0] == 0x7f || (at[0] == 0xc2 && at[1] < 0xa0);
 }
 
+/* Writes a code point of up to 21 bits and returns the end. */
+static inline char *blc_put_code_point(char *to, uint32_t code)
+{
+    unsigned following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    *to++ = (char)(following == 0 ? code : 0xff80U >> following | code >> 6 * following);
+    while (following-- > 0)
+        *to++ = (char)(0x80 | (code >> 6 * following & 0x3f));
+    return to;
+}
+
 bool blc_is_ascii(blc_bytes bytes);
 bool blc_is_utf8(blc_bytes bytes);
 

@@ -13,7 +13,8 @@ void blc_transcoder_free(blc_transcoder *transcoder);
 
 /* Sets *utf8 to `text` itself where that needs no change, else to the contents of `scratch`, which it
  * overwrites. False if the bytes are not text in `charset`, or if the server's result for them is not
- * certain; also if memory ran out, which sets scratch->failed. With a NULL charset, valid UTF-8 passes. */
+ * certain; also if memory ran out, which sets scratch->failed. With a NULL or binary charset, valid UTF-8
+ * passes. */
 bool blc_transcode(blc_transcoder *transcoder, const blc_charset *charset, blc_bytes text,
                    blc_buffer *scratch, blc_bytes *utf8);
 
