@@ -103,6 +103,7 @@ libcore_la_SOURCES += \
 
 # src/schema
 libcore_la_SOURCES += \
+	src/schema/catalog.c \
 	src/schema/catalog.h \
 	$(END)
 

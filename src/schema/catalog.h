@@ -43,6 +43,10 @@ void blc_catalog_end_preview(blc_catalog *catalog);
  * tables unknown and is no failure. */
 blc_status blc_catalog_follow(blc_catalog *catalog, const blc_event *event);
 
+/* Call it when the input of an undo has ended. Refuses names taken from a dump that may be later than the
+ * input, since a log in between could have moved columns. */
+blc_status blc_catalog_check_undo(blc_catalog *catalog);
+
 /* Replaces event->table, made from a table map alone, with the table as it is defined at this point: lent
  * until the next call on the catalog. Quick for a table that it has bound since the last change to it. */
 blc_status blc_catalog_bind(blc_catalog *catalog, blc_event *event);
