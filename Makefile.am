@@ -79,7 +79,12 @@ libcore_la_SOURCES += \
 
 # src/value
 libcore_la_SOURCES += \
+	src/value/json.c \
 	src/value/json.h \
+	src/value/json_binary.h \
+	src/value/json_diff.c \
+	src/value/json_string.c \
+	src/value/json_string.h \
 	src/value/scalar.h \
 	$(END)
 

@@ -4,7 +4,8 @@
 
 #include "base/buffer.h"
 
-/* Appends valid UTF-8 as a JSON string, with its quotes. Controls, DEL and C1 controls are escaped. */
+/* Appends UTF-8 as a JSON string, with its quotes. Controls, DEL and C1 controls are escaped. Text that is
+ * not UTF-8, such as a path, is masked first. */
 void blc_json_add_string(blc_buffer *out, blc_bytes utf8);
 
 /* In all of the following, damage is BLC_CORRUPT and a document nested too deep is BLC_LIMIT, without a
