@@ -11,26 +11,34 @@ libcore_la_SOURCES = src/binlogconv.h
 
 # src/base
 libcore_la_SOURCES += \
+	src/base/base64.c \
 	src/base/buffer.c \
 	src/base/buffer.h \
 	src/base/bytes.h \
+	src/base/calendar.c \
 	src/base/calendar.h \
 	src/base/cursor.h \
+	src/base/digits.h \
 	src/base/encoding.h \
 	src/base/file.c \
 	src/base/file.h \
 	src/base/hash.h \
+	src/base/hex.c \
+	src/base/inflate.c \
 	src/base/inflate.h \
 	src/base/limits.h \
+	src/base/number.c \
 	src/base/number.h \
 	src/base/object.c \
 	src/base/object.h \
 	src/base/pattern.c \
 	src/base/pattern.h \
+	src/base/powers.h \
 	src/base/report.c \
 	src/base/report.h \
 	src/base/scan.c \
 	src/base/scan.h \
+	src/base/shortest.c \
 	src/base/utf8.c \
 	src/base/utf8.h \
 	src/base/vector.h \
@@ -47,6 +55,7 @@ libcore_la_SOURCES += \
 	src/sql/charset.h \
 	src/sql/code_pages.inc \
 	src/sql/collations.inc \
+	src/sql/literal.c \
 	src/sql/literal.h \
 	src/sql/statement.c \
 	src/sql/statement.h \
@@ -62,6 +71,7 @@ libcore_la_SOURCES += \
 	src/event/context.h \
 	src/event/event.h \
 	src/event/front.h \
+	src/event/gtid.c \
 	src/event/gtid.h \
 	src/event/list.h \
 	src/event/log.c \
@@ -79,13 +89,16 @@ libcore_la_SOURCES += \
 
 # src/value
 libcore_la_SOURCES += \
+	src/value/decimal.c \
 	src/value/json.c \
 	src/value/json.h \
 	src/value/json_binary.h \
 	src/value/json_diff.c \
 	src/value/json_string.c \
 	src/value/json_string.h \
+	src/value/scalar.c \
 	src/value/scalar.h \
+	src/value/temporal.c \
 	$(END)
 
 # src/input
@@ -194,4 +207,5 @@ EXTRA_DIST = $(cli_tests) \
 	tests/cli/harness.py \
 	tests/replay \
 	tools/make-charset-tables \
+	tools/powers-of-ten.py \
 	$(END)
