@@ -1,12 +1,12 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote $(srcdir)/src \
-	$(PCRE2_CFLAGS) $(ZSTD_CFLAGS) $(ISAL_CFLAGS) $(ARCHIVE_CFLAGS)
+	$(PCRE2_CFLAGS) $(ZSTD_CFLAGS) $(ISAL_CFLAGS) $(ARCHIVE_CFLAGS) $(LZMA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
 
 # Everything but the programs. They link it statically, so each is a real executable in the build tree.
 noinst_LTLIBRARIES = libcore.la
-libcore_la_LIBADD = $(PCRE2_LIBS) $(ZSTD_LIBS) $(ISAL_LIBS) $(ARCHIVE_LIBS) -lm
+libcore_la_LIBADD = $(PCRE2_LIBS) $(ZSTD_LIBS) $(ISAL_LIBS) $(ARCHIVE_LIBS) $(LZMA_LIBS) $(BZ2_LIBS) -lm
 libcore_la_SOURCES = src/binlogconv.h
 
 # src/base
@@ -103,6 +103,23 @@ libcore_la_SOURCES += \
 
 # src/input
 libcore_la_SOURCES += \
+	src/input/blocks.c \
+	src/input/blocks.h \
+	src/input/codec.c \
+	src/input/codec.h \
+	src/input/content.c \
+	src/input/content.h \
+	src/input/decompress.c \
+	src/input/decompress.h \
+	src/input/expand.c \
+	src/input/expand.h \
+	src/input/input.c \
+	src/input/listing.c \
+	src/input/listing.h \
+	src/input/stream.c \
+	src/input/stream.h \
+	src/input/tar.c \
+	src/input/tar.h \
 	src/input/input.h \
 	$(END)
 

@@ -53,6 +53,11 @@ static inline bool blc_bytes_contain(blc_bytes bytes, blc_bytes part)
     return bytes.size >= part.size && memmem(bytes.data, bytes.size, part.data, part.size) != NULL;
 }
 
+static inline bool blc_bytes_are_zero(blc_bytes bytes)
+{
+    return bytes.size == 0 || (bytes.data[0] == 0 && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0);
+}
+
 /* Unsigned integers of 0 to 8 bytes, from memory whose bounds the caller has checked. */
 BLC_INLINE uint64_t blc_load_le(const uint8_t *from, size_t size)
 {

@@ -8,9 +8,10 @@
 #define BLC_MAX_EVENT_SIZE ((size_t)2 << 30)
 
 enum {
-    BLC_MAX_COLUMNS = 4096,   /* no server allows a wider table */
-    BLC_MAX_JSON_DEPTH = 150, /* the server stops at 100 */
-    BLC_MAX_ARCHIVE_DEPTH = 3,
+    BLC_MAX_COLUMNS = 4096,          /* no server allows a wider table */
+    BLC_MAX_JSON_DEPTH = 150,        /* the server stops at 100 */
+    BLC_MAX_ARCHIVE_DEPTH = 3,       /* each compressor and each tar counts */
+    BLC_MAX_WINDOW_SIZE = 128 << 20, /* of zstd and xz: that of zstd --long, and twice that of xz -9 */
 };
 
 #endif

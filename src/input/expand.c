@@ -1,0 +1,146 @@
+#include "input/expand.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+#include "base/file.h"
+#include "input/codec.h"
+
+static blc_status add_path(blc_listing *listing, const char *path, uint64_t size, blc_report *report)
+{
+    return blc_listing_add(listing, path, size) ? BLC_OK : blc_fail_memory(report);
+}
+
+/* Only regular files are opened: a server's directory also holds its socket. */
+static blc_status probe_file(blc_reading *reading, const char *path, blc_listing *found)
+{
+    struct stat facts;
+    mode_t mode;
+    blc_stream *stream;
+    bool exists = stat(path, &facts) == 0;
+    if (exists && S_ISREG(facts.st_mode)) {
+        BLC_TRY(blc_stream_of_file(reading, path, &mode, &stream));
+        blc_status status = blc_listing_probe(found, stream, path);
+        blc_stream_free(stream);
+        return status;
+    }
+    if (!exists && errno != ENOENT)
+        return blc_fail_errno(reading->report, path, "open");
+    /* With its name, a broken link where a log should be is more than a note. */
+    blc_entry *entry = blc_listing_add(found, path, 0);
+    if (!entry || (!exists && !(entry->name = blc_log_name_of(path))))
+        return blc_fail_memory(reading->report);
+    return BLC_OK;
+}
+
+static blc_status probe_directory(blc_reading *reading, const char *path, blc_listing *found)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return blc_fail_errno(reading->report, path, "open");
+    const char *slash = *blc_base_name(path) ? "/" : "";
+    blc_buffer file = {0};
+    blc_status status = BLC_OK;
+    while (status == BLC_OK) {
+        errno = 0;
+        const struct dirent *item = readdir(directory);
+        if (!item) {
+            status = errno ? blc_fail_errno(reading->report, path, "read") : BLC_OK;
+            break;
+        }
+        if (strcmp(item->d_name, ".") == 0 || strcmp(item->d_name, "..") == 0)
+            continue;
+        file.size = 0;
+        blc_buffer_printf(&file, "%s%s%s", path, slash, item->d_name);
+        const char *file_path = blc_buffer_text(&file);
+        status = file.failed ? blc_fail_memory(reading->report) : probe_file(reading, file_path, found);
+    }
+    blc_buffer_free(&file);
+    (void)closedir(directory);
+    return status;
+}
+
+static blc_status expand_directory(blc_reading *reading, const char *path, blc_listing *files)
+{
+    blc_listing found = {0};
+    blc_status status = probe_directory(reading, path, &found);
+    if (status == BLC_OK)
+        status = blc_listing_settle(&found, path, reading->report);
+    for (size_t i = 0; status == BLC_OK && i < found.count; i++)
+        status = add_path(files, found.entries[i].path, found.entries[i].size, reading->report);
+    blc_listing_free(&found);
+    return status;
+}
+
+/* Looks for `name` from the directory of `index`, as it is and then with each compressor's suffix. */
+static bool find_listed(const char *index, const char *name, char path[PATH_MAX], struct stat *facts)
+{
+    int directory_size = name[0] == '/' ? 0 : (int)(blc_base_name(index) - index);
+    const char *suffix = "";
+    for (size_t i = 0;; i++) {
+        if (snprintf(path, PATH_MAX, "%.*s%s%s", directory_size, index, name, suffix) < PATH_MAX &&
+            stat(path, facts) == 0 && S_ISREG(facts->st_mode))
+            return true;
+        if (!blc_codec_at(i))
+            return false;
+        suffix = blc_codec_at(i)->suffix;
+    }
+}
+
+/* A log beside the index comes first, since a copied index still names the server's own directory. */
+static blc_status add_listed(blc_place place, const char *line, blc_listing *files, blc_report *report)
+{
+    char path[PATH_MAX];
+    struct stat facts;
+    const char *backslash = strrchr(line, '\\'); /* from a server on Windows */
+    const char *name = blc_base_name(backslash ? backslash + 1 : line);
+    if (find_listed(place.path, name, path, &facts) || find_listed(place.path, line, path, &facts))
+        return add_path(files, path, (uint64_t)facts.st_size, report);
+    return blc_tolerate(report, BLC_ALLOW_GAPS, place, "the index lists %.500s, which is missing", line);
+}
+
+static blc_status expand_index(const char *path, blc_listing *files, blc_report *report)
+{
+    FILE *index = fopen(path, "re");
+    if (!index)
+        return blc_fail_errno(report, path, "open");
+    char line[PATH_MAX];
+    blc_place place = {.path = path};
+    blc_status status = BLC_OK;
+    while (status == BLC_OK && fgets(line, sizeof line, index)) {
+        place.line++;
+        line[strcspn(line, "\r\n")] = '\0';
+        if (line[0] != '\0')
+            status = add_listed(place, line, files, report);
+    }
+    if (status == BLC_OK && ferror(index))
+        status = blc_fail_errno(report, path, "read");
+    (void)fclose(index);
+    return status;
+}
+
+blc_status blc_expand_path(blc_reading *reading, const char *path, blc_listing *files)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return blc_fail_errno(reading->report, path, "open");
+    if (S_ISDIR(facts.st_mode))
+        return expand_directory(reading, path, files);
+    if (!S_ISREG(facts.st_mode))
+        return add_path(files, path, 0, reading->report);
+
+    mode_t mode;
+    blc_stream *stream;
+    blc_content content;
+    BLC_TRY(blc_stream_of_file(reading, path, &mode, &stream));
+    blc_status status = blc_content_of(stream, &content);
+    blc_stream_free(stream);
+    BLC_TRY(status);
+    return content == BLC_CONTENT_INDEX ? expand_index(path, files, reading->report)
+                                        : add_path(files, path, (uint64_t)facts.st_size, reading->report);
+}

@@ -1,0 +1,11 @@
+/* From a name on the command line to the files that it stands for. */
+#ifndef BLC_INPUT_EXPAND_H
+#define BLC_INPUT_EXPAND_H
+
+#include "input/listing.h"
+
+/* Adds to `files`, in order, the logs of a directory, those that an index file lists, or else `path` itself.
+ * A pipe is not opened, and has size 0. */
+blc_status blc_expand_path(blc_reading *reading, const char *path, blc_listing *files);
+
+#endif

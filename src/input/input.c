@@ -1,0 +1,299 @@
+#include "input/input.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "input/blocks.h"
+#include "input/decompress.h"
+#include "input/expand.h"
+#include "input/tar.h"
+
+typedef struct walk {
+    blc_reading reading;
+    const blc_input_sink *sink;
+    blc_report *report;
+    blc_blocks *blocks;
+    bool any_content; /* a tar is not looked into */
+    bool verifying;   /* the sink has had enough, and the rest is read only for its checksum */
+    uint64_t total;   /* of all inputs; 0 if it is not known */
+    uint64_t done;    /* the shares of the finished logs */
+} walk;
+
+/* A file or a member, with the part of the total that it stands for; 0 if its size is not known. */
+typedef struct item {
+    blc_source source;
+    uint64_t share;
+} item;
+
+static uint64_t part_of(uint64_t share, uint64_t part, uint64_t whole)
+{
+    if (share == 0)
+        return part;
+    return part >= whole ? share : (uint64_t)((double)share * ((double)part / (double)whole));
+}
+
+static blc_status on_stall(void *context)
+{
+    walk *self = context;
+    return self->verifying ? BLC_STOPPED : self->sink->stall(self->sink->context);
+}
+
+/* A compressor's checksum comes last. Before a stop it tells whether the bytes so far were right, and after
+ * a decoding error whether the compressed file is to blame. A live pipe is not waited for. */
+static blc_status verify_rest(walk *self, blc_status verdict)
+{
+    blc_block block;
+    blc_status status;
+    self->verifying = true;
+    while ((status = blc_blocks_next(self->blocks, &block)) == BLC_OK && block.bytes.size > 0)
+        continue;
+    return status == BLC_OK || status == BLC_STOPPED ? verdict : status;
+}
+
+static blc_status pump(walk *self, bool compressed, uint64_t stored_size, uint64_t share)
+{
+    const blc_input_sink *sink = self->sink;
+    for (;;) {
+        blc_block block;
+        BLC_TRY(blc_blocks_next(self->blocks, &block));
+        uint64_t done = self->done + part_of(share, block.stored_position, stored_size);
+        if (block.bytes.size == 0) {
+            self->done = done;
+            return BLC_OK;
+        }
+        blc_status status = sink->take(sink->context, block.bytes);
+        if (compressed && (status == BLC_STOPPED || status == BLC_CORRUPT))
+            return verify_rest(self, status);
+        BLC_TRY(status);
+        if (sink->progress)
+            sink->progress(sink->context, done, self->total);
+    }
+}
+
+static blc_status deliver(walk *self, blc_stream *stream, const item *log)
+{
+    const blc_input_sink stall_sink = {.stall = on_stall, .context = self};
+    BLC_TRY(self->sink->open(self->sink->context, &log->source));
+    blc_blocks_start(self->blocks, stream, &stall_sink);
+    blc_status status = pump(self, stream->compressed != NULL, blc_stream_stored(stream)->size, log->share);
+    blc_blocks_stop(self->blocks);
+    return status == BLC_OK ? self->sink->close(self->sink->context) : status;
+}
+
+/* Lists a tar from its start. Without random access it gives up, with *usable false, at the first log that
+ * is out of order. */
+static blc_status list_tar(blc_stream *stream, blc_listing *members, bool *usable)
+{
+    blc_tar *tar;
+    blc_member *member;
+    const char *last_log = "";
+    blc_status status = blc_tar_open(stream, UINT64_MAX, &tar);
+    *usable = true;
+    while (status == BLC_OK && *usable && (status = blc_tar_next(tar, &member)) == BLC_OK && member) {
+        if (members->count > 0)
+            members->entries[members->count - 1].limit = member->offset;
+        if ((status = blc_listing_probe(members, &member->stream, member->name)) != BLC_OK)
+            break;
+        blc_entry *entry = &members->entries[members->count - 1];
+        entry->offset = member->offset;
+        entry->limit = UINT64_MAX;
+        if (!member->is_file)
+            entry->content = BLC_CONTENT_OTHER;
+        if (blc_entry_holds_logs(entry)) {
+            *usable = stream->random_access || blc_compare_log_names(last_log, entry->name) < 0;
+            last_log = entry->name;
+        }
+    }
+    blc_tar_free(tar);
+    return status;
+}
+
+static blc_status read_item(walk *self, blc_stream *stream, const char *name, item found);
+
+static blc_status read_member(walk *self, blc_stream *stream, const blc_entry *entry, item archive)
+{
+    blc_tar *tar;
+    blc_member *member;
+    BLC_TRY(blc_stream_seek(stream, entry->offset));
+    blc_status status = blc_tar_open(stream, entry->limit, &tar);
+    if (status == BLC_OK)
+        status = blc_tar_next(tar, &member);
+    if (status == BLC_OK && (!member || strcmp(member->stream.path, entry->path) != 0))
+        status = blc_fail_at(self->report, BLC_IO, (blc_place){.path = stream->path},
+                             "the file changed while it was being read");
+    if (status == BLC_OK) {
+        archive.source.mode &= member->mode;
+        status = read_item(self, &member->stream, member->name, archive);
+    }
+    blc_tar_free(tar);
+    return status;
+}
+
+/* The first log may be the last member, so all of a tar is listed before any of it is delivered. One that
+ * cannot be read again in log order, from a pipe or compressed and misordered, goes to a temporary file. */
+static blc_status read_tar(walk *self, blc_stream *stream, item archive)
+{
+    blc_listing members = {0};
+    blc_stream *copy = NULL;
+    bool usable = false;
+    blc_status status = stream->jump ? list_tar(stream, &members, &usable) : blc_check_depth(stream);
+    if (status == BLC_OK && !usable) {
+        blc_listing_free(&members);
+        if ((status = blc_stream_seek(stream, 0)) == BLC_OK &&
+            (status = blc_stream_copy(stream, &copy)) == BLC_OK)
+            status = list_tar(stream = copy, &members, &usable);
+    }
+    if (status == BLC_OK)
+        status = blc_listing_settle(&members, stream->path, self->report);
+
+    uint64_t size = blc_listing_size(&members);
+    for (size_t i = 0; status == BLC_OK && i < members.count; i++) {
+        const blc_entry *entry = &members.entries[i];
+        status = read_member(self, stream, entry,
+                             (item){archive.source, part_of(archive.share, entry->size, size)});
+    }
+    blc_listing_free(&members);
+    blc_stream_free(copy);
+    return status;
+}
+
+/* `name` is that of the file, or NULL. */
+static blc_status read_item(walk *self, blc_stream *stream, const char *name, item found)
+{
+    char *log_name = NULL;
+    if (name && !(log_name = blc_log_name_of(name)))
+        return blc_fail_memory(self->report);
+    found.source.path = stream->path;
+    found.source.name = log_name;
+
+    blc_content content = BLC_CONTENT_OTHER;
+    blc_status status = blc_decompress(&stream);
+    if (status == BLC_OK && !self->any_content)
+        status = blc_content_of(stream, &content);
+    if (status == BLC_OK)
+        status = content == BLC_CONTENT_TAR ? read_tar(self, stream, found) : deliver(self, stream, &found);
+    (void)blc_decompress_end(stream);
+    free(log_name);
+    return status;
+}
+
+static blc_status read_descriptor(walk *self, int fd, const char *path)
+{
+    blc_stream *stream;
+    item file = {.source.is_pipe = true};
+    BLC_TRY(blc_stream_of_fd(&self->reading, fd, false, path, &file.source.mode, &stream));
+    file.share = stream->size;
+    blc_status status = read_item(self, stream, NULL, file);
+    blc_stream_free(stream);
+    return status;
+}
+
+static bool is_standard_input(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+/* Such a path says nothing about the name of the log. */
+static bool names_a_descriptor(const char *path)
+{
+    blc_bytes text = blc_bytes_of(path);
+    return blc_bytes_equal(text, BLC_LITERAL("/dev/stdin")) ||
+           blc_bytes_start_with(text, BLC_LITERAL("/dev/fd/")) ||
+           blc_bytes_start_with(text, BLC_LITERAL("/proc/self/fd/"));
+}
+
+static blc_status read_path(walk *self, const char *path, uint64_t share)
+{
+    if (is_standard_input(path))
+        return read_descriptor(self, STDIN_FILENO, "standard input");
+    blc_stream *stream;
+    item file = {.share = share};
+    BLC_TRY(blc_stream_of_file(&self->reading, path, &file.source.mode, &stream));
+    file.source.is_pipe = stream->live;
+    blc_status status = read_item(self, stream, stream->live || names_a_descriptor(path) ? NULL : path, file);
+    blc_stream_free(stream);
+    return status;
+}
+
+/* The size of a regular file, else 0. */
+static uint64_t size_of_descriptor(int fd)
+{
+    struct stat facts;
+    return fstat(fd, &facts) == 0 && S_ISREG(facts.st_mode) ? (uint64_t)facts.st_size : 0;
+}
+
+/* All names are looked up first, so that a mistyped one stops the run before it has any output. */
+static blc_status read_paths(walk *self, const char *const *paths, size_t count, blc_listing *files)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!is_standard_input(paths[i]))
+            BLC_TRY(blc_expand_path(&self->reading, paths[i], files));
+        else if (!blc_listing_add(files, paths[i], size_of_descriptor(STDIN_FILENO)))
+            return blc_fail_memory(self->report);
+    }
+    self->total = blc_listing_size(files);
+    for (size_t i = 0; i < files->count; i++)
+        if (files->entries[i].size == 0)
+            self->total = 0;
+    for (size_t i = 0; i < files->count; i++)
+        BLC_TRY(read_path(self, files->entries[i].path, files->entries[i].size));
+    return BLC_OK;
+}
+
+static blc_status start(walk *self, blc_input_options options, const blc_input_sink *sink, blc_report *report)
+{
+    *self = (walk){
+        .reading = {.report = report, .stall_sink = sink, .cancel_fd = -1},
+        .sink = sink,
+        .report = report,
+        .blocks = blc_blocks_new(options.jobs > 1),
+    };
+    return self->blocks ? BLC_OK : blc_fail_memory(report);
+}
+
+static blc_status finish(walk *self, blc_status status)
+{
+    blc_blocks_free(self->blocks);
+    return status;
+}
+
+blc_status blc_input_read(const char *const *paths, size_t count, blc_input_options options,
+                          const blc_input_sink *sink, blc_report *report)
+{
+    walk self;
+    blc_listing files = {0};
+    BLC_TRY(start(&self, options, sink, report));
+    blc_status status = read_paths(&self, paths, count, &files);
+    blc_listing_free(&files);
+    return finish(&self, status);
+}
+
+blc_status blc_input_read_fd(int fd, const char *path, blc_input_options options, const blc_input_sink *sink,
+                             blc_report *report)
+{
+    walk self;
+    BLC_TRY(start(&self, options, sink, report));
+    self.total = size_of_descriptor(fd);
+    return finish(&self, read_descriptor(&self, fd, path));
+}
+
+blc_status blc_input_read_plain(const char *path, blc_input_options options, const blc_input_sink *sink,
+                                blc_report *report)
+{
+    walk self;
+    BLC_TRY(start(&self, options, sink, report));
+    self.any_content = true;
+    return finish(&self, read_path(&self, path, 0));
+}
+
+bool blc_input_can_reread(const char *const *paths, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct stat facts;
+        if (is_standard_input(paths[i]) || stat(paths[i], &facts) != 0 ||
+            !(S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode)))
+            return false;
+    }
+    return true;
+}
