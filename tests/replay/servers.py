@@ -131,10 +131,10 @@ class Server:
         """Feed bytes to the plain client, as a user would."""
         return run(*self.client(*options), stdin=script)
 
-    def execute(self, sql):
+    def execute(self, sql, *options):
         """Run a workload in `d`, in one session, with every byte sent as it is."""
         script = sql.encode(errors="surrogateescape")
-        return self.replay(script, "--default-character-set=utf8mb4", "--comments", "--binary-mode", "d")
+        return self.replay(script, "--default-character-set=utf8mb4", "--comments", "--binary-mode", *options, "d")
 
     def rows(self, sql):
         out = self.replay(sql.encode(), "-Nr", "--binary-mode", "--default-character-set=utf8mb4")
@@ -153,10 +153,10 @@ class Server:
         """Close the current log and return its path."""
         return self.folder / "log" / self.rows("SHOW BINARY LOGS; FLUSH BINARY LOGS")[-1][0]
 
-    def record(self, sql):
+    def record(self, sql, *options):
         """Run a workload and return the path of a closed log that holds nothing else."""
         self.rotate()
-        self.execute(sql)
+        self.execute(sql, *options)
         return self.rotate()
 
     def mysqlbinlog(self, *arguments):

@@ -1,0 +1,194 @@
+#!/usr/bin/env python3
+"""Run workloads on a real server, convert its binary log, replay the script on another, compare every value.
+
+Ways of converting, each one check:
+  binary  the whole log as a file, --format=sql, replayed with the plain client
+  text    `mysqlbinlog LOG` on standard input; also has to equal `binary` byte for byte
+  undo    what follows the case's `-- window` line, with --undo --schema=DUMP; has to restore the rows before it
+  schema  that window, forwards, with --schema=DUMP
+  bare    that window with no schema at all
+  osp     the default format, replayed by a small consumer
+  merge   the whole log with --merge=100 --annotate
+
+A case is SQL run as root in an empty database `d`; @SCRATCH@ names a scratch folder. Header lines:
+  -- only: FLAVOR...     -- formats: ROW STATEMENT MIXED     -- server: --mysqld-option...
+  -- allow: opaque       BINLOG statements may appear (always allowed in `bare`)
+  -- allow: different    `text` need not equal `binary`
+  -- allow: no-undo      --undo may refuse, with a message and no output
+  -- allow: errors       statements of the workload may fail
+"""
+import argparse
+import contextlib
+import re
+import shlex
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import servers
+from servers import Failure
+
+# In this order most ways find the target as they need it.
+WAYS = ["binary", "text", "undo", "schema", "bare", "osp", "merge"]
+WINDOW_WAYS = {"undo", "schema", "bare"}
+
+
+@dataclass
+class Case:
+    name: str
+    setup: str
+    window: str
+    header: dict[str, list[str]]
+
+    @classmethod
+    def parse(cls, name, text):
+        header = defaultdict(list)
+        for key, words in re.findall(r"^-- (only|formats|server|allow): (.*)$", text, re.M):
+            header[key] += words.split()
+        setup, _, window = text.partition("\n-- window\n")
+        return cls(name, setup, window, header)
+
+    @classmethod
+    def read(cls, path):
+        return cls.parse(path.stem, path.read_bytes().decode(errors="surrogateescape"))
+
+
+@contextlib.contextmanager
+def server_pair(flavor, options=()):
+    """A source and a target. Their time zones differ, so that a script has to bring its own."""
+    with servers.Server(flavor, *options) as source, \
+            servers.Server(flavor, *options, "--default-time-zone=+05:30") as target:
+        yield source, target
+
+
+class Trial:
+    """One case in one binlog format, run on the source server and ready to be checked on the target."""
+
+    def __init__(self, case, binlog_format, source, target, program):
+        self.case, self.source, self.target, self.program = case, source, target, program
+        self.allow = case.header["allow"]
+        self.ways = [way for way in WAYS if way not in WINDOW_WAYS or case.window and binlog_format == "ROW"]
+        self.scratch = Path(tempfile.mkdtemp(dir=source.folder))
+        self.logs, self.snapshots = [], [None]  # The rows after none, one and two of the logs.
+        self.applied = None  # How many logs the target is known to be equal to.
+        self.proven = set()
+        source.clear()
+        source.rows(f"SET GLOBAL binlog_format={binlog_format}")
+        self.work(case.setup)
+        if case.window:
+            self.schema = self.scratch / "schema.sql"
+            self.schema.write_bytes(source.dump("--no-data", "--skip-dump-date"))
+            self.work(case.window)
+
+    def work(self, sql):
+        options = ["--force"] * ("errors" in self.allow)
+        self.logs.append(self.source.record(sql.replace("@SCRATCH@", str(self.scratch)), *options))
+        self.snapshots.append(self.source.snapshot())
+
+    def convert(self, *options, stdin=b""):
+        return servers.run(*self.program, *options, stdin=stdin)
+
+    def check(self, way):
+        """Raise Failure unless the way gives the source's rows."""
+        whole = len(self.logs)
+        if way == "binary":
+            self.replay(self.readable(self.convert("--format=sql", *self.logs)), 0, whole)
+        elif way == "text":
+            script = self.convert("--format=sql", stdin=self.source.mysqlbinlog(*self.logs))
+            if "different" not in self.allow and script != self.convert("--format=sql", *self.logs):
+                raise Failure("differs from the script made from the binary file")
+            self.replay(self.readable(script), 0, whole)
+        elif way == "undo":
+            done = servers.attempt(*self.program, "--format=sql", "--undo", f"--schema={self.schema}", self.logs[1])
+            if not ("no-undo" in self.allow and done.returncode == 1 and done.stderr and not done.stdout):
+                self.replay(self.readable(servers.output(done)), 2, 1)
+        elif way == "schema":
+            self.replay(self.readable(self.convert("--format=sql", f"--schema={self.schema}", self.logs[1])), 1, 2)
+        elif way == "bare":
+            self.replay(self.convert("--format=sql", self.logs[1]), 1, 2)
+        elif way == "osp":
+            self.replay(servers.osp_to_sql(self.readable(self.convert(*self.logs))), 0, whole, "--binary-mode")
+        else:
+            self.replay(self.readable(self.convert("--format=sql", "--merge=100", "--annotate", *self.logs)), 0, whole)
+
+    def readable(self, script):
+        if "opaque" not in self.allow and re.search(rb"^BINLOG '", script, re.M):
+            raise Failure("holds BINLOG statements where readable SQL is possible")
+        return script
+
+    def replay(self, script, start, end, *client_options):
+        """The script has to take the target from the state after `start` logs to that after `end` logs."""
+        if (script, start, end) in self.proven:
+            return
+        applied, self.applied = self.applied, None
+        if applied != start:
+            self.target.clear()
+            self.replay_by_mysqlbinlog(self.logs[:start])
+        self.target.replay(script, *client_options)
+        servers.compare(self.target.snapshot(), self.snapshots[end])
+        self.applied = end
+        self.proven.add((script, start, end))
+
+    def replay_by_mysqlbinlog(self, logs):
+        if logs:
+            script = self.source.mysqlbinlog(*["--skip-gtids"] * (not self.source.mariadb), *logs)
+            self.target.replay(script, "--binary-mode", "--skip-comments")
+
+    def failures(self, ways):
+        """{way: its Failure, or None} for those of `ways` that apply."""
+        results = {}
+        for way in (way for way in self.ways if way in ways):
+            try:
+                results[way] = self.check(way)
+            except Failure as failure:
+                results[way] = failure
+        return results
+
+
+def check_cases(cases, pair, arguments):
+    """Yield the label of each check, and its Failure or None."""
+    for case in cases:
+        for binlog_format in case.header["formats"] or ["ROW"]:
+            label = f"{pair[0].flavor} {case.name} {binlog_format}"
+            try:
+                trial = Trial(case, binlog_format, *pair, arguments.program)
+            except Failure as failure:
+                yield f"{label} workload", failure
+                continue
+            for way, failure in trial.failures(arguments.way or WAYS).items():
+                yield f"{label} {way}", failure
+
+
+def argument_parser(description):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--program", type=shlex.split, default=[servers.harness.PROGRAM], help="with its options")
+    parser.add_argument("--flavor", action="append", choices=servers.FLAVORS, help="default: $FLAVORS, or all")
+    parser.add_argument("--way", action="append", choices=WAYS, help="default: all")
+    return parser
+
+
+def main():
+    parser = argument_parser(__doc__)
+    parser.add_argument("cases", nargs="*", type=Path, help="default: every file in cases/")
+    arguments = parser.parse_args()
+    cases = [Case.read(path) for path in arguments.cases or sorted((servers.HERE / "cases").glob("*.sql"))]
+    passed = failed = 0
+    for flavor in arguments.flavor or servers.chosen_flavors():
+        groups = defaultdict(list)
+        for case in cases:
+            if flavor in (case.header["only"] or servers.FLAVORS):
+                groups[tuple(case.header["server"])].append(case)
+        for options, group in groups.items():
+            with server_pair(flavor, options) as pair:
+                for label, failure in check_cases(group, pair, arguments):
+                    if failure:
+                        print(f"FAIL {label}: {failure}", flush=True)
+                    passed, failed = passed + (not failure), failed + bool(failure)
+    print(f"{passed} passed, {failed} failed")
+    return 0 if passed and not failed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
