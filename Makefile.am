@@ -133,7 +133,27 @@ libcore_la_SOURCES += \
 
 # src/text
 libcore_la_SOURCES += \
+	src/text/assembler.c \
+	src/text/assembler.h \
+	src/text/commands.c \
+	src/text/commands.h \
+	src/text/header.c \
+	src/text/header.h \
+	src/text/lexer.c \
+	src/text/lexer.h \
+	src/text/logs.c \
+	src/text/logs.h \
+	src/text/margins.c \
+	src/text/margins.h \
+	src/text/reader.c \
 	src/text/reader.h \
+	src/text/real.c \
+	src/text/real.h \
+	src/text/row_events.c \
+	src/text/row_events.h \
+	src/text/statements.c \
+	src/text/verbose.c \
+	src/text/verbose.h \
 	$(END)
 
 # src/schema

@@ -1,0 +1,574 @@
+#include "text/assembler.h"
+
+#include "text/margins.h"
+
+/* More text than this with no event in it is no log. */
+enum { LONGEST_MARGIN = 64 << 20 };
+
+static const char cut_event[] = "the input ends inside an event";
+
+bool blc_assembler_init(blc_assembler *self, blc_event_sink sink, blc_definitions definitions,
+                        blc_report *report)
+{
+    self->report = self->logs.report = report;
+    self->logs.sink = sink;
+    self->row_events.logs = &self->logs;
+    self->logs.decoder = blc_decoder_new(sink, &self->commands.tracker, report);
+    self->verbose = blc_verbose_new(&self->row_events, definitions);
+    return self->logs.decoder && self->verbose;
+}
+
+void blc_assembler_free(blc_assembler *self)
+{
+    blc_verbose_free(self->verbose);
+    blc_decoder_free(self->logs.decoder);
+    blc_row_events_free(&self->row_events);
+    blc_text_logs_free(&self->logs);
+    blc_commands_free(&self->commands);
+    blc_buffer_free(&self->scratch);
+}
+
+/* Forgets one run of mysqlbinlog. */
+static void leave_run(blc_assembler *self)
+{
+    self->expected = BLC_EXPECT_EVENT;
+    self->lexer.ending = BLC_ENDING_UNKNOWN;
+    self->has_preamble = self->short_form = self->in_transaction = false;
+    self->logs.next_name[0] = '\0';
+    self->margin_size = 0;
+    blc_headers_reset(&self->logs.headers);
+    blc_row_events_clear(&self->row_events);
+    blc_verbose_clear(self->verbose);
+    blc_assembler_drop_context(self);
+}
+
+void blc_assembler_open(blc_assembler *self, const char *path)
+{
+    self->logs.path = path;
+    self->lexer = (blc_lexer){.line = 1};
+    self->garbled = self->has_content = self->has_log = false;
+    self->remnant_line = 0;
+    self->cut = NULL;
+    leave_run(self);
+}
+
+static blc_place here(const blc_assembler *self)
+{
+    return blc_text_place(&self->logs, self->lexer.line);
+}
+
+BLC_INLINE blc_status pass(blc_assembler *self, const blc_line *line)
+{
+    blc_lexer_pass(&self->lexer, line);
+    return BLC_OK;
+}
+
+static bool is_unfinished(const blc_assembler *self)
+{
+    return self->expected >= BLC_EXPECT_GTID_NEXT;
+}
+
+static blc_status report_remnant(blc_assembler *self)
+{
+    uint64_t line = self->remnant_line;
+    self->remnant_line = 0;
+    return line == 0
+               ? BLC_OK
+               : blc_tolerate(self->report, BLC_ALLOW_TRUNCATED, blc_text_place(&self->logs, line),
+                              "this is the rest of an event whose header was cut off, so it is left out");
+}
+
+static blc_status fail_no_log(blc_assembler *self)
+{
+    if (self->remnant_line != 0)
+        return blc_fail_at(
+            self->report, BLC_CORRUPT, blc_text_place(&self->logs, self->remnant_line),
+            "not a log: this looks like a part of mysqlbinlog's output, but it has none of the "
+            "header lines that start with # and a date");
+    return blc_fail_at(self->report, BLC_CORRUPT, blc_text_place(&self->logs, 0),
+                       "not a log: it is neither a binary log nor the output of mysqlbinlog");
+}
+
+/* Another event or the trailer comes, while something else was expected. */
+static blc_status interrupt(blc_assembler *self, uint64_t header_line)
+{
+    if (self->expected == BLC_EXPECT_EVENT) {
+        self->has_log = true;
+        return report_remnant(self);
+    }
+    if (self->expected == BLC_EXPECT_ROWS)
+        return blc_verbose_finish(self->verbose);
+    if (!is_unfinished(self))
+        return BLC_OK;
+    blc_assembler_drop_context(self);
+    return blc_tolerate(self->report, BLC_ALLOW_TRUNCATED, blc_text_place(&self->logs, header_line),
+                        "the text has this event's header but not its contents");
+}
+
+/* The number after a label such as "thread_id=", which comes next but for blanks; else 0. */
+BLC_INLINE uint64_t take_field(blc_cursor *cursor, blc_bytes label)
+{
+    uint64_t number = 0;
+    blc_cursor_skip_blanks(cursor);
+    if (blc_cursor_accept(cursor, label)) {
+        (void)BLC_ACCEPT(cursor, "-");
+        (void)blc_cursor_number(cursor, &number);
+    }
+    return number;
+}
+
+BLC_INLINE blc_status open_query(blc_assembler *self, blc_cursor fields)
+{
+    self->is_compressed = BLC_ACCEPT(&fields, "_compressed");
+    self->thread_id = (uint32_t)take_field(&fields, BLC_LITERAL("thread_id="));
+    (void)take_field(&fields, BLC_LITERAL("exec_time="));
+    self->error_code = (uint16_t)take_field(&fields, BLC_LITERAL("error_code="));
+    self->expected = BLC_EXPECT_QUERY;
+    return BLC_OK;
+}
+
+static blc_status open_gtid(blc_assembler *self, blc_cursor fields)
+{
+    blc_cursor_skip_blanks(&fields);
+    int first = blc_cursor_peek(&fields);
+    if (first >= '0' && first <= '9') {
+        self->gtid = (blc_gtid_event){0};
+        if (!blc_gtid_parse(&self->gtid.gtid, blc_cursor_until(&fields, ' ')))
+            return blc_fail(self->report, BLC_CORRUPT, "the GTID of this event is damaged");
+        BLC_TRY(blc_assembler_yield_gtid(self));
+        self->expected = BLC_EXPECT_BEGIN;
+        return BLC_OK;
+    }
+    (void)take_field(&fields, BLC_LITERAL("last_committed="));
+    self->gtid.sequence_number = take_field(&fields, BLC_LITERAL("sequence_number="));
+    blc_cursor_skip_blanks(&fields);
+    (void)(BLC_ACCEPT(&fields, "rbr_only=yes") || BLC_ACCEPT(&fields, "rbr_only=no"));
+    (void)take_field(&fields, BLC_LITERAL("original_committed_timestamp="));
+    self->gtid.commit_microseconds = take_field(&fields, BLC_LITERAL("immediate_commit_timestamp="));
+    self->expected = BLC_EXPECT_GTID_NEXT;
+    return BLC_OK;
+}
+
+/* A list has a line for each source, and a comma after all but the last. */
+static blc_status add_to_gtid_list(blc_assembler *self, blc_cursor part)
+{
+    blc_cursor_skip_blanks(&part);
+    (void)BLC_ACCEPT(&part, "[empty]");
+    bool goes_on = blc_bytes_end_with(blc_cursor_rest(&part), BLC_LITERAL(","));
+    blc_buffer_add(&self->scratch, blc_cursor_until(&part, ']'));
+    BLC_TRY(blc_buffer_status(&self->scratch, self->report));
+    self->expected = goes_on ? BLC_EXPECT_GTID_LIST : BLC_EXPECT_ANYTHING;
+    if (goes_on)
+        return BLC_OK;
+    blc_event event = blc_text_event(&self->logs, &self->logs.headers.current, BLC_EVENT_PREVIOUS_GTIDS);
+    event.data = blc_buffer_bytes(&self->scratch);
+    return blc_text_yield(&self->logs, &event);
+}
+
+static bool changes_nothing(blc_bytes tail)
+{
+    static const char *const types[] = {
+        "Append_block",        "Begin_load_query",
+        "Binlog checkpoint",   "Delete_file",
+        "Dummy event",         "Encryption",
+        "Heartbeat",           "Ignorable",
+        "Transaction_context", "Unrecognized ignorable",
+        "View_change",
+    };
+    for (size_t i = 0; i < BLC_COUNT(types); i++)
+        if (blc_bytes_start_with(tail, blc_bytes_of(types[i])))
+            return true;
+    return false;
+}
+
+static blc_status take_rare_tail(blc_assembler *self, blc_bytes tail)
+{
+    blc_text_logs *logs = &self->logs;
+    blc_headers *headers = &logs->headers;
+    blc_cursor cursor = blc_cursor_over(tail);
+    if (BLC_ACCEPT(&cursor, "Transaction_Payload")) {
+        headers->in_payload = true;
+        headers->payload_position = headers->current.position;
+        headers->payload_end = headers->current.end_position;
+    } else if (BLC_ACCEPT(&cursor, "XA ") || BLC_ACCEPT(&cursor, "XID = ")) {
+        self->expected = BLC_EXPECT_XA_PREPARE;
+    } else if (BLC_ACCEPT(&cursor, "Execute_load_query")) {
+        return open_query(self, cursor);
+    } else if (BLC_ACCEPT(&cursor, "Start:")) {
+        self->expected = BLC_EXPECT_START;
+        return blc_text_logs_start(logs, tail);
+    } else if (BLC_ACCEPT(&cursor, "Rotate")) {
+        BLC_TRY(blc_text_logs_rotate(logs, tail));
+        self->expected = logs->log ? BLC_EXPECT_ANYTHING : BLC_EXPECT_EVENT;
+    } else if (BLC_ACCEPT(&cursor, "Previous-GTIDs")) {
+        self->scratch.size = 0;
+        self->expected = BLC_EXPECT_GTID_LIST;
+    } else if (BLC_ACCEPT(&cursor, "Gtid list [")) {
+        self->scratch.size = 0;
+        return add_to_gtid_list(self, cursor);
+    } else if (BLC_ACCEPT(&cursor, "Stop")) {
+        blc_event event = blc_text_event(logs, &headers->current, BLC_EVENT_STOP);
+        return blc_text_yield(logs, &event);
+    } else if (BLC_ACCEPT(&cursor, "Incident")) {
+        return blc_tolerate(self->report, BLC_ALLOW_GAPS, here(self),
+                            "the server logged an incident here: it made changes that are not in the log");
+    } else if (!changes_nothing(tail)) {
+        return blc_tolerate(
+            self->report, BLC_ALLOW_LOSSY, here(self),
+            "this event may hold changes, but its text cannot be read (%.*s); convert the binary "
+            "log itself",
+            BLC_SHOW(tail));
+    }
+    return BLC_OK;
+}
+
+BLC_INLINE bool is_rows_tail(blc_bytes tail)
+{
+    blc_cursor cursor = blc_cursor_over(tail);
+    return (BLC_ACCEPT(&cursor, "Update_") || BLC_ACCEPT(&cursor, "Write_") ||
+            BLC_ACCEPT(&cursor, "Delete_")) &&
+           (BLC_ACCEPT(&cursor, "rows") || BLC_ACCEPT(&cursor, "compressed_rows"));
+}
+
+BLC_INLINE blc_status take_tail(blc_assembler *self, blc_bytes tail)
+{
+    blc_cursor cursor = blc_cursor_over(tail);
+    self->expected = BLC_EXPECT_ANYTHING;
+    if (BLC_ACCEPT(&cursor, "Table_map:"))
+        return blc_row_events_announce(&self->row_events, false, tail);
+    if (is_rows_tail(tail))
+        return blc_row_events_announce(&self->row_events, true, tail);
+    if (BLC_UNLIKELY(tail.size == 0)) {
+        self->expected = BLC_EXPECT_TAIL;
+        return BLC_OK;
+    }
+    if (BLC_UNLIKELY(blc_row_events_wait(&self->row_events)))
+        BLC_TRY(blc_row_events_settle(&self->row_events));
+
+    if (BLC_ACCEPT(&cursor, "Query"))
+        return open_query(self, cursor);
+    if (BLC_ACCEPT(&cursor, "Anonymous_GTID") || BLC_ACCEPT(&cursor, "GTID"))
+        return open_gtid(self, cursor);
+    if (BLC_ACCEPT(&cursor, "Xid")) {
+        self->expected = BLC_EXPECT_COMMIT;
+    } else if (BLC_ACCEPT(&cursor, "Intvar") || BLC_ACCEPT(&cursor, "User_var") ||
+               BLC_ACCEPT(&cursor, "Rand")) {
+        self->expected = BLC_EXPECT_CONTEXT;
+    } else if (BLC_ACCEPT(&cursor, "Annotate_rows")) {
+        return blc_row_events_open_original(&self->row_events);
+    } else if (BLC_ACCEPT(&cursor, "Rows_query")) {
+        self->expected = BLC_EXPECT_ROWS_QUERY;
+        return blc_row_events_open_original(&self->row_events);
+    } else {
+        return take_rare_tail(self, tail);
+    }
+    return BLC_OK;
+}
+
+/* Whether the last line of an input, which lacks its line break, is a whole header all the same. */
+static bool is_final_tail(blc_bytes tail)
+{
+    return blc_bytes_equal(tail, BLC_LITERAL("Stop")) || (blc_bytes_start_with(tail, BLC_LITERAL("Rotate")) &&
+                                                          blc_bytes_end_with(tail, BLC_LITERAL(" pos: 4")));
+}
+
+BLC_INLINE blc_status take_header(blc_assembler *self, const blc_line *line, blc_bytes tail,
+                                  uint64_t previous_line)
+{
+    if (BLC_UNLIKELY(self->expected >= BLC_EXPECT_EVENT))
+        BLC_TRY(interrupt(self, previous_line));
+    self->has_preamble = self->short_form = false;
+    if (BLC_UNLIKELY(!blc_line_is_whole(line)) && !is_final_tail(tail))
+        return blc_assembler_cut(self, cut_event);
+    BLC_TRY(take_tail(self, tail));
+    return pass(self, line);
+}
+
+/* Makes one line of a table map's header or a row's heading whose names hold line breaks. It counts the lines
+ * that it adds. False if more text is needed. */
+static bool join_name_lines(blc_assembler *self, blc_line *line)
+{
+    enum { LONGEST = 1024 };
+    blc_line joined = *line;
+    bool open = false;
+    uint64_t added = 0;
+    for (const uint8_t *at = line->text.data;; added++) {
+        for (; at < joined.after; at++)
+            open ^= *at == '`';
+        if (!open || at - line->text.data > LONGEST)
+            break;
+        if (!blc_lexer_line_at(&self->lexer, at, &joined))
+            return self->lexer.last;
+    }
+    if (!open) {
+        *line =
+            (blc_line){blc_bytes_between(line->text.data, joined.text.data + joined.text.size), joined.after};
+        self->lexer.line += added;
+    }
+    return true;
+}
+
+static blc_status take_trailer(blc_assembler *self)
+{
+    BLC_TRY(interrupt(self, self->logs.headers.current.line));
+    BLC_TRY(blc_row_events_settle(&self->row_events));
+    if (self->context_start.line != 0)
+        blc_note(self->report, blc_text_place(&self->logs, self->context_start.line),
+                 "the text ends before the statement that this event belongs to");
+    BLC_TRY(blc_text_logs_end(&self->logs, self->lexer.line, NULL));
+    leave_run(self);
+    return BLC_OK;
+}
+
+static blc_status fail_stray(blc_assembler *self, const blc_line *line)
+{
+    if (blc_bytes_start_with(line->text, BLC_LITERAL("SET @binlog_fragment_")))
+        return blc_fail(self->report, BLC_UNSUPPORTED,
+                        "the text splits a very large event into fragments; convert the binary log itself");
+    return blc_fail(self->report, BLC_CORRUPT,
+                    "this line is part of no event, so the text is damaged or was edited: %.*s",
+                    BLC_SHOW(line->text));
+}
+
+static blc_status enter_short_form(blc_assembler *self)
+{
+    self->short_form = true;
+    self->has_preamble = false;
+    self->expected = BLC_EXPECT_ANYTHING;
+    self->thread_id = self->error_code = 0;
+    return blc_tolerate(
+        self->report, BLC_ALLOW_LOSSY, here(self),
+        "the text has no event headers, as with --short-form, which leaves out changed rows without "
+        "a trace; convert the binary log itself");
+}
+
+/* A line that no event has claimed. */
+static blc_status take_margin(blc_assembler *self, const blc_line *line)
+{
+    bool outside = self->expected == BLC_EXPECT_EVENT;
+    self->has_content = true;
+    switch (blc_margin_of(line->text)) {
+    case BLC_MARGIN_HARMLESS:
+        return pass(self, line);
+    case BLC_MARGIN_PREAMBLE:
+        if (!outside)
+            BLC_TRY(take_trailer(self));
+        self->has_log = self->has_preamble = true;
+        return pass(self, line);
+    case BLC_MARGIN_TRAILER:
+        if (!outside)
+            BLC_TRY(take_trailer(self));
+        self->has_preamble = false;
+        return pass(self, line);
+    case BLC_MARGIN_ERROR:
+        return blc_fail(self->report, BLC_CORRUPT,
+                        "mysqlbinlog failed here, so the text is not complete: %.*s", BLC_SHOW(line->text));
+    case BLC_MARGIN_OTHER:
+        break;
+    }
+    if (!outside)
+        return blc_line_is_whole(line) ? fail_stray(self, line) : blc_assembler_cut(self, cut_event);
+    if (blc_is_remnant(line->text)) {
+        if (self->has_preamble && self->logs.headers.count == 0)
+            return enter_short_form(self);
+        self->remnant_line = self->remnant_line ? self->remnant_line : self->lexer.line;
+    }
+    self->margin_size += (uint64_t)(line->after - line->text.data);
+    return self->margin_size > LONGEST_MARGIN ? fail_no_log(self) : pass(self, line);
+}
+
+static blc_status take_verbose(blc_assembler *self, blc_line *line)
+{
+    blc_bytes text = line->text;
+    bool is_heading = text.size > 4 && text.data[4] != ' ' && memchr(text.data, '`', text.size);
+    if (is_heading && BLC_UNLIKELY(text.data[text.size - 1] != '`' || text.data[text.size - 2] <= '.') &&
+        !join_name_lines(self, line)) {
+        self->lexer.starved = true;
+        return BLC_OK;
+    }
+    if (self->expected == BLC_EXPECT_NO_ROWS || self->expected == BLC_EXPECT_BASE64)
+        return pass(self, line);
+    if (BLC_UNLIKELY(!blc_line_is_whole(line)))
+        return blc_assembler_cut(self, "the input ends inside a row");
+    self->expected = BLC_EXPECT_ROWS;
+    BLC_TRY(blc_verbose_take(self->verbose, line->text, self->garbled));
+    return pass(self, line);
+}
+
+/* A line of a Rows_query event may look like a position, but only by chance like the next one. */
+static bool continues_rows_query(const blc_assembler *self, blc_bytes line)
+{
+    uint64_t position;
+    if (!blc_read_position_line(line, &position))
+        return line.size == 1 || line.data[1] == ' ';
+    return position != self->logs.headers.current.end_position && !(self->logs.log && self->logs.log->relay);
+}
+
+static blc_status take_original(blc_assembler *self, const blc_line *line, size_t prefix_size)
+{
+    blc_cursor contents = blc_cursor_over(blc_line_contents(line));
+    blc_cursor_skip(&contents, prefix_size);
+    if (self->row_events.has_original)
+        blc_row_events_add_original(&self->row_events, blc_cursor_rest(&contents));
+    return pass(self, line);
+}
+
+/* A comment that is neither a position, a header nor a row. */
+static blc_status take_remark(blc_assembler *self, const blc_line *line)
+{
+    blc_cursor cursor = blc_cursor_over(line->text);
+    blc_log *log = self->logs.announced ? NULL : self->logs.log;
+    if (self->expected == BLC_EXPECT_GTID_NEXT)
+        return pass(self, line);
+    if (BLC_ACCEPT(&cursor, "#Q>"))
+        return take_original(self, line, BLC_LITERAL("#Q> ").size);
+    if (self->expected == BLC_EXPECT_EVENT || BLC_ACCEPT(&cursor, "# End of log file"))
+        return take_margin(self, line);
+
+    if (self->expected == BLC_EXPECT_TAIL) {
+        blc_bytes tail = blc_detached_tail(line->text);
+        if (tail.size > 0)
+            return take_header(self, line, tail, 0);
+    } else if (self->expected == BLC_EXPECT_GTID_LIST) {
+        blc_cursor_skip(&cursor, 1);
+        BLC_TRY(add_to_gtid_list(self, cursor));
+    } else if (self->expected == BLC_EXPECT_ROWS && BLC_ACCEPT(&cursor, "# Number of rows: ")) {
+        self->expected = BLC_EXPECT_ANYTHING;
+        BLC_TRY(blc_verbose_finish(self->verbose));
+    } else if (log && BLC_ACCEPT(&cursor, "# Warning: this binlog is either in use")) {
+        log->in_use = true;
+    } else if (log && BLC_ACCEPT(&cursor, "# This Format_description_event appears in a relay log")) {
+        log->relay = true;
+    } else if (BLC_ACCEPT(&cursor, "# Encrypted event") || BLC_ACCEPT(&cursor, "# Unknown event")) {
+        BLC_TRY(take_rare_tail(self, blc_detached_tail(line->text)));
+    }
+    return pass(self, line);
+}
+
+BLC_INLINE bool is_digit(uint8_t byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+/* Whether the header of a table map has its end, the number after the names. */
+BLC_INLINE bool is_whole_map(blc_bytes tail)
+{
+    while (is_digit(tail.data[tail.size - 1]))
+        tail.size--;
+    return blc_bytes_end_with(tail, BLC_LITERAL(" number "));
+}
+
+BLC_INLINE blc_status take_comment(blc_assembler *self, blc_line *line)
+{
+    blc_bytes text = line->text, tail;
+    uint64_t position;
+    if (BLC_UNLIKELY(self->expected == BLC_EXPECT_ROWS_QUERY)) {
+        if (continues_rows_query(self, text))
+            return take_original(self, line, BLC_LITERAL("# ").size);
+        self->expected = BLC_EXPECT_ANYTHING;
+    }
+    if (blc_read_position_line(text, &position))
+        return blc_headers_queue(&self->logs.headers, position) ? pass(self, line)
+                                                                : blc_fail_memory(self->report);
+    if (text.size > 1 && is_digit(text.data[1])) {
+        uint64_t previous_line = self->logs.headers.current.line;
+        if (BLC_UNLIKELY(!blc_headers_read(&self->logs.headers, text, self->lexer.line, &tail)))
+            return take_margin(self, line);
+        if (blc_bytes_start_with(tail, BLC_LITERAL("Table_map:")) && BLC_UNLIKELY(!is_whole_map(tail))) {
+            if (!join_name_lines(self, line)) {
+                blc_headers_unread(&self->logs.headers);
+                self->lexer.starved = true;
+                return BLC_OK;
+            }
+            tail = blc_bytes_between(tail.data, line->text.data + line->text.size);
+        }
+        return take_header(self, line, tail, previous_line);
+    }
+    if (blc_bytes_start_with(text, BLC_LITERAL("###")) && self->expected != BLC_EXPECT_EVENT)
+        return take_verbose(self, line);
+    return take_remark(self, line);
+}
+
+static blc_status take_base64(blc_assembler *self)
+{
+    blc_lexer *lexer = &self->lexer;
+    blc_line line;
+    BLC_TRY(blc_row_events_read_base64(&self->row_events, lexer));
+    if (!blc_lexer_line_at(lexer, lexer->next, &line)) {
+        lexer->starved = true;
+        return BLC_OK;
+    }
+    if (BLC_LIKELY(blc_bytes_equal(line.text, BLC_LITERAL("'/*!*/;")))) {
+        self->expected = BLC_EXPECT_NO_ROWS;
+        BLC_TRY(blc_row_events_end_block(&self->row_events, lexer->line));
+        return pass(self, &line);
+    }
+    /* Old tools print the rows of a long statement between its events. */
+    if (blc_bytes_start_with(line.text, BLC_LITERAL("###")))
+        return take_verbose(self, &line);
+    if (line.text.size == 0)
+        return pass(self, &line);
+    if (!blc_line_is_whole(&line))
+        return blc_assembler_cut(self, "the input ends inside a BINLOG block");
+    return blc_fail_at(self->report, BLC_CORRUPT, here(self),
+                       "the BINLOG block is damaged: this line is not base64");
+}
+
+BLC_INLINE blc_status take_line(blc_assembler *self, blc_line *line)
+{
+    bool is_comment = line->text.data[0] == '#', taken = false;
+    if (self->expected == BLC_EXPECT_STATEMENT || (self->expected == BLC_EXPECT_QUERY && !is_comment))
+        return blc_assembler_take_query(self, line);
+    if (is_comment)
+        return take_comment(self, line);
+    if (line->text.size == 0)
+        return pass(self, line);
+    if (self->expected == BLC_EXPECT_EVENT)
+        return take_margin(self, line);
+    if (blc_bytes_equal(line->text, BLC_LITERAL("BINLOG '")) && self->expected != BLC_EXPECT_ROWS) {
+        self->expected = BLC_EXPECT_BASE64;
+        return pass(self, line);
+    }
+    BLC_TRY(blc_assembler_take_command(self, line, &taken));
+    return taken ? BLC_OK : take_margin(self, line);
+}
+
+blc_status blc_assembler_feed(blc_assembler *self, blc_bytes text, bool last, size_t *used)
+{
+    blc_lexer *lexer = &self->lexer;
+    lexer->next = text.data;
+    lexer->end = text.data + text.size;
+    lexer->last = last;
+    lexer->starved = false;
+    while (!lexer->starved) {
+        blc_line line;
+        blc_status status;
+        uint64_t number = lexer->line;
+        if (self->expected == BLC_EXPECT_BASE64)
+            status = take_base64(self);
+        else if (blc_lexer_line_at(lexer, lexer->next, &line))
+            status = take_line(self, &line);
+        else
+            break;
+        if (BLC_UNLIKELY(status != BLC_OK))
+            return blc_locate(self->report, status, blc_text_place(&self->logs, number));
+    }
+    *used = (size_t)(lexer->next - text.data);
+    return self->expected == BLC_EXPECT_EVENT && text.size - *used > LONGEST_MARGIN ? fail_no_log(self)
+                                                                                    : BLC_OK;
+}
+
+blc_status blc_assembler_close(blc_assembler *self)
+{
+    uint64_t last_line = self->lexer.line > 1 ? self->lexer.line - 1 : 1;
+    if (!self->has_log)
+        return self->has_content ? fail_no_log(self) : BLC_OK;
+    BLC_TRY(report_remnant(self));
+    if (!self->cut &&
+        (is_unfinished(self) || self->expected == BLC_EXPECT_TAIL || self->expected == BLC_EXPECT_ROWS ||
+         self->context_start.line != 0 || blc_row_events_wait(&self->row_events))) {
+        self->cut = cut_event;
+        self->cut_line = last_line;
+    }
+    return blc_text_logs_end(&self->logs, self->cut ? self->cut_line : last_line, self->cut);
+}
