@@ -46,6 +46,7 @@ libcore_la_SOURCES += \
 
 # src/options
 libcore_la_SOURCES += \
+	src/options/table.c \
 	src/options/options.h \
 	$(END)
 
@@ -180,6 +181,7 @@ libcore_la_SOURCES += \
 
 # src/output
 libcore_la_SOURCES += \
+	src/output/format.c \
 	src/output/annotate.c \
 	src/output/annotate.h \
 	src/output/checks.c \
@@ -210,6 +212,31 @@ libcore_la_SOURCES += \
 
 # src/run
 libcore_la_SOURCES += \
+	src/run/callbacks.c \
+	src/run/callbacks.h \
+	src/run/change.c \
+	src/run/change.h \
+	src/run/checkpoint.c \
+	src/run/checkpoint.h \
+	src/run/feeder.c \
+	src/run/feeder.h \
+	src/run/link.c \
+	src/run/link.h \
+	src/run/losses.c \
+	src/run/losses.h \
+	src/run/run.c \
+	src/run/run.h \
+	src/run/setup.c \
+	src/run/state_file.c \
+	src/run/state_file.h \
+	$(END)
+
+bin_PROGRAMS = binlogconv
+binlogconv_LDADD = libcore.la
+binlogconv_SOURCES = \
+	src/cli/arguments.c \
+	src/cli/arguments.h \
+	src/cli/main.c \
 	$(END)
 
 # Tests that need no server.

@@ -118,6 +118,17 @@ void blc_draft_discard(blc_draft *draft)
     *draft = (blc_draft){0};
 }
 
+blc_status blc_write_file(const char *path, blc_bytes contents, mode_t mode, blc_report *report)
+{
+    blc_draft draft;
+    BLC_TRY(blc_draft_open(&draft, path, mode, report));
+    blc_status status = blc_write_all(draft.fd, contents, path, report);
+    if (status == BLC_OK)
+        return blc_draft_publish(&draft, report);
+    blc_draft_discard(&draft);
+    return status;
+}
+
 const char *blc_temporary_directory(void)
 {
     const char *directory = secure_getenv("TMPDIR");

@@ -28,6 +28,9 @@ blc_status blc_draft_publish(blc_draft *draft, blc_report *report);
 /* Closes the draft and leaves nothing behind. Does nothing to one that is all zero or closed. */
 void blc_draft_discard(blc_draft *draft);
 
+/* A whole file, through a draft. */
+blc_status blc_write_file(const char *path, blc_bytes contents, mode_t mode, blc_report *report);
+
 /* $TMPDIR, or /tmp. */
 const char *blc_temporary_directory(void);
 

@@ -75,8 +75,6 @@ typedef enum blc_origin {
     BLC_NAMES_FROM_LOG,
 } blc_origin;
 
-typedef enum blc_operation { BLC_OP_INSERT, BLC_OP_UPDATE, BLC_OP_DELETE } blc_operation;
-
 typedef enum blc_reference_action {
     BLC_ON_RESTRICT, /* and NO ACTION */
     BLC_ON_CASCADE,
@@ -93,7 +91,13 @@ typedef struct blc_reference {
 } blc_reference;
 
 /* What one later stage has worked out about a table, once. */
-typedef enum blc_memo { BLC_MEMO_CATALOG, BLC_MEMO_SELECT, BLC_MEMO_OUTPUT, BLC_MEMO_COUNT } blc_memo;
+typedef enum blc_memo {
+    BLC_MEMO_CATALOG,
+    BLC_MEMO_SELECT,
+    BLC_MEMO_OUTPUT,
+    BLC_MEMO_CALLBACKS,
+    BLC_MEMO_COUNT
+} blc_memo;
 
 /* Immutable once handed on, but for its memos. Its strings and arrays are parts of its object. */
 typedef struct blc_table {

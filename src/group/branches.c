@@ -8,16 +8,19 @@ void blc_branch_name(blc_buffer *xid, const blc_event *statement)
     (void)blc_sql_next(&tokenizer); /* XA */
     (void)blc_sql_next(&tokenizer); /* its verb */
     xid->size = 0;
-    for (blc_token token; (token = blc_sql_next(&tokenizer)).kind != BLC_TOKEN_END && !blc_token_is(token, "ONE");)
+    for (blc_token token;
+         (token = blc_sql_next(&tokenizer)).kind != BLC_TOKEN_END && !blc_token_is(token, "ONE");)
         blc_buffer_add_masked(xid, token.text);
 }
 
-blc_status blc_branch_park(blc_branch **branches, const char *xid, blc_transaction *transaction, blc_report *report)
+blc_status blc_branch_park(blc_branch **branches, const char *xid, blc_transaction *transaction,
+                           blc_report *report)
 {
     blc_branch *earlier = blc_branch_take(branches, xid);
     if (earlier) {
-        blc_status status = blc_tolerate(report, BLC_ALLOW_LOSSY, blc_transaction_place(&transaction->info),
-                                         "XA branch %s is prepared again, and the outcome of the first is not in the input", xid);
+        blc_status status = blc_tolerate(
+            report, BLC_ALLOW_LOSSY, blc_transaction_place(&transaction->info),
+            "XA branch %s is prepared again, and the outcome of the first is not in the input", xid);
         blc_branch_free(earlier);
         BLC_TRY(status);
     }

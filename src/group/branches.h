@@ -15,7 +15,8 @@ typedef struct blc_branch {
 void blc_branch_name(blc_buffer *xid, const blc_event *statement);
 
 /* Moves the events of `transaction` into a new branch. */
-blc_status blc_branch_park(blc_branch **branches, const char *xid, blc_transaction *transaction, blc_report *report);
+blc_status blc_branch_park(blc_branch **branches, const char *xid, blc_transaction *transaction,
+                           blc_report *report);
 
 /* Takes a branch out of the table; NULL if there is none. */
 blc_branch *blc_branch_take(blc_branch **branches, const char *xid);

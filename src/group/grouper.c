@@ -19,6 +19,8 @@ struct blc_grouper {
     blc_stage *next;
     blc_report *report;
     bool drops_originals;
+    bool (*is_new)(void *context, const blc_transaction_info *info);
+    void *is_new_context;
 
     phase phase;
     blc_transaction current; /* holds a reference to its log, also between transactions */
@@ -43,8 +45,11 @@ BLC_INLINE void count(blc_grouper *self, const blc_event *event)
 {
     blc_transaction_info *info = &self->current.info;
     if (self->phase == BETWEEN) {
-        *info = (blc_transaction_info){.log = info->log, .position = event->position, .line = event->line,
-                                       .first_time = UINT32_MAX, .server_id = event->server_id};
+        *info = (blc_transaction_info){.log = info->log,
+                                       .position = event->position,
+                                       .line = event->line,
+                                       .first_time = UINT32_MAX,
+                                       .server_id = event->server_id};
         self->phase = ANNOUNCED;
     }
     if (BLC_UNLIKELY(info->log != event->log)) {
@@ -66,7 +71,9 @@ static blc_status settle(blc_grouper *self)
     blc_transaction_info *info = &self->current.info;
     if (info->first_time > info->last_time)
         info->first_time = info->last_time;
-    return BLC_UNLIKELY(self->has_rollback_to || info->rolled_back) ? blc_mark_rolled_back(&self->current, self->report) : BLC_OK;
+    return BLC_UNLIKELY(self->has_rollback_to || info->rolled_back)
+               ? blc_mark_rolled_back(&self->current, self->report)
+               : BLC_OK;
 }
 
 static blc_status deliver(blc_grouper *self)
@@ -87,8 +94,9 @@ static blc_status abandon(blc_grouper *self, blc_place place, const char *cause)
 {
     const blc_transaction_info *info = &self->current.info;
     blc_status status =
-        blc_tolerate(self->report, BLC_ALLOW_TRUNCATED, place, "%s inside the transaction that starts at %s %" PRIu64 ", which is left out",
-                     cause, info->line ? "line" : "position", info->line ? info->line : info->position);
+        blc_tolerate(self->report, BLC_ALLOW_TRUNCATED, place,
+                     "%s inside the transaction that starts at %s %" PRIu64 ", which is left out", cause,
+                     info->line ? "line" : "position", info->line ? info->line : info->position);
     reset(self);
     return status;
 }
@@ -100,7 +108,8 @@ static blc_status make_way(blc_grouper *self, const blc_event *event)
     if (BLC_LIKELY(self->phase == BETWEEN))
         return BLC_OK;
     if (self->phase == ENCLOSED)
-        return abandon(self, blc_event_place(event), "a part of the log is missing: another transaction begins");
+        return abandon(self, blc_event_place(event),
+                       "a part of the log is missing: another transaction begins");
     return self->phase == HEADLESS || event->kind == BLC_EVENT_GTID ? deliver(self) : BLC_OK;
 }
 
@@ -181,7 +190,7 @@ static blc_status decide_branch(blc_grouper *self, const blc_event *event)
         info->doubtful = branch->transaction.info.doubtful;
         info->thread_id = branch->transaction.info.thread_id;
     } else if (event->statement == BLC_SQL_XA_COMMIT) {
-        info->doubtful = true;
+        info->doubtful = info->xa = true;
         BLC_TRY(blc_spool_add(&self->current.events, event, self->report));
     }
     if (branch)
@@ -194,7 +203,8 @@ static blc_status decide_branch(blc_grouper *self, const blc_event *event)
 static bool may_be_headless(const blc_grouper *self, const blc_event *event)
 {
     uint32_t version = event->log->version;
-    return self->at_log_start && (version >= ALWAYS_ENCLOSES || (version == 0 && event->kind == BLC_EVENT_ROWS));
+    return self->at_log_start &&
+           (version >= ALWAYS_ENCLOSES || (version == 0 && event->kind == BLC_EVENT_ROWS));
 }
 
 static blc_status take_rows(blc_grouper *self, blc_event *event)
@@ -218,8 +228,9 @@ static blc_status take_definition(blc_grouper *self, const blc_event *event)
     if (self->phase == HEADLESS)
         BLC_TRY(deliver(self));
     self->at_log_start = false;
-    BLC_TRY(blc_catalog_follow(self->catalog, event));
     count(self, event);
+    if (!self->is_new || self->is_new(self->is_new_context, &self->current.info))
+        BLC_TRY(blc_catalog_follow(self->catalog, event));
     self->current.info.defines = true;
     if (event->flags & BLC_SERVER_WRITTEN) { /* its rows follow, up to a COMMIT */
         self->phase = ENCLOSED;
@@ -264,7 +275,9 @@ static blc_status close_log(blc_grouper *self, blc_log *log, blc_place place, bl
     if (self->phase == BETWEEN && cut.size == 0)
         return BLC_OK;
     if (log->in_use && !(log->from_text && cut.size > 0)) {
-        blc_note(self->report, place, "the log is still in use, or its server crashed; its unfinished last transaction is left out");
+        blc_note(
+            self->report, place,
+            "the log is still in use, or its server crashed; its unfinished last transaction is left out");
         reset(self);
         return BLC_OK;
     }
@@ -342,6 +355,14 @@ void blc_grouper_drop_originals(blc_grouper *grouper)
     grouper->drops_originals = true;
 }
 
+void blc_grouper_ask_before_ddl(blc_grouper *grouper,
+                                bool (*is_new)(void *context, const blc_transaction_info *info),
+                                void *context)
+{
+    grouper->is_new = is_new;
+    grouper->is_new_context = context;
+}
+
 blc_event_sink blc_grouper_sink(blc_grouper *grouper)
 {
     return (blc_event_sink){take, grouper};
@@ -353,9 +374,10 @@ blc_status blc_grouper_finish(blc_grouper *grouper)
     if (grouper->phase != BETWEEN)
         BLC_TRY(close_log(grouper, info->log, blc_transaction_place(info), (blc_bytes){0}));
     for (blc_branch *branch = grouper->branches; branch; branch = branch->hh.next)
-        blc_note(grouper->report, blc_transaction_place(&branch->transaction.info),
-                 "XA branch %s is prepared but still undecided at the end of the input; its changes are left out",
-                 branch->xid);
+        blc_note(
+            grouper->report, blc_transaction_place(&branch->transaction.info),
+            "XA branch %s is prepared but still undecided at the end of the input; its changes are left out",
+            branch->xid);
     return BLC_OK;
 }
 

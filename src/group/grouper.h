@@ -16,6 +16,11 @@ void blc_grouper_free(blc_grouper *grouper);
 /* Makes it drop BLC_EVENT_ORIGINAL, for stages that have no use for it. */
 void blc_grouper_drop_originals(blc_grouper *grouper);
 
+/* Makes it ask before the catalog follows a transaction's DDL. The answer is false if it already has. */
+void blc_grouper_ask_before_ddl(blc_grouper *grouper,
+                                bool (*is_new)(void *context, const blc_transaction_info *info),
+                                void *context);
+
 blc_event_sink blc_grouper_sink(blc_grouper *grouper);
 
 /* Reports what is still open when the reading has ended without a fault. */

@@ -42,10 +42,12 @@ static blc_status roll_back_to(marker *self, size_t name_offset)
 {
     const char *names = self->names.data;
     while (self->savepoint_count > 0 &&
-           strcasecmp(names + self->savepoints[self->savepoint_count - 1].name_offset, names + name_offset) != 0)
+           strcasecmp(names + self->savepoints[self->savepoint_count - 1].name_offset, names + name_offset) !=
+               0)
         self->savepoint_count--;
     if (self->savepoint_count == 0)
-        return blc_fail(self->report, BLC_CORRUPT, "ROLLBACK TO names savepoint %s, which its transaction did not set",
+        return blc_fail(self->report, BLC_CORRUPT,
+                        "ROLLBACK TO names savepoint %s, which its transaction did not set",
                         names + name_offset);
     uint64_t first = self->savepoints[self->savepoint_count - 1].index;
     while (self->undone_count > 0 && self->undone[self->undone_count - 1].first >= first)
@@ -62,7 +64,8 @@ static blc_status find_spans(void *context, blc_event *event)
     bool sets = event->statement == BLC_SQL_SAVEPOINT;
     if (event->kind == BLC_EVENT_STATEMENT && (sets || event->statement == BLC_SQL_ROLLBACK_TO)) {
         size_t name_offset = push_name(self, event);
-        if (self->names.failed || !BLC_ARRAY_GROW(self->savepoints, self->savepoint_count, self->savepoint_capacity))
+        if (self->names.failed ||
+            !BLC_ARRAY_GROW(self->savepoints, self->savepoint_count, self->savepoint_capacity))
             return blc_fail_memory(self->report);
         if (sets)
             self->savepoints[self->savepoint_count++] = (savepoint){self->index, name_offset};
@@ -78,7 +81,8 @@ static blc_status copy_marked(void *context, blc_event *event)
     marker *self = context;
     while (self->undone_passed < self->undone_count && self->undone[self->undone_passed].end <= self->index)
         self->undone_passed++;
-    bool in_span = self->undone_passed < self->undone_count && self->undone[self->undone_passed].first <= self->index;
+    bool in_span =
+        self->undone_passed < self->undone_count && self->undone[self->undone_passed].first <= self->index;
     bool is_change = event->kind == BLC_EVENT_ROWS ||
                      (event->kind == BLC_EVENT_STATEMENT && blc_statement_changes_data(event->statement));
     if (is_change && (self->all_undone || in_span))
@@ -90,7 +94,8 @@ static blc_status copy_marked(void *context, blc_event *event)
 blc_status blc_mark_rolled_back(blc_transaction *transaction, blc_report *report)
 {
     marker self = {.report = report, .all_undone = transaction->info.rolled_back};
-    blc_status status = self.all_undone ? BLC_OK : blc_spool_each(&transaction->events, find_spans, &self, report);
+    blc_status status =
+        self.all_undone ? BLC_OK : blc_spool_each(&transaction->events, find_spans, &self, report);
     self.index = 0;
     if (status == BLC_OK)
         status = blc_spool_each(&transaction->events, copy_marked, &self, report);

@@ -18,7 +18,8 @@ void blc_annotate_transaction(blc_buffer *out, blc_style style, const blc_transa
         blc_buffer_add_masked(out, blc_bytes_of(info->log->name));
         BLC_ADD(out, " ");
     }
-    char *to = blc_buffer_reserve(out, sizeof "position , , GTID , server , thread \n" + BLC_GTID_TEXT_SIZE + (size_t)4 * BLC_NUMBER_SIZE);
+    char *to = blc_buffer_reserve(out, sizeof "position , , GTID , server , thread \n" + BLC_GTID_TEXT_SIZE +
+                                           (size_t)4 * BLC_NUMBER_SIZE);
     if (!to)
         return;
     to = blc_put_unsigned(BLC_PUT(to, "position "), info->position);

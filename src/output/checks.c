@@ -25,7 +25,8 @@ void blc_check_close(blc_buffer *out, blc_style style, blc_bytes why)
 }
 
 /* FROM and WHERE for the table's rows in a view of information_schema. */
-static void add_source(blc_buffer *out, const blc_table *table, const char *view, const char *schema, const char *name)
+static void add_source(blc_buffer *out, const blc_table *table, const char *view, const char *schema,
+                       const char *name)
 {
     blc_buffer_printf(out, " FROM information_schema.%s WHERE %s=", view, schema);
     blc_add_string_literal(out, blc_bytes_of(table->database));
@@ -52,7 +53,9 @@ static void guard_triggers(blc_buffer *out, blc_style style, const blc_table *ta
         if (table->triggers >> i & 1) /* known, and those rows go as BINLOG */
             blc_buffer_printf(out, " AND event_manipulation<>'%s'", operations[i]);
     BLC_ADD(out, ")");
-    close_guard(out, style, table, "has a trigger that would fire twice: convert with a --schema that has it or with --rows=binlog");
+    close_guard(
+        out, style, table,
+        "has a trigger that would fire twice: convert with a --schema that has it or with --rows=binlog");
 }
 
 static void guard_plain_table(blc_buffer *out, blc_style style, const blc_table *table)
@@ -63,7 +66,8 @@ static void guard_plain_table(blc_buffer *out, blc_style style, const blc_table 
     BLC_ADD(out, " AND (extra LIKE '%VIRTUAL%' OR extra LIKE '%STORED%')) AND NOT EXISTS(SELECT 1");
     add_source(out, table, "tables", "table_schema", "table_name");
     BLC_ADD(out, " AND table_type LIKE '%VERSIONED')");
-    close_guard(out, style, table, "has generated columns or versioning: convert with --schema or --rows=binlog");
+    close_guard(out, style, table,
+                "has generated columns or versioning: convert with --schema or --rows=binlog");
 }
 
 static void guard_columns(blc_buffer *out, blc_style style, const blc_table *table)
@@ -81,7 +85,8 @@ static void guard_columns(blc_buffer *out, blc_style style, const blc_table *tab
     blc_buffer_printf(out, ")))=%zu AND COUNT(*)=%zu", count, count);
     add_source(out, table, "columns", "table_schema", "table_name");
     BLC_ADD(out, ")");
-    close_guard(out, style, table, "is missing or has other columns than its definition in the input or --schema");
+    close_guard(out, style, table,
+                "is missing or has other columns than its definition in the input or --schema");
 }
 
 void blc_add_guards(blc_buffer *out, blc_style style, const blc_table *table)

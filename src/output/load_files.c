@@ -33,14 +33,18 @@ static blc_status choose_directory(blc_load_files *files, const blc_options *opt
     free(directory);
     if (!files->directory)
         return blc_fail_errno(report, options->local_load, "make a directory for the contents of LOAD DATA");
-    blc_note(report, BLC_NOWHERE, "the contents of LOAD DATA are in %s: keep them with the script, and replay it with --local-infile", files->directory);
+    blc_note(
+        report, BLC_NOWHERE,
+        "the contents of LOAD DATA are in %s: keep them with the script, and replay it with --local-infile",
+        files->directory);
     return BLC_OK;
 }
 
 static char *path_for(const blc_load_files *files)
 {
     char *path;
-    return asprintf(&path, "%s/load-%016" PRIx64 ".data", files->directory, files->checksum) < 0 ? NULL : path;
+    return asprintf(&path, "%s/load-%016" PRIx64 ".data", files->directory, files->checksum) < 0 ? NULL
+                                                                                                 : path;
 }
 
 static blc_status open_draft(blc_load_files *files, const blc_options *options, blc_report *report)
@@ -49,12 +53,14 @@ static blc_status open_draft(blc_load_files *files, const blc_options *options, 
         BLC_TRY(choose_directory(files, options, report));
     files->checksum = 0;
     char *path = path_for(files);
-    blc_status status = path ? blc_draft_open(&files->draft, path, S_IRUSR | S_IWUSR, report) : blc_fail_memory(report);
+    blc_status status =
+        path ? blc_draft_open(&files->draft, path, S_IRUSR | S_IWUSR, report) : blc_fail_memory(report);
     free(path);
     return status;
 }
 
-blc_status blc_load_add_block(blc_load_files *files, const blc_options *options, const blc_event *block, blc_report *report)
+blc_status blc_load_add_block(blc_load_files *files, const blc_options *options, const blc_event *block,
+                              blc_report *report)
 {
     if (block->flags & BLC_CUT) {
         blc_draft_discard(&files->draft);
@@ -89,11 +95,15 @@ static void look_for_file(const blc_event *statement, blc_token name, blc_report
     blc_buffer path = {0};
     blc_token_value(name, statement->session->dialect, &path);
     if (access(blc_buffer_text(&path), F_OK) != 0)
-        blc_note(report, blc_event_place(statement), "LOAD DATA reads %s, which is not on this machine; the text lacks its contents, the binary log has them", blc_buffer_text(&path));
+        blc_note(report, blc_event_place(statement),
+                 "LOAD DATA reads %s, which is not on this machine; the text lacks its contents, the binary "
+                 "log has them",
+                 blc_buffer_text(&path));
     blc_buffer_free(&path);
 }
 
-blc_status blc_load_name_file(blc_load_files *files, const blc_options *options, const blc_event *statement, blc_buffer *sql, blc_report *report)
+blc_status blc_load_name_file(blc_load_files *files, const blc_options *options, const blc_event *statement,
+                              blc_buffer *sql, blc_report *report)
 {
     blc_tokenizer tokenizer = blc_tokenizer_over(statement->data, statement->session->dialect);
     blc_token name;

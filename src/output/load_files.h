@@ -13,10 +13,12 @@ typedef struct blc_load_files {
     uint64_t checksum; /* of the draft: it names the file, so that a second run gives the same script */
 } blc_load_files;
 
-blc_status blc_load_add_block(blc_load_files *files, const blc_options *options, const blc_event *block, blc_report *report);
+blc_status blc_load_add_block(blc_load_files *files, const blc_options *options, const blc_event *block,
+                              blc_report *report);
 
 /* Appends the statement's text, with the name of the file that its blocks went to. */
-blc_status blc_load_name_file(blc_load_files *files, const blc_options *options, const blc_event *statement, blc_buffer *sql, blc_report *report);
+blc_status blc_load_name_file(blc_load_files *files, const blc_options *options, const blc_event *statement,
+                              blc_buffer *sql, blc_report *report);
 
 void blc_load_files_free(blc_load_files *files);
 

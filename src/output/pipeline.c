@@ -61,7 +61,8 @@ static void write_ready(blc_workers *team)
         if (!team->failed) {
             pthread_mutex_unlock(&team->lock);
             blc_bytes out = blc_buffer_bytes(&next->batch.out);
-            blc_status status = out.size ? team->writer.write(team->writer.context, out, &next->report) : BLC_OK;
+            blc_status status =
+                out.size ? team->writer.write(team->writer.context, out, &next->report) : BLC_OK;
             pthread_mutex_lock(&team->lock);
             team->failed = status != BLC_OK || next->status != BLC_OK;
             if (team->failed)
@@ -127,7 +128,9 @@ static void start_threads(blc_workers *team)
 blc_status blc_pipeline_open(blc_pipeline *pipeline, blc_renderer renderer, blc_writer writer,
                              const blc_options *options, blc_report *report)
 {
-    size_t threads = options->jobs < 1 ? 1 : options->jobs > MAX_THREADS ? MAX_THREADS : (size_t)options->jobs;
+    size_t threads = options->jobs < 1             ? 1
+                     : options->jobs > MAX_THREADS ? MAX_THREADS
+                                                   : (size_t)options->jobs;
     size_t slot_count = threads == 1 ? 1 : threads + 4;
     blc_workers *team = malloc(sizeof *team);
     slot *slots = calloc(slot_count, sizeof *slots);
@@ -161,7 +164,8 @@ static blc_status recycle(blc_workers *team, blc_batch *batch, blc_report *repor
 {
     blc_status status = blc_buffer_status(&batch->findings.records, report);
     size_t offset = 0;
-    for (blc_event *finding; status == BLC_OK && (finding = blc_records_next(&batch->findings.records, &offset));)
+    for (blc_event *finding;
+         status == BLC_OK && (finding = blc_records_next(&batch->findings.records, &offset));)
         status = team->renderer.review ? team->renderer.review(team->renderer.context, finding) : BLC_OK;
     team->bytes_in_flight -= batch->events.records.size;
     blc_buffer_reset(&batch->findings.records, KEPT_EVENTS);
@@ -189,7 +193,8 @@ static blc_status advance(blc_pipeline *pipeline, bool all)
         uint64_t in_flight = team->submitted - team->recycled;
         if (team->recycled < team->written) {
             pthread_mutex_unlock(&team->lock);
-            blc_status reviewed = recycle(team, &team->slots[team->recycled++ % team->slot_count].batch, pipeline->report);
+            blc_status reviewed =
+                recycle(team, &team->slots[team->recycled++ % team->slot_count].batch, pipeline->report);
             status = status == BLC_OK ? reviewed : status;
             pthread_mutex_lock(&team->lock);
         } else if (in_flight == 0 ||

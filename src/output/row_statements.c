@@ -69,7 +69,8 @@ static blc_status add_update_or_delete(blc_row_writer *writer, blc_style style)
     return BLC_OK;
 }
 
-blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_cell *image, blc_match match, const blc_cell *other)
+blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_cell *image, blc_match match,
+                             const blc_cell *other)
 {
     enum { SHOWN_KEY = 160 };
     blc_buffer *out = writer->out;
@@ -120,7 +121,9 @@ static void add_base64(blc_buffer *out, blc_buffer *event)
     enum { LINE_BYTES = 57 };
     char *to = blc_buffer_reserve(out, blc_base64_size(event->size) + event->size / LINE_BYTES + 1);
     for (blc_cursor cursor = blc_cursor_over(blc_buffer_bytes(event)); to && cursor.left > 0;) {
-        to = BLC_PUT(blc_put_base64(to, blc_cursor_take(&cursor, cursor.left < LINE_BYTES ? cursor.left : LINE_BYTES)), "\n");
+        to = BLC_PUT(
+            blc_put_base64(to, blc_cursor_take(&cursor, cursor.left < LINE_BYTES ? cursor.left : LINE_BYTES)),
+            "\n");
         blc_buffer_commit(out, to);
     }
     out->failed |= event->failed;

@@ -11,7 +11,8 @@
 /* The put functions here write into the room of their clause and return the new end, or NULL after they have
  * recorded a failure. One that may need more room commits, appends, and resumes. */
 
-blc_status blc_row_writer_open(blc_row_writer *writer, const blc_event *event, blc_buffer *out, blc_report *report)
+blc_status blc_row_writer_open(blc_row_writer *writer, const blc_event *event, blc_buffer *out,
+                               blc_report *report)
 {
     writer->out = out;
     writer->report = report;
@@ -85,7 +86,8 @@ static char *put_labels(blc_row_writer *writer, char *to, const blc_column *colu
 {
     writer->converted.size = 0;
     /* Only a number reaches an ENUM's invalid value. */
-    if ((number == 0 && column->type == BLC_COLUMN_ENUM) || !blc_add_labels(&writer->converted, column, number) || writer->converted.failed)
+    if ((number == 0 && column->type == BLC_COLUMN_ENUM) ||
+        !blc_add_labels(&writer->converted, column, number) || writer->converted.failed)
         return blc_put_unsigned(to, number);
     blc_buffer_commit(writer->out, to);
     to = resume(writer, blc_literal_room(writer->converted.size));
@@ -99,7 +101,8 @@ static char *put_string(blc_row_writer *writer, char *to, size_t index, blc_cell
     if (blc_stored_string(column, blc_cell_bytes(cell), &writer->expanded, &value, writer->report) != BLC_OK)
         return NULL;
     blc_bytes text = value;
-    if (spelling == BLC_SPELL_TRANSCODED && !blc_transcode(&writer->transcoder, column->charset, value, &writer->converted, &text))
+    if (spelling == BLC_SPELL_TRANSCODED &&
+        !blc_transcode(&writer->transcoder, column->charset, value, &writer->converted, &text))
         spelling = BLC_SPELL_BYTES, text = value;
     if (BLC_UNLIKELY(value.size > cell.size || text.size > cell.size)) {
         blc_buffer_commit(writer->out, to);
@@ -110,16 +113,19 @@ static char *put_string(blc_row_writer *writer, char *to, size_t index, blc_cell
     if (end)
         return end;
     /* The server would cut the string at the first byte that is not UTF-8. */
-    return spelling == BLC_SPELL_UTF8 && !blc_is_utf8(value) ? fail_unspelt(writer, index) : blc_put_bytes_literal(to, value);
+    return spelling == BLC_SPELL_UTF8 && !blc_is_utf8(value) ? fail_unspelt(writer, index)
+                                                             : blc_put_bytes_literal(to, value);
 }
 
 static char *put_json(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool typed)
 {
     bool spelt = true;
     blc_buffer_commit(writer->out, to);
-    blc_status status = cell.state == BLC_CELL_JSON_DIFFS
-                            ? blc_json_add_diffs_sql(writer->out, writer->plan->columns[index].name, blc_cell_bytes(cell), &spelt, writer->report)
-                            : blc_json_add_sql(writer->out, blc_cell_bytes(cell), typed, &spelt, writer->report);
+    blc_status status =
+        cell.state == BLC_CELL_JSON_DIFFS
+            ? blc_json_add_diffs_sql(writer->out, writer->plan->columns[index].name, blc_cell_bytes(cell),
+                                     &spelt, writer->report)
+            : blc_json_add_sql(writer->out, blc_cell_bytes(cell), typed, &spelt, writer->report);
     return status != BLC_OK ? NULL : spelt ? resume(writer, 0) : fail_unspelt(writer, index);
 }
 
@@ -138,7 +144,9 @@ BLC_INLINE char *put_value(blc_row_writer *writer, char *to, size_t index, blc_c
     case BLC_SPELL_SIGNED:
         return blc_put_signed(to, blc_stored_signed(cell.data, cell.size));
     case BLC_SPELL_EITHER_SIGN:
-        return blc_stored_signed(cell.data, cell.size) < 0 ? fail_unspelt(writer, index) : blc_put_unsigned(to, blc_stored_unsigned(cell.data, cell.size));
+        return blc_stored_signed(cell.data, cell.size) < 0
+                   ? fail_unspelt(writer, index)
+                   : blc_put_unsigned(to, blc_stored_unsigned(cell.data, cell.size));
     case BLC_SPELL_UNSIGNED:
         return blc_put_unsigned(to, blc_stored_unsigned(cell.data, cell.size));
     case BLC_SPELL_BIT:
@@ -154,7 +162,8 @@ BLC_INLINE char *put_value(blc_row_writer *writer, char *to, size_t index, blc_c
     case BLC_SPELL_TEMPORAL:
         return close_quote(checked(writer, index, blc_put_temporal(BLC_PUT(to, "'"), column, cell.data)));
     case BLC_SPELL_ADDRESS:
-        return close_quote(checked(writer, index, blc_put_address(BLC_PUT(to, "'"), column, blc_cell_bytes(cell))));
+        return close_quote(
+            checked(writer, index, blc_put_address(BLC_PUT(to, "'"), column, blc_cell_bytes(cell))));
     case BLC_SPELL_LABELS:
         return put_labels(writer, to, column, blc_stored_unsigned(cell.data, cell.size));
     case BLC_SPELL_JSON:
@@ -214,7 +223,8 @@ blc_status blc_add_assignments(blc_row_writer *writer, const blc_cell *from, con
 static char *put_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
 {
     const blc_column_plan *plan = &writer->plan->columns[index];
-    bool is_string = plan->spelling == BLC_SPELL_BYTES || plan->spelling == BLC_SPELL_TRANSCODED || plan->spelling == BLC_SPELL_UTF8;
+    bool is_string = plan->spelling == BLC_SPELL_BYTES || plan->spelling == BLC_SPELL_TRANSCODED ||
+                     plan->spelling == BLC_SPELL_UTF8;
     if (cell.state == BLC_CELL_NULL)
         return BLC_PUT(put_name(to, plan->name), " IS NULL");
     if (plan->spelling == BLC_SPELL_JSON || (is_string && exact)) {
@@ -225,7 +235,8 @@ static char *put_comparison(blc_row_writer *writer, char *to, size_t index, blc_
         return to ? BLC_PUT(to, " AS BINARY)") : NULL;
     }
     if (writer->table->columns[index].type == BLC_COLUMN_SET) /* a plain comparison goes through a double */
-        return blc_put_unsigned(BLC_PUT(put_name(BLC_PUT(to, "CAST("), plan->name), " AS UNSIGNED)="), blc_stored_unsigned(cell.data, cell.size));
+        return blc_put_unsigned(BLC_PUT(put_name(BLC_PUT(to, "CAST("), plan->name), " AS UNSIGNED)="),
+                                blc_stored_unsigned(cell.data, cell.size));
     return put_one_value(writer, BLC_PUT(put_name(to, plan->name), "="), index, cell);
 }
 
@@ -237,22 +248,27 @@ static bool has_key(const blc_table *table, const blc_cell *image)
     return table->key_count > 0;
 }
 
-blc_status blc_add_condition(blc_row_writer *writer, const blc_cell *image, blc_match match, const blc_cell *other, bool *unique)
+blc_status blc_add_condition(blc_row_writer *writer, const blc_cell *image, blc_match match,
+                             const blc_cell *other, bool *unique)
 {
     const blc_table *table = writer->table;
     bool keyed = *unique = has_key(table, image);
     size_t written = 0;
     char *to = start_clause(writer);
     for (size_t i = 0; keyed && to && i < table->key_count; i++)
-        to = put_comparison(writer, written++ ? BLC_PUT(to, " AND ") : to, table->key[i], image[table->key[i]], false);
+        to = put_comparison(writer, written++ ? BLC_PUT(to, " AND ") : to, table->key[i],
+                            image[table->key[i]], false);
 
     for (size_t i = 0; (!keyed || match != BLC_MATCH_KEY) && to && i < table->column_count; i++) {
         const blc_column *column = &table->columns[i];
         /* A partial image may have nothing but a generated column to go by. */
-        bool comparable = !column->hidden && (image[i].state == BLC_CELL_VALUE || image[i].state == BLC_CELL_NULL) &&
+        bool comparable = !column->hidden &&
+                          (image[i].state == BLC_CELL_VALUE || image[i].state == BLC_CELL_NULL) &&
                           (column->generation == BLC_ASSIGNED || (!keyed && !writer->rows.full));
-        bool wanted = !keyed || (!writer->plan->columns[i].in_key &&
-                                 (match == BLC_MATCH_ALL || (!column->self_updating && !blc_cells_equal(image[i], other[i]))));
+        bool wanted =
+            !keyed ||
+            (!writer->plan->columns[i].in_key &&
+             (match == BLC_MATCH_ALL || (!column->self_updating && !blc_cells_equal(image[i], other[i]))));
         if (comparable && wanted)
             to = put_comparison(writer, written++ ? BLC_PUT(to, " AND ") : to, i, image[i], true);
     }

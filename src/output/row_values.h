@@ -21,7 +21,8 @@ typedef struct blc_row_writer {
 } blc_row_writer;
 
 /* Opens writer->rows on an event whose table has its plan. */
-blc_status blc_row_writer_open(blc_row_writer *writer, const blc_event *event, blc_buffer *out, blc_report *report);
+blc_status blc_row_writer_open(blc_row_writer *writer, const blc_event *event, blc_buffer *out,
+                               blc_report *report);
 void blc_row_writer_free(blc_row_writer *writer);
 
 /* These append a clause for images of the current row. */
@@ -40,7 +41,8 @@ typedef enum blc_match {
 
 /* `id`=1 AND ..: the condition that finds the row of `image`. Columns outside the key are compared as bytes.
  * *unique tells whether it can hold for only one row. */
-blc_status blc_add_condition(blc_row_writer *writer, const blc_cell *image, blc_match match, const blc_cell *other, bool *unique);
+blc_status blc_add_condition(blc_row_writer *writer, const blc_cell *image, blc_match match,
+                             const blc_cell *other, bool *unique);
 
 /* Reads all rows and writes nothing. It fails where the clauses might for a value that no SQL spells. */
 blc_status blc_try_values(blc_row_writer *writer);

@@ -31,11 +31,11 @@ typedef struct script {
     /* The replaying session. */
     bool started;
     blc_settings settings;
-    blc_session *session;  /* a reference, if the settings are exactly its own */
-    unsigned row_settings; /* the flags of the rows that they suit */
+    blc_session *session;                        /* a reference, if the settings are exactly its own */
+    unsigned row_settings;                       /* the flags of the rows that they suit */
     char described[BLC_SERVER_VERSION_SIZE + 2]; /* a "+" and the server whose description it has; or "" */
-    uint64_t merged;       /* transactions that wait for one COMMIT */
-    size_t unsent;         /* bytes of packed events that the client holds */
+    uint64_t merged;                             /* transactions that wait for one COMMIT */
+    size_t unsent;                               /* bytes of packed events that the client holds */
 
     /* The transaction being written. */
     const blc_transaction_info *info;
@@ -61,7 +61,8 @@ static blc_status add_text(script *self)
     if (self->text.size == 0 && self->text_marks == 0 && !self->text.failed)
         return BLC_OK;
     BLC_TRY(blc_buffer_status(&self->text, self->report));
-    BLC_TRY(add_event(self, &(blc_event){.kind = BLC_EVENT_TEXT, .data = blc_buffer_bytes(&self->text)}, self->text_marks));
+    BLC_TRY(add_event(self, &(blc_event){.kind = BLC_EVENT_TEXT, .data = blc_buffer_bytes(&self->text)},
+                      self->text_marks));
     self->text.size = 0;
     self->text_marks = 0;
     return BLC_OK;
@@ -133,7 +134,8 @@ static blc_status plan_rows(script *self, const blc_event *event)
 
 static bool names_its_database(const blc_event *event)
 {
-    static const char *const options[] = {"DEFAULT", "CHARACTER", "CHARSET", "CHAR", "COLLATE", "ENCRYPTION", "READ", "COMMENT"};
+    static const char *const options[] = {"DEFAULT", "CHARACTER",  "CHARSET", "CHAR",
+                                          "COLLATE", "ENCRYPTION", "READ",    "COMMENT"};
     if (event->statement != BLC_SQL_ALTER_DATABASE)
         return event->statement == BLC_SQL_CREATE_DATABASE || event->statement == BLC_SQL_DROP_DATABASE;
     blc_tokenizer tokenizer = blc_statement_open(event->data, event->session->dialect);
@@ -158,7 +160,8 @@ static void enter_session(script *self, blc_event *event)
             blc_add_flush(&self->text, self->style);
         event->context.size = 0;
     }
-    blc_settings_for_statement(&self->text, self->style, &self->settings, &event->session->settings, needs_database);
+    blc_settings_for_statement(&self->text, self->style, &self->settings, &event->session->settings,
+                               needs_database);
     send_held_before(self, start);
     forget_session(self);
     if (needs_database)
@@ -182,7 +185,8 @@ static blc_status plan_written_create(script *self, blc_event *event)
     settings.values[BLC_SET_SQL_MODE] &= ~(uint64_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
     if (!(event->session = blc_session_new(&settings)))
         return blc_fail_memory(self->report);
-    bool atomic = self->all_binlog && self->options->keep_gtids && without_start_transaction(event->data).size < event->data.size;
+    bool atomic = self->all_binlog && self->options->keep_gtids &&
+                  without_start_transaction(event->data).size < event->data.size;
     if (!atomic)
         event->data = without_start_transaction(event->data);
     enter_session(self, event);
@@ -199,7 +203,8 @@ static blc_status plan_statement(script *self, const blc_event *logged)
 {
     blc_statement_kind kind = logged->statement;
     bool plain = kind < BLC_SQL_LOAD || kind >= BLC_SQL_SAVEPOINT;
-    if (BLC_LIKELY(plain && logged->session == self->session && (logged->context.size == 0 || blc_is_ascii(logged->context))))
+    if (BLC_LIKELY(plain && logged->session == self->session &&
+                   (logged->context.size == 0 || blc_is_ascii(logged->context))))
         return add_change(self, logged, 0);
 
     blc_event event = *logged;
@@ -230,7 +235,8 @@ static blc_status plan_event(void *context, blc_event *event)
 static blc_status inspect_binlog_rows(script *self, const blc_event *event, const blc_table_plan *plan)
 {
     const blc_table *table = event->table;
-    const char *why = plan->obstacles[event->operation] ? plan->obstacles[event->operation] : "BINLOG statements are asked for";
+    const char *why = plan->obstacles[event->operation] ? plan->obstacles[event->operation]
+                                                        : "BINLOG statements are asked for";
     const char *problem = NULL;
     if (self->options->rows == BLC_ROWS_SQL)
         problem = "have no exact SQL";
@@ -239,15 +245,17 @@ static blc_status inspect_binlog_rows(script *self, const blc_event *event, cons
     else if (self->options->check_rows && !plan->has_names && event->operation != BLC_OP_INSERT)
         problem = "cannot be checked";
     self->needs_description = true;
-    return problem ? blc_fail(self->report, BLC_REFUSED, "rows of %s.%s %s: %s", table->database, table->name, problem, why) : BLC_OK;
+    return problem ? blc_fail(self->report, BLC_REFUSED, "rows of %s.%s %s: %s", table->database, table->name,
+                              problem, why)
+                   : BLC_OK;
 }
 
 /* Before anything of a transaction is written: refuses what cannot be, and finds whether it needs BINLOG. */
 static blc_status inspect_event(void *context, blc_event *event)
 {
     script *self = context;
-    if (event->kind == BLC_EVENT_STATEMENT && event->flags & BLC_SERVER_WRITTEN && self->options->keep_gtids &&
-        self->info->id.gtid.kind == BLC_GTID_MYSQL)
+    if (event->kind == BLC_EVENT_STATEMENT && event->flags & BLC_SERVER_WRITTEN &&
+        self->options->keep_gtids && self->info->id.gtid.kind == BLC_GTID_MYSQL)
         self->all_binlog = self->needs_description = true; /* nothing else may follow START TRANSACTION */
     if (event->kind != BLC_EVENT_ROWS)
         return BLC_OK;
@@ -279,7 +287,9 @@ static void set_gtid(script *self, const blc_gtid *gtid)
 {
     char text[BLC_GTID_TEXT_SIZE + 1];
     if (gtid->kind == BLC_GTID_MARIADB) {
-        blc_buffer_printf(&self->text, "SET gtid_domain_id=%" PRIu32 ", server_id=%" PRIu32 ", gtid_seq_no=%" PRIu64, gtid->domain, gtid->server_id, gtid->number);
+        blc_buffer_printf(&self->text,
+                          "SET gtid_domain_id=%" PRIu32 ", server_id=%" PRIu32 ", gtid_seq_no=%" PRIu64,
+                          gtid->domain, gtid->server_id, gtid->number);
     } else {
         *blc_put_gtid(text, gtid) = '\0';
         blc_buffer_printf(&self->text, "SET @@SESSION.GTID_NEXT='%s'", text);
@@ -311,7 +321,8 @@ static blc_status open_transaction(script *self, bool merges, bool keeps_gtid)
     }
     BLC_TRY(add_text(self));
 
-    self->marks |= BLC_MARK_STARTS | (described ? BLC_MARK_DESCRIBED : 0) | (self->merged > 0 ? BLC_MARK_JOINS : 0);
+    self->marks |=
+        BLC_MARK_STARTS | (described ? BLC_MARK_DESCRIBED : 0) | (self->merged > 0 ? BLC_MARK_JOINS : 0);
     self->text_marks = self->marks;
     if (self->options->annotate)
         blc_annotate_transaction(&self->text, self->style, info);
@@ -349,7 +360,8 @@ static void close_transaction(script *self, bool enclosed, bool merges, bool kee
 static bool starts_with_create(blc_transaction *transaction)
 {
     size_t offset = 0;
-    const blc_event *first = transaction->events.file_size ? NULL : blc_records_next(&transaction->events.newest.records, &offset);
+    const blc_event *first =
+        transaction->events.file_size ? NULL : blc_records_next(&transaction->events.newest.records, &offset);
     return first && first->kind == BLC_EVENT_STATEMENT && first->flags & BLC_SERVER_WRITTEN;
 }
 
@@ -406,7 +418,8 @@ static blc_status note_unspelt(void *context, const blc_event *rows)
 {
     script *self = context;
     blc_table_note_binlog(rows, rows->table->memos[BLC_MEMO_OUTPUT],
-                          "some hold a value that no SQL spells exactly; --format=json shows them", self->report);
+                          "some hold a value that no SQL spells exactly; --format=json shows them",
+                          self->report);
     return BLC_OK;
 }
 
@@ -423,7 +436,8 @@ static void free_script(blc_stage *stage)
     free(self);
 }
 
-blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_writer writer, blc_report *report)
+blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_writer writer,
+                          blc_report *report)
 {
     script *self = malloc(sizeof *self);
     if (!self)
@@ -436,8 +450,10 @@ blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_wri
         .row_settings = NO_ROW_SETTINGS,
         .tables = blc_table_records_new(),
     };
-    blc_status status = self->tables ? blc_pipeline_open(&self->pipeline, blc_script_renderer(note_unspelt, self), writer, options, report)
-                                     : blc_fail_memory(report);
+    blc_status status = self->tables
+                            ? blc_pipeline_open(&self->pipeline, blc_script_renderer(note_unspelt, self),
+                                                writer, options, report)
+                            : blc_fail_memory(report);
     if (status == BLC_OK)
         *stage = &self->stage;
     else

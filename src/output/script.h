@@ -5,6 +5,7 @@
 
 #include "output/pipeline.h"
 
-blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_writer writer, blc_report *report);
+blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_writer writer,
+                          blc_report *report);
 
 #endif

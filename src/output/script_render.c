@@ -39,7 +39,8 @@ static blc_status render_rows(rendering *self, const blc_event *event)
         size_t start = out->size;
         blc_status status = blc_add_rows_as_sql(self->writer, self->style, check);
         if (BLC_LIKELY(status == BLC_OK) || !self->writer->unspelt || self->options->rows == BLC_ROWS_SQL ||
-            event->table->map.size == 0 || (self->marks & (BLC_MARK_SPILLED | BLC_MARK_DESCRIBED)) == BLC_MARK_SPILLED)
+            event->table->map.size == 0 ||
+            (self->marks & (BLC_MARK_SPILLED | BLC_MARK_DESCRIBED)) == BLC_MARK_SPILLED)
             return status;
         out->size = start;
         if (!(self->marks & BLC_MARK_DESCRIBED))

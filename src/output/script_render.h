@@ -17,6 +17,7 @@ enum {
 };
 
 /* Its findings are rows that became BINLOG for a value that no SQL spells. */
-blc_renderer blc_script_renderer(blc_status (*review)(void *context, const blc_event *finding), void *context);
+blc_renderer blc_script_renderer(blc_status (*review)(void *context, const blc_event *finding),
+                                 void *context);
 
 #endif

@@ -56,7 +56,8 @@ static void add_collation(blc_buffer *out, blc_setting setting, uint32_t id)
 {
     char name[BLC_COLLATION_NAME_SIZE];
     if (id == COLLATION_MYSQL8_DEFAULT && !version_marks[setting][0]) /* other servers get the nearest */
-        blc_buffer_printf(out, "'utf8mb4_unicode_520_ci'/*!80001 , %s='utf8mb4_0900_ai_ci'*/", blc_setting_names[setting]);
+        blc_buffer_printf(out, "'utf8mb4_unicode_520_ci'/*!80001 , %s='utf8mb4_0900_ai_ci'*/",
+                          blc_setting_names[setting]);
     else if (blc_collation_name(id, name))
         blc_buffer_printf(out, "'%s'", name);
     else
@@ -66,7 +67,8 @@ static void add_collation(blc_buffer *out, blc_setting setting, uint32_t id)
 static void add_value(blc_buffer *out, blc_setting setting, const blc_settings *wanted)
 {
     uint64_t value = wanted->values[setting];
-    const blc_charset *charset = setting == BLC_SET_CHARACTER_SET_CLIENT ? blc_charset_by_collation((uint32_t)value) : NULL;
+    const blc_charset *charset =
+        setting == BLC_SET_CHARACTER_SET_CLIENT ? blc_charset_by_collation((uint32_t)value) : NULL;
     if (!blc_settings_have(wanted, setting) || (setting == BLC_SET_COLLATION_DATABASE && value == 0))
         BLC_ADD(out, "DEFAULT");
     else if (setting == BLC_SET_SQL_MODE)
@@ -85,7 +87,8 @@ static bool differs(const blc_settings *current, const blc_settings *wanted, blc
     if (current->values[setting] != wanted->values[setting])
         return true;
     /* An unknown value is 0, which for collation_database also means that it is left alone. */
-    return setting != BLC_SET_COLLATION_DATABASE && blc_settings_have(current, setting) != blc_settings_have(wanted, setting);
+    return setting != BLC_SET_COLLATION_DATABASE &&
+           blc_settings_have(current, setting) != blc_settings_have(wanted, setting);
 }
 
 /* No real zone or collation has other characters, and these mean the same in every sql_mode. */
@@ -93,7 +96,8 @@ static void add_plain_string(blc_buffer *out, const char *text)
 {
     BLC_ADD(out, "'");
     for (; *text; text++)
-        blc_buffer_add_byte(out, *text < ' ' || *text > '~' || *text == '\'' || *text == '\\' ? '?' : (uint8_t)*text);
+        blc_buffer_add_byte(
+            out, *text < ' ' || *text > '~' || *text == '\'' || *text == '\\' ? '?' : (uint8_t)*text);
     BLC_ADD(out, "'");
 }
 
@@ -109,7 +113,8 @@ static void tell_client(blc_buffer *out, blc_style style, blc_settings *current,
 }
 
 /* Everything but the database. */
-static void change_settings(blc_buffer *out, blc_style style, blc_settings *current, const blc_settings *wanted)
+static void change_settings(blc_buffer *out, blc_style style, blc_settings *current,
+                            const blc_settings *wanted)
 {
     assignments list = {.out = out};
     tell_client(out, style, current, wanted);
@@ -136,7 +141,8 @@ static void change_settings(blc_buffer *out, blc_style style, blc_settings *curr
         open_assignment(&list, "/*M!110200", "character_set_collations");
         add_plain_string(out, wanted->character_set_collations);
         BLC_ADD(out, "*/");
-        memcpy(current->character_set_collations, wanted->character_set_collations, sizeof current->character_set_collations);
+        memcpy(current->character_set_collations, wanted->character_set_collations,
+               sizeof current->character_set_collations);
     }
     if (list.started)
         blc_add_send(out, style);
@@ -158,16 +164,20 @@ void blc_settings_for_names(blc_buffer *out, blc_style style, blc_settings *curr
     change_settings(out, style, current, &wanted);
 }
 
-static void change_database(blc_buffer *out, blc_style style, blc_settings *current, const blc_settings *wanted)
+static void change_database(blc_buffer *out, blc_style style, blc_settings *current,
+                            const blc_settings *wanted)
 {
     blc_bytes name = blc_bytes_of(wanted->database);
-    bool needs_its_collation = wanted->values[BLC_SET_COLLATION_DATABASE] == 0 && current->values[BLC_SET_COLLATION_DATABASE] != 0;
+    bool needs_its_collation =
+        wanted->values[BLC_SET_COLLATION_DATABASE] == 0 && current->values[BLC_SET_COLLATION_DATABASE] != 0;
     if (name.size == 0 || (strcmp(current->database, wanted->database) == 0 && !needs_its_collation))
         return;
     if (!blc_is_ascii(name))
         blc_settings_for_names(out, style, current);
     BLC_ADD(out, "use ");
-    if (wanted->bare_database && strspn(wanted->database, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == name.size)
+    if (wanted->bare_database &&
+        strspn(wanted->database, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") ==
+            name.size)
         blc_buffer_add(out, name);
     else
         blc_sql_add_name(out, name);
@@ -176,8 +186,8 @@ static void change_database(blc_buffer *out, blc_style style, blc_settings *curr
     current->values[BLC_SET_COLLATION_DATABASE] = 0;
 }
 
-void blc_settings_for_statement(blc_buffer *out, blc_style style, blc_settings *current, const blc_settings *wanted,
-                                bool needs_database)
+void blc_settings_for_statement(blc_buffer *out, blc_style style, blc_settings *current,
+                                const blc_settings *wanted, bool needs_database)
 {
     if (needs_database)
         change_database(out, style, current, wanted);
@@ -188,7 +198,8 @@ void blc_settings_for_rows(blc_buffer *out, blc_style style, blc_settings *curre
 {
     blc_settings wanted = *current;
     if (blc_settings_dialect(current).charset != blc_charset_by_collation(BLC_COLLATION_UTF8MB4) ||
-        blc_charset_by_collation((uint32_t)current->values[BLC_SET_COLLATION_CONNECTION]) != blc_charset_by_collation(BLC_COLLATION_UTF8MB4))
+        blc_charset_by_collation((uint32_t)current->values[BLC_SET_COLLATION_CONNECTION]) !=
+            blc_charset_by_collation(BLC_COLLATION_UTF8MB4))
         want_utf8(&wanted);
     blc_settings_put(&wanted, BLC_SET_SQL_MODE, MODE_FOR_ROWS);
     blc_settings_put(&wanted, BLC_SET_FOREIGN_KEY_CHECKS, !(flags & BLC_NO_FOREIGN_KEY_CHECKS));

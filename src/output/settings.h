@@ -5,12 +5,12 @@
 #include "event/event.h"
 #include "output/style.h"
 
-/* In each of these, `current` is what the script has set so far, all zero at first, and is brought up to date.
- * Nothing is written if nothing changes. The SQL is the same for every server. */
+/* In each of these, `current` is what the script has set so far, all zero at first, and is brought up to
+ * date. Nothing is written if nothing changes. The SQL is the same for every server. */
 
 /* For a statement. A setting that `wanted` does not know goes back to the server's default. */
-void blc_settings_for_statement(blc_buffer *out, blc_style style, blc_settings *current, const blc_settings *wanted,
-                                bool needs_database);
+void blc_settings_for_statement(blc_buffer *out, blc_style style, blc_settings *current,
+                                const blc_settings *wanted, bool needs_database);
 
 /* For readable SQL from a rows event with these flags. */
 void blc_settings_for_rows(blc_buffer *out, blc_style style, blc_settings *current, unsigned flags);

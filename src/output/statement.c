@@ -8,7 +8,8 @@
 
 /* A statement without these bytes is copied as it is. */
 #define MATTERS_TO_OSP(c) ((c) == '\n')
-#define MATTERS_TO_CLIENT(c) ((c) == ';' || (c) == '\r' || (c) == '\0' || (c) == '#' || (c) == '-' || (c) == '\\')
+#define MATTERS_TO_CLIENT(c)                                                                                 \
+    ((c) == ';' || (c) == '\r' || (c) == '\0' || (c) == '#' || (c) == '-' || (c) == '\\')
 #define CHANGED_BY_CLIENT(c) ((c) == '\r' || (c) == '\0')
 static const blc_byte_set matters_to_osp = BLC_BYTE_SET(MATTERS_TO_OSP);
 static const blc_byte_set matters_to_client = BLC_BYTE_SET(MATTERS_TO_CLIENT);
@@ -42,7 +43,8 @@ bool blc_name_survives(const char *name)
 {
     /* Some clients take a backslash in backticks for an escape. */
     size_t size = strlen(name);
-    return !strstr(name, "\r\n") && !strstr(name, "\n;\n") && !strstr(name, "\\`") && (size == 0 || name[size - 1] != '\\');
+    return !strstr(name, "\r\n") && !strstr(name, "\n;\n") && !strstr(name, "\\`") &&
+           (size == 0 || name[size - 1] != '\\');
 }
 
 typedef struct rewriter {
@@ -73,14 +75,16 @@ static bool is_fragile(const rewriter *self, const uint8_t *at)
 
 static bool has_fragile(const rewriter *self, blc_bytes text)
 {
-    return self->style == BLC_STYLE_OSP ? blc_bytes_contain(text, END_LINE) : blc_scan(text, &changed_by_client) < text.size;
+    return self->style == BLC_STYLE_OSP ? blc_bytes_contain(text, END_LINE)
+                                        : blc_scan(text, &changed_by_client) < text.size;
 }
 
 static blc_status refuse(const rewriter *self, const char *what)
 {
     bool osp = self->style == BLC_STYLE_OSP;
-    return blc_fail(self->report, BLC_REFUSED, "%s holds %s, and has no other spelling: use --format=%s", what,
-                    osp ? "a line that is exactly ';'" : "a NUL or CR that the client would change", osp ? "sql" : "osp");
+    return blc_fail(self->report, BLC_REFUSED, "%s holds %s, and has no other spelling: use --format=%s",
+                    what, osp ? "a line that is exactly ';'" : "a NUL or CR that the client would change",
+                    osp ? "sql" : "osp");
 }
 
 static void escape_string(rewriter *self, blc_bytes text)
@@ -102,8 +106,9 @@ static blc_token last_word(blc_bytes text)
     size_t end = text.size, start;
     while (end > 0 && text.data[end - 1] <= ' ')
         end--;
-    for (start = end; start > 0 && (text.data[start - 1] == '_' || (unsigned)(text.data[start - 1] - '0') <= 9 ||
-                                    (unsigned)((text.data[start - 1] | 0x20) - 'a') < 26);)
+    for (start = end;
+         start > 0 && (text.data[start - 1] == '_' || (unsigned)(text.data[start - 1] - '0') <= 9 ||
+                       (unsigned)((text.data[start - 1] | 0x20) - 'a') < 26);)
         start--;
     return (blc_token){.kind = BLC_TOKEN_WORD, .text = {text.data + start, end - start}};
 }
@@ -114,7 +119,8 @@ static blc_status write_string_as_hex(rewriter *self, blc_token token)
     blc_dialect dialect = self->tokenizer.dialect;
     blc_tokenizer ahead = self->tokenizer;
     blc_token word = last_word(blc_bytes_between(self->tokenizer.start, token.text.data));
-    bool after_string = word.text.size == 0 && word.text.data > self->tokenizer.start && word.text.data[-1] == '\'';
+    bool after_string =
+        word.text.size == 0 && word.text.data > self->tokenizer.start && word.text.data[-1] == '\'';
     if (blc_token_is(word, "COMMENT") || after_string || blc_sql_next(&ahead).kind == BLC_TOKEN_STRING)
         return refuse(self, "a string under NO_BACKSLASH_ESCAPES");
 
@@ -177,7 +183,9 @@ static blc_status rewrite_piece(rewriter *self, blc_token token)
             return write_string_as_hex(self, token);
         escape_string(self, token.text);
     } else if (token.kind != BLC_TOKEN_STRING) {
-        if (self->style == BLC_STYLE_OSP ? has_fragile(self, token.text) : token.kind == BLC_TOKEN_NAME && blc_bytes_contain(token.text, BLC_LITERAL("\r\n")))
+        if (self->style == BLC_STYLE_OSP
+                ? has_fragile(self, token.text)
+                : token.kind == BLC_TOKEN_NAME && blc_bytes_contain(token.text, BLC_LITERAL("\r\n")))
             return refuse(self, token.kind == BLC_TOKEN_NAME ? "a name" : "the body of a routine");
         if (self->style != BLC_STYLE_OSP && *at == '"' && blc_bytes_contain(token.text, BLC_LITERAL("\\")))
             write_name_in_backticks(self, token);
@@ -186,10 +194,14 @@ static blc_status rewrite_piece(rewriter *self, blc_token token)
     return BLC_OK;
 }
 
-static blc_status rewrite(blc_buffer *out, blc_style style, const blc_event *statement, bool send, blc_report *report)
+static blc_status rewrite(blc_buffer *out, blc_style style, const blc_event *statement, bool send,
+                          blc_report *report)
 {
-    rewriter self = {.out = out, .style = style, .tokenizer = blc_tokenizer_over(statement->data, statement->session->dialect),
-                     .copied = statement->data.data, .report = report};
+    rewriter self = {.out = out,
+                     .style = style,
+                     .tokenizer = blc_tokenizer_over(statement->data, statement->session->dialect),
+                     .copied = statement->data.data,
+                     .report = report};
     size_t start = out->size;
     for (blc_token token; (token = blc_sql_skim(&self.tokenizer)).kind != BLC_TOKEN_END;)
         BLC_TRY(rewrite_piece(&self, token));
@@ -208,7 +220,8 @@ static blc_status rewrite(blc_buffer *out, blc_style style, const blc_event *sta
     return BLC_OK;
 }
 
-blc_status blc_add_statement(blc_buffer *out, blc_style style, const blc_event *statement, bool send, blc_report *report)
+blc_status blc_add_statement(blc_buffer *out, blc_style style, const blc_event *statement, bool send,
+                             blc_report *report)
 {
     blc_add_context(out, style, statement->context);
     if (statement->flags & BLC_HAS_TIMESTAMP)
@@ -218,7 +231,8 @@ blc_status blc_add_statement(blc_buffer *out, blc_style style, const blc_event *
     char *to = blc_buffer_reserve(out, sql.size + sizeof "\n;\n");
     if (!to)
         return blc_fail_memory(report);
-    if (send || blc_scan_copy(to, sql, style == BLC_STYLE_OSP ? &matters_to_osp : &matters_to_client) < sql.size)
+    if (send ||
+        blc_scan_copy(to, sql, style == BLC_STYLE_OSP ? &matters_to_osp : &matters_to_client) < sql.size)
         return rewrite(out, style, statement, send, report);
     blc_buffer_commit(out, blc_put_end(to + sql.size, style));
     return BLC_OK;

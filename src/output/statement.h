@@ -13,7 +13,8 @@ void blc_add_context(blc_buffer *out, blc_style style, blc_bytes context);
 
 /* The statement with its context, its timestamp and its end; with `send`, the client sends it at once.
  * BLC_REFUSED if the script format cannot hold it. */
-blc_status blc_add_statement(blc_buffer *out, blc_style style, const blc_event *statement, bool send, blc_report *report);
+blc_status blc_add_statement(blc_buffer *out, blc_style style, const blc_event *statement, bool send,
+                             blc_report *report);
 
 /* Whether a name can stand in backticks in every script, and reaches the server through every client. */
 bool blc_name_survives(const char *name);

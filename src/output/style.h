@@ -14,9 +14,9 @@ typedef enum blc_style {
 
 static inline blc_style blc_style_of(const blc_options *options)
 {
-    return options->format == BLC_FORMAT_OSP          ? BLC_STYLE_OSP
+    return options->format == BLC_FORMAT_OSP      ? BLC_STYLE_OSP
            : options->merge > 1 && !options->undo ? BLC_STYLE_PACKED
-                                                      : BLC_STYLE_SQL;
+                                                  : BLC_STYLE_SQL;
 }
 
 BLC_INLINE char *blc_put_end(char *to, blc_style style)

@@ -40,14 +40,18 @@ static blc_spelling spelling_of_string(const blc_charset *charset)
 {
     if (charset && charset->family == BLC_CHARSET_UTF8)
         return BLC_SPELL_UTF8;
-    return charset && charset->family != BLC_CHARSET_BINARY && blc_charset_round_trips(charset) ? BLC_SPELL_TRANSCODED : BLC_SPELL_BYTES;
+    return charset && charset->family != BLC_CHARSET_BINARY && blc_charset_round_trips(charset)
+               ? BLC_SPELL_TRANSCODED
+               : BLC_SPELL_BYTES;
 }
 
 static blc_spelling spelling_of(const blc_column *column)
 {
     switch (column->type) {
     case BLC_COLUMN_INTEGER:
-        return column->sign == BLC_SIGNED ? BLC_SPELL_SIGNED : column->sign == BLC_UNSIGNED ? BLC_SPELL_UNSIGNED : BLC_SPELL_EITHER_SIGN;
+        return column->sign == BLC_SIGNED     ? BLC_SPELL_SIGNED
+               : column->sign == BLC_UNSIGNED ? BLC_SPELL_UNSIGNED
+                                              : BLC_SPELL_EITHER_SIGN;
     case BLC_COLUMN_FLOAT:
         return BLC_SPELL_FLOAT;
     case BLC_COLUMN_DOUBLE:
@@ -96,23 +100,29 @@ static bool names_are_writable(const blc_table *table)
     return is_writable(table->database) && is_writable(table->name);
 }
 
-static void describe_obstacle(blc_buffer *why, const blc_table *table, bool has_names, blc_operation operation)
+static void describe_obstacle(blc_buffer *why, const blc_table *table, bool has_names,
+                              blc_operation operation)
 {
     if (table->origin == BLC_NAMES_UNKNOWN)
-        blc_buffer_printf(why, "%s; for readable SQL, give --schema a dump made before these rows, or log with binlog_row_metadata=FULL",
+        blc_buffer_printf(why,
+                          "%s; for readable SQL, give --schema a dump made before these rows, or log with "
+                          "binlog_row_metadata=FULL",
                           table->why_unknown ? table->why_unknown : "its column names are not in the input");
     else if (!has_names)
         BLC_ADD(why, "a client would misread one of its names; readable SQL needs other names");
     else if (table->versioned)
-        BLC_ADD(why, "it is system-versioned, and SQL would write its history anew; --format=json shows its rows");
+        BLC_ADD(why,
+                "it is system-versioned, and SQL would write its history anew; --format=json shows its rows");
     else if (table->sequence)
         BLC_ADD(why, "it is a sequence; --format=json shows its rows");
     else if (table->triggers >> operation & 1 || (table->has_triggers && table->triggers == 0))
-        BLC_ADD(why, "SQL would fire its trigger again, whose effects the log already holds; for readable SQL, drop the "
+        BLC_ADD(why, "SQL would fire its trigger again, whose effects the log already holds; for readable "
+                     "SQL, drop the "
                      "trigger on the target and from --schema");
     else if (table->zone_dependent && operation != BLC_OP_DELETE)
-        BLC_ADD(why, "a stored generated column reads a TIMESTAMP, in a time zone that the log does not hold; "
-                     "--format=json shows its rows");
+        BLC_ADD(why,
+                "a stored generated column reads a TIMESTAMP, in a time zone that the log does not hold; "
+                "--format=json shows its rows");
 }
 
 /* Moves the contents of `text` into the plan. */
@@ -137,7 +147,8 @@ static bool plan_columns(blc_table_plan *plan, const blc_table *table, blc_buffe
     for (size_t i = 0; i < table->column_count; i++) {
         const blc_column *column = &table->columns[i];
         blc_sql_add_name(text, blc_bytes_of(column->name ? column->name : ""));
-        plan->columns[i] = (blc_column_plan){keep(plan, text), spelling_of(column), blc_column_is_assignable(column), false};
+        plan->columns[i] =
+            (blc_column_plan){keep(plan, text), spelling_of(column), blc_column_is_assignable(column), false};
         plan->row_room += 2 * plan->columns[i].name.size + CLAUSE_ROOM + BLC_SCALAR_SIZE;
     }
     for (size_t i = 0; i < table->key_count; i++)

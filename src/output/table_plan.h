@@ -36,7 +36,7 @@ typedef struct blc_table_plan {
     blc_bytes name; /* `database`.`table` */
     /* By blc_operation: why its rows have no readable SQL, and the way to get it; NULL if they have. */
     const char *obstacles[3];
-    bool has_names; /* if not, what follows is empty */
+    bool has_names;        /* if not, what follows is empty */
     blc_bytes insert_head; /* INSERT INTO, with every assignable column, up to VALUES */
     blc_column_plan *columns;
     size_t row_room; /* the most that one image needs in any clause, apart from twice its stored size */
@@ -50,7 +50,8 @@ blc_table_plan *blc_table_plan_make(blc_table *table);
 /* The table's plan, made at first use on the reading thread; NULL if memory ran out. */
 static inline blc_table_plan *blc_table_plan_of(blc_table *table)
 {
-    return BLC_LIKELY(table->memos[BLC_MEMO_OUTPUT]) ? table->memos[BLC_MEMO_OUTPUT] : blc_table_plan_make(table);
+    return BLC_LIKELY(table->memos[BLC_MEMO_OUTPUT]) ? table->memos[BLC_MEMO_OUTPUT]
+                                                     : blc_table_plan_make(table);
 }
 
 #endif

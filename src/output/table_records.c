@@ -45,16 +45,19 @@ void blc_table_guard(blc_buffer *out, blc_style style, const blc_table *table, b
         return;
     size_t start = out->size;
     blc_add_guards(out, style, table);
-    uint64_t guards = out->failed ? 0 : crc64_ecma_refl(0, (const uint8_t *)out->data + start, out->size - start);
+    uint64_t guards =
+        out->failed ? 0 : crc64_ecma_refl(0, (const uint8_t *)out->data + start, out->size - start);
     if (guards == record->guards)
         out->size = start;
     record->guards = guards;
     record->guarded = plan;
 }
 
-void blc_table_note_binlog(const blc_event *rows, const blc_table_plan *plan, const char *why, blc_report *report)
+void blc_table_note_binlog(const blc_event *rows, const blc_table_plan *plan, const char *why,
+                           blc_report *report)
 {
     if (!plan->record->noted)
-        blc_note(report, blc_event_place(rows), "rows of %s.%s are written as BINLOG statements: %s", rows->table->database, rows->table->name, why);
+        blc_note(report, blc_event_place(rows), "rows of %s.%s are written as BINLOG statements: %s",
+                 rows->table->database, rows->table->name, why);
     plan->record->noted = true;
 }

@@ -1,5 +1,5 @@
-/* What one script has done about each table: the guards that it wrote and the note that it gave. A table keeps
- * its record through new table maps, and through DDL that changes nothing about it. */
+/* What one script has done about each table: the guards that it wrote and the note that it gave. A table
+ * keeps its record through new table maps, and through DDL that changes nothing about it. */
 #ifndef BLC_OUTPUT_TABLE_RECORDS_H
 #define BLC_OUTPUT_TABLE_RECORDS_H
 
@@ -36,6 +36,7 @@ static inline blc_table_plan *blc_table_records_plan(blc_table_records *records,
 void blc_table_guard(blc_buffer *out, blc_style style, const blc_table *table, blc_table_plan *plan);
 
 /* Says why a table's rows are BINLOG statements, once. */
-void blc_table_note_binlog(const blc_event *rows, const blc_table_plan *plan, const char *why, blc_report *report);
+void blc_table_note_binlog(const blc_event *rows, const blc_table_plan *plan, const char *why,
+                           blc_report *report);
 
 #endif

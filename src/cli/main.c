@@ -1,0 +1,52 @@
+/* binlogconv: the converter. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/arguments.h"
+
+enum { PIPE_SIZE = 1 << 20 };
+
+static void print_note(void *context, bool warning, const char *message)
+{
+    (void)context;
+    (void)fprintf(stderr, "binlogconv: %s (%s)\n", message, warning ? "warning" : "note");
+}
+
+static bool wants_colour(void)
+{
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+int main(int argc, char **argv)
+{
+    blc_run *run = blc_run_new();
+    if (!run) {
+        (void)fputs("binlogconv: out of memory\n", stderr);
+        return EXIT_FAILURE;
+    }
+    arguments given = read_arguments(run, argc, argv);
+
+    /* Both come back as errors of write(2). */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    (void)fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE); /* fewer switches between us and the reader */
+    blc_run_on_note(run, print_note, NULL);
+    blc_run_write_to_fd(run, STDOUT_FILENO, "standard output", wants_colour());
+
+    (void)blc_run_read(run, given.inputs, given.input_count);
+    blc_status status = blc_run_finish(run);
+    if (status != BLC_OK && status != BLC_CLOSED)
+        (void)fprintf(stderr, "binlogconv: %s\n", blc_run_error(run));
+    blc_run_free(run);
+    if (status == BLC_CLOSED) { /* end as any filter does, so that a pipeline can tell */
+        (void)signal(SIGPIPE, SIG_DFL);
+        (void)raise(SIGPIPE);
+    }
+    return status == BLC_OK ? EXIT_SUCCESS : status == BLC_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+}

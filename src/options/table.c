@@ -1,0 +1,253 @@
+/* The one table of options. The command line, --help, and the tests of the man page and completions read it.
+ */
+#include "options/options.h"
+
+#include <sched.h>
+
+#include "base/cursor.h"
+
+typedef enum value_kind {
+    FLAG,     /* bool */
+    TEXT,     /* const char * */
+    TEXTS,    /* blc_strings */
+    POSITION, /* uint64_t */
+    COUNT,    /* uint64_t, at least 1 */
+    CHOICE,   /* unsigned: the index of one of `words` */
+    CHOICES,  /* unsigned: a bit for each of `words` in a list */
+} value_kind;
+
+typedef struct option {
+    blc_option_info info;
+    value_kind kind;
+    size_t offset;
+    const char *words; /* with commas between */
+} option;
+
+#define AT(field) offsetof(blc_options, field)
+
+static const option table[] = {
+    {{"format", 'f', "FORMAT", "osp (default), sql, json, th2, summary or summary-json", "Output"},
+     CHOICE,
+     AT(format),
+     "osp,sql,json,th2,summary,summary-json"},
+    {{"output", 'o', "FILE", "write to FILE, which appears whole or not at all", NULL},
+     TEXT,
+     AT(output),
+     NULL},
+    {{"output-dir", 'O', "DIR", "write one file per log; a second run does what is missing", NULL},
+     TEXT,
+     AT(output_dir),
+     NULL},
+
+    {{"schema", 's', "FILE", "take table definitions from this dump (repeatable)", "Table definitions"},
+     TEXTS,
+     AT(schemas),
+     NULL},
+    {{"save-schema", 0, "FILE", "write the definitions in force at the end", NULL},
+     TEXT,
+     AT(save_schema),
+     NULL},
+
+    {{"undo", 'u', NULL, "write the script that takes the selected changes back", "Scripts"},
+     FLAG,
+     AT(undo),
+     NULL},
+    {{"rows", 0, "STYLE", "auto (default), sql (never BINLOG) or binlog (always)", NULL},
+     CHOICE,
+     AT(rows),
+     "auto,sql,binlog"},
+    {{"merge", 0, "N", "join up to N transactions into one commit", NULL}, COUNT, AT(merge), NULL},
+    {{"check-rows", 0, NULL, "stop the replay at a row that is not as the log has it", NULL},
+     FLAG,
+     AT(check_rows),
+     NULL},
+    {{"annotate", 0, NULL, "add comments: position, time, GTID, original statement", NULL},
+     FLAG,
+     AT(annotate),
+     NULL},
+    {{"keep-gtids", 0, NULL, "replay each transaction under its own GTID", NULL}, FLAG, AT(keep_gtids), NULL},
+    {{"local-load", 0, "DIR", "put the contents of LOAD DATA statements in DIR", NULL},
+     TEXT,
+     AT(local_load),
+     NULL},
+
+    {{"start-position", 0, "N", "from this position of the first log", "Selecting transactions"},
+     POSITION,
+     AT(start_position),
+     NULL},
+    {{"stop-position", 0, "N", "up to this position of the last log", NULL}, COUNT, AT(stop_position), NULL},
+    {{"start-datetime", 0, "TIME", "from this time: local, or ISO 8601 with an offset", NULL},
+     TEXT,
+     AT(start_datetime),
+     NULL},
+    {{"stop-datetime", 0, "TIME", "before this time", NULL}, TEXT, AT(stop_datetime), NULL},
+    {{"include-gtids", 0, "SET", "only these GTIDs", NULL}, TEXTS, AT(include_gtids), NULL},
+    {{"exclude-gtids", 0, "SET", "all but these GTIDs", NULL}, TEXTS, AT(exclude_gtids), NULL},
+    {{"server-id", 0, "N", "only those first run on this server", NULL}, TEXTS, AT(server_ids), NULL},
+    {{"thread-id", 0, "N", "only those of this connection", NULL}, TEXTS, AT(thread_ids), NULL},
+
+    {{"database", 'd', "NAME", "only changes to tables of this database", "Selecting changes"},
+     TEXTS,
+     AT(databases),
+     NULL},
+    {{"table", 't', "REGEX", "only tables whose whole db.table matches", NULL}, TEXTS, AT(tables), NULL},
+    {{"exclude-table", 0, "REGEX", "all but those tables", NULL}, TEXTS, AT(exclude_tables), NULL},
+    {{"operation", 0, "LIST", "only insert, update, delete or statement", NULL},
+     CHOICES,
+     AT(operations),
+     "insert,update,delete,statement"},
+    {{"where", 0, "COLUMN=VALUE", "only the history of the rows that have this value", NULL},
+     TEXTS,
+     AT(wheres),
+     NULL},
+    {{"omit-column", 0, "REGEX", "keep each matching db.table.column out of the output", NULL},
+     TEXTS,
+     AT(omit_columns),
+     NULL},
+    {{"rewrite-db", 0, "OLD->NEW", "rename a database", NULL}, TEXTS, AT(rewrite_dbs), NULL},
+
+    {{"from-dump", 0, "FILE", "start where this dump ends, with its definitions", "Recovery"},
+     TEXT,
+     AT(from_dump),
+     NULL},
+    {{"stop-before", 0, "REGEX", "stop before the transaction whose statement matches", NULL},
+     TEXT,
+     AT(stop_before),
+     NULL},
+    {{"skip", 0, "REGEX", "leave out each transaction whose statement matches", NULL},
+     TEXTS,
+     AT(skips),
+     NULL},
+
+    /* The words are in the order of blc_allowance. */
+    {{"allow", 0, "LIST", "only warn of gaps, truncated, lossy or incomplete-undo", "Running"},
+     CHOICES,
+     AT(allowed),
+     "gaps,truncated,lossy,incomplete-undo"},
+    {{"jobs", 'j', "N", "use N threads (default: all cores)", NULL}, COUNT, AT(jobs), NULL},
+    {{"quiet", 'q', NULL, "give no notes", NULL}, FLAG, AT(quiet), NULL},
+    {{"progress", 0, NULL, "show progress even if standard error is no terminal", NULL},
+     FLAG,
+     AT(progress),
+     NULL},
+};
+
+const blc_option_info *blc_option_at(size_t index)
+{
+    return index < BLC_COUNT(table) ? &table[index].info : NULL;
+}
+
+static blc_status find_word(const option *entry, blc_bytes word, unsigned *index, blc_report *report)
+{
+    blc_cursor words = blc_cursor_over(blc_bytes_of(entry->words));
+    for (*index = 0; words.left > 0; ++*index)
+        if (blc_bytes_equal(blc_cursor_until(&words, ','), word))
+            return BLC_OK;
+    return blc_fail(report, BLC_USAGE, "--%s: '%.*s' is not one of %s", entry->info.name, BLC_SHOW(word),
+                    entry->words);
+}
+
+static blc_status parse_choices(const option *entry, const char *value, unsigned *bits, blc_report *report)
+{
+    blc_cursor list = blc_cursor_over(blc_bytes_of(value));
+    do {
+        unsigned index;
+        BLC_TRY(find_word(entry, blc_cursor_until(&list, ','), &index, report));
+        *bits |= 1U << index;
+    } while (list.left > 0);
+    return BLC_OK;
+}
+
+static blc_status parse_number(const option *entry, const char *value, uint64_t *number, blc_report *report)
+{
+    blc_cursor digits = blc_cursor_over(blc_bytes_of(value));
+    if (blc_cursor_number(&digits, number) && digits.left == 0 && (*number > 0 || entry->kind == POSITION))
+        return BLC_OK;
+    return blc_fail(report, BLC_USAGE, "--%s: '%s' is not a whole number%s", entry->info.name, value,
+                    entry->kind == COUNT ? " above 0" : "");
+}
+
+static blc_status keep_text(blc_options *options, const option *entry, const char *value, void *field,
+                            blc_report *report)
+{
+    if (value[0] == '\0')
+        return blc_fail(report, BLC_USAGE, "--%s: the value is empty", entry->info.name);
+    if (!options->owner)
+        options->owner = blc_object_new(sizeof(blc_object), NULL);
+    const char *copy = options->owner ? blc_object_copy(options->owner, blc_bytes_of(value)) : NULL;
+    if (!copy)
+        return blc_fail_memory(report);
+    if (entry->kind == TEXT) {
+        if (*(const char **)field)
+            return blc_fail(report, BLC_USAGE, "--%s is given twice", entry->info.name);
+        *(const char **)field = copy;
+        return BLC_OK;
+    }
+    blc_strings *list = field;
+    if ((list->count & (list->count - 1)) == 0) { /* full at each power of two */
+        const char **items = blc_object_allocate(options->owner, list->count * 2 + 1, sizeof *items);
+        if (!items)
+            return blc_fail_memory(report);
+        list->items = list->count ? memcpy(items, list->items, list->count * sizeof *items) : items;
+    }
+    list->items[list->count++] = copy;
+    return BLC_OK;
+}
+
+blc_status blc_options_set(blc_options *options, const char *name, const char *value, blc_report *report)
+{
+    const option *entry = table;
+    while (strcmp(entry->info.name, name) != 0)
+        if (++entry == table + BLC_COUNT(table))
+            return blc_fail(report, BLC_USAGE, "there is no option --%s", name);
+    if (!value != (entry->kind == FLAG))
+        return blc_fail(report, BLC_USAGE, "--%s %s", name, value ? "takes no value" : "needs a value");
+
+    void *field = (char *)options + entry->offset;
+    if (!value) {
+        *(bool *)field = true;
+        return BLC_OK;
+    }
+    if (entry->kind == POSITION || entry->kind == COUNT)
+        return parse_number(entry, value, field, report);
+    if (entry->kind == CHOICE)
+        return find_word(entry, blc_bytes_of(value), field, report);
+    return entry->kind == CHOICES ? parse_choices(entry, value, field, report)
+                                  : keep_text(options, entry, value, field, report);
+}
+
+static const char *find_conflict(const blc_options *options)
+{
+    bool is_script = options->format == BLC_FORMAT_OSP || options->format == BLC_FORMAT_SQL;
+    if (options->output && options->output_dir)
+        return "--output and --output-dir exclude each other";
+    if (!is_script && (options->undo || options->merge || options->check_rows || options->keep_gtids ||
+                       options->rows != BLC_ROWS_AUTO))
+        return "--undo, --rows, --merge, --check-rows and --keep-gtids need --format=osp or --format=sql";
+    if (options->keep_gtids && options->merge > 1)
+        return "--keep-gtids and --merge exclude each other: one commit has one GTID";
+    if (options->undo && options->keep_gtids)
+        return "--undo and --keep-gtids exclude each other: an undo is a new transaction";
+    if (options->undo && options->output_dir)
+        return "--undo and --output-dir exclude each other: an undo is one script for all logs";
+    return NULL;
+}
+
+blc_status blc_options_settle(blc_options *options, blc_report *report)
+{
+    const char *conflict = find_conflict(options);
+    if (conflict)
+        return blc_fail(report, BLC_USAGE, "%s", conflict);
+    cpu_set_t cores;
+    if (options->jobs == 0)
+        options->jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+    if (options->jobs > CPU_SETSIZE)
+        options->jobs = CPU_SETSIZE;
+    return BLC_OK;
+}
+
+void blc_options_free(blc_options *options)
+{
+    blc_release(options->owner);
+    *options = (blc_options){0};
+}

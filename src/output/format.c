@@ -1,0 +1,19 @@
+#include "output/format.h"
+
+#include "output/script.h"
+
+blc_status blc_format_new(blc_stage **stage, const blc_options *options, blc_writer writer,
+                          blc_report *report)
+{
+    switch ((blc_format)options->format) {
+    case BLC_FORMAT_OSP:
+    case BLC_FORMAT_SQL:
+        return blc_script_new(stage, options, writer, report);
+    case BLC_FORMAT_JSON:
+    case BLC_FORMAT_TH2:
+    case BLC_FORMAT_SUMMARY:
+    case BLC_FORMAT_SUMMARY_JSON:
+        break;
+    }
+    return blc_fail(report, BLC_USAGE, "there is no such format");
+}
