@@ -207,6 +207,22 @@ libcore_la_SOURCES += \
 	src/output/table_records.c \
 	src/output/table_records.h \
 	src/output/format.h \
+	src/output/activity.c \
+	src/output/activity.h \
+	src/output/json_lines.c \
+	src/output/json_rows.c \
+	src/output/json_rows.h \
+	src/output/lines.c \
+	src/output/lines.h \
+	src/output/summary.c \
+	src/output/summary.h \
+	src/output/summary_json.c \
+	src/output/summary_screen.c \
+	src/output/target.c \
+	src/output/target.h \
+	src/output/th2_lines.c \
+	src/output/th2_message.c \
+	src/output/th2_message.h \
 	src/output/pipeline.h \
 	$(END)
 

@@ -1,6 +1,8 @@
 #include "output/format.h"
 
+#include "output/lines.h"
 #include "output/script.h"
+#include "output/summary.h"
 
 blc_status blc_format_new(blc_stage **stage, const blc_options *options, blc_writer writer,
                           blc_report *report)
@@ -11,9 +13,10 @@ blc_status blc_format_new(blc_stage **stage, const blc_options *options, blc_wri
         return blc_script_new(stage, options, writer, report);
     case BLC_FORMAT_JSON:
     case BLC_FORMAT_TH2:
+        return blc_lines_new(stage, options, writer, report);
     case BLC_FORMAT_SUMMARY:
     case BLC_FORMAT_SUMMARY_JSON:
-        break;
+        return blc_summary_new(stage, options, writer, report);
     }
     return blc_fail(report, BLC_USAGE, "there is no such format");
 }
