@@ -258,6 +258,13 @@ binlogconv_SOURCES = \
 # Tests that need no server.
 LDADD = libcore.la $(CMOCKA_LIBS)
 check_PROGRAMS = \
+	tests/unit/test_encoding \
+	tests/unit/test_gtid \
+	tests/unit/test_number \
+	tests/unit/test_scalar \
+	tests/unit/test_scan \
+	tests/unit/test_spool \
+	tests/unit/test_token \
 	$(END)
 
 cli_tests = \
@@ -287,5 +294,6 @@ EXTRA_DIST = $(cli_tests) \
 	tests/cli/harness.py \
 	tests/replay \
 	tools/make-charset-tables \
+	tests/unit/seeded.h \
 	tools/powers-of-ten.py \
 	$(END)

@@ -1,0 +1,111 @@
+/* The two readers of input bytes: the block scanner and the cursor. */
+#include "seeded.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/cursor.h"
+#include "base/scan.h"
+
+#define IS_SAMPLE(c) ((c) == 0 || (c) == '\'' || (c) >= 0x7f)
+
+static void a_constant_set_holds_its_bytes(void **state)
+{
+    (void)state;
+    static const blc_byte_set set = BLC_BYTE_SET(IS_SAMPLE);
+    for (unsigned c = 0; c < 256; c++)
+        assert_int_equal(blc_byte_set_has(&set, (uint8_t)c), IS_SAMPLE(c));
+}
+
+/* The text ends at or near a page that cannot be read. */
+static void the_scan_equals_its_twin(void **state)
+{
+    (void)state;
+    enum { LONGEST = 200 };
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    uint8_t *memory = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_ptr_not_equal(memory, MAP_FAILED);
+    assert_int_equal(mprotect(memory + page, page, PROT_NONE), 0);
+    uint64_t seed = 1;
+    for (unsigned round = 0; round < 20000; round++) {
+        blc_byte_set set = {.high = round % 8 == 0};
+        for (size_t members = random_below(&seed, 6); members > 0; members--)
+            set.rows[random_below(&seed, 16)] |= (uint8_t)(1 << random_below(&seed, 8));
+        size_t size = random_below(&seed, LONGEST), after = random_below(&seed, 40);
+        uint8_t *start = memory + page - after - size;
+        fill_randomly(&seed, start, size + after);
+        blc_bytes text = {start, size};
+        char copy[LONGEST + BLC_SCAN_BLOCK];
+        size_t expected = blc_scan_portable(text, &set);
+        assert_int_equal(blc_scan(text, &set), expected);
+        assert_int_equal(blc_scan_copy(copy, text, &set), expected);
+        assert_memory_equal(copy, start, expected);
+    }
+    assert_int_equal(munmap(memory, 2 * page), 0);
+}
+
+static void an_overrun_gives_zero_and_stays(void **state)
+{
+    (void)state;
+    blc_cursor cursor = blc_cursor_over(BLC_LITERAL("\1\2\3\4\5\6"));
+    assert_int_equal(blc_cursor_u16(&cursor), 0x0201);
+    assert_int_equal(blc_cursor_be(&cursor, 3), 0x030405);
+    assert_false(cursor.overrun);
+    assert_int_equal(blc_cursor_u16(&cursor), 0);
+    assert_int_equal(blc_cursor_u8(&cursor), 0);
+    assert_int_equal(blc_cursor_take(&cursor, UINT64_MAX).size, 0);
+    assert_int_equal(blc_cursor_peek(&cursor), -1);
+    assert_true(cursor.overrun);
+}
+
+static void packed_integers_read_back_unless_cut(void **state)
+{
+    (void)state;
+    uint64_t seed = 2;
+    blc_buffer out = {0};
+    for (unsigned i = 0; i < 5000; i++) {
+        uint64_t value = i < 300 ? i : next_random(&seed) >> i % 64;
+        out.size = 0;
+        blc_buffer_add_packed(&out, value);
+        blc_cursor whole = blc_cursor_over(blc_buffer_bytes(&out)), cut = whole;
+        cut.left--;
+        assert_int_equal(blc_cursor_packed(&whole), value);
+        assert_true(whole.left == 0 && !whole.overrun);
+        assert_int_equal(blc_cursor_packed(&cut), 0);
+        assert_true(cut.overrun);
+    }
+    blc_buffer_free(&out);
+    blc_cursor null = blc_cursor_over(BLC_LITERAL("\xfb........"));
+    assert_int_equal(blc_cursor_packed(&null), 0);
+    assert_true(null.overrun);
+}
+
+static void text_is_read_within_its_bounds(void **state)
+{
+    (void)state;
+    uint64_t number;
+    blc_cursor cursor = blc_cursor_over(BLC_LITERAL("at \t18446744073709551615,18446744073709551616,x"));
+    assert_false(BLC_ACCEPT(&cursor, "ax"));
+    assert_true(BLC_ACCEPT(&cursor, "at"));
+    assert_false(blc_cursor_number(&cursor, &number));
+    blc_cursor_skip_blanks(&cursor);
+    assert_true(blc_cursor_number(&cursor, &number));
+    assert_int_equal(number, UINT64_MAX);
+    assert_true(BLC_ACCEPT(&cursor, ","));
+    assert_false(blc_cursor_number(&cursor, &number));
+    assert_same_bytes(blc_cursor_until(&cursor, ','), BLC_LITERAL("18446744073709551616"));
+    assert_same_bytes(blc_cursor_until(&cursor, ','), BLC_LITERAL("x"));
+    assert_false(cursor.overrun);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_constant_set_holds_its_bytes),
+        cmocka_unit_test(the_scan_equals_its_twin),
+        cmocka_unit_test(an_overrun_gives_zero_and_stays),
+        cmocka_unit_test(packed_integers_read_back_unless_cut),
+        cmocka_unit_test(text_is_read_within_its_bounds),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
