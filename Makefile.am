@@ -283,14 +283,19 @@ check-replay: all
 bench: all
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
 
+# How .ci/run has clang-tidy read the sources.
+tidy-flags:
+	@echo -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS)
+
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
-.PHONY: check-replay bench
+.PHONY: check-replay bench tidy-flags
 
 EXTRA_DIST = $(cli_tests) \
 	bootstrap \
 	testdata \
+	tests/bench \
 	tests/cli/harness.py \
 	tests/replay \
 	tools/make-charset-tables \

@@ -19,6 +19,11 @@ TESTDATA = SOURCE / "testdata"
 TIMEOUT = 120  # Seconds. It only turns a hang into a failure.
 
 
+def sanitized():
+    """Whether the program was built with a sanitizer, which cannot run under a limit on memory."""
+    return any(name in PROGRAM.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
+
+
 def environment(**changes):
     return {**os.environ, "TZ": "UTC", "LC_ALL": "C", **changes}
 

@@ -12,7 +12,7 @@ TEXT_PIECES = [
     "\u2028", "\ufeff", "\ufffd", "The quick brown fox jumps over the lazy dog",
 ]
 CHARSETS = ["utf8mb4"] * 6 + ["latin1"] * 3 + [
-    "utf8", "ascii", "latin2", "cp1251", "koi8r", "greek", "cp850", "swe7", "tis620", "gbk", "gb2312", "gb18030",
+    "utf8", "ascii", "latin2", "cp1251", "koi8r", "greek", "cp850", "swe7", "tis620", "gbk", "gb2312",
     "big5", "sjis", "cp932", "ujis", "eucjpms", "euckr", "ucs2", "utf16", "utf16le", "utf32",
 ]
 LABELS = ["a", "b", "yes", "No", "1", "2", "0", "it's", 'q"q', "x y", "é", "back\\slash", "(", ")", "%", "NULL", ";"]
@@ -50,6 +50,7 @@ class Types:
     def __init__(self, random, flavor):
         self.random, self.flavor = random, flavor
         self.backslash_escapes = True
+        self.charsets = CHARSETS + ["gb18030"] * (flavor != "mariadb")
         self.makers = [self.integer] * 4 + [self.string] * 5 + [self.binary, self.json, self.decimal] * 2 + [
             self.real, self.real, self.bit, self.date, self.datetime, self.timestamp, self.time, self.year, self.enum,
             self.set, self.geometry]
@@ -111,8 +112,8 @@ class Types:
         return Type(f"BIT({bits})", "other",
                     lambda: f"b'{self.random.choice([0, (1 << bits) - 1, self.random.getrandbits(bits)]):b}'")
 
-    def charset(self, choices=CHARSETS):
-        name = self.random.choice(choices)
+    def charset(self, choices=None):
+        name = self.random.choice(choices or self.charsets)
         return self.random.choice(["", f" CHARACTER SET {name}", f" CHARSET {name}", f" COLLATE {name}_bin"])
 
     def compressed(self, name):

@@ -5,7 +5,7 @@ Some of its statements fail, as in real life. Each can be left out without break
 import random
 from dataclasses import dataclass, field
 
-from random_columns import CHARSETS, Type, Types
+from random_columns import Type, Types
 from servers import quote
 
 NAMES = ["a", "b", "id", "name", "Total", "order", "key", "select", "index", "x y", "back`tick", "it's", 'q"q', "größe",
@@ -184,7 +184,7 @@ class Workload:
         elif key != "none":
             keys.append(f"{key.upper()} KEY {self.key_parts(table, required=key == 'primary')}")
         definitions = ",\n  ".join([column.definition() for column in table.columns] + keys)
-        charset = self.pick("", "", f" DEFAULT CHARSET={self.pick(*CHARSETS)}")
+        charset = self.pick("", "", f" DEFAULT CHARSET={self.pick(*self.types.charsets)}")
         engine = "InnoDB" if table.transactional else "MyISAM"
         self.emit(f"CREATE TABLE {self.name_of(table)} (\n  {definitions}\n) ENGINE={engine}{charset}")
         self.tables.append(table)
@@ -234,6 +234,7 @@ class Workload:
         settled = [other for other in table.columns if other not in touched]
         after = self.pick(None, *settled)
         table.columns.insert(table.columns.index(after) + 1 if after else 0, column)
+        touched += [after] * bool(after)
         return f" AFTER {quote(after.name)}" if after else " FIRST"
 
     def alter_clause(self, table, touched):
@@ -249,10 +250,11 @@ class Workload:
                 return f"DROP INDEX {table.indexes.pop()}"
             table.indexes.append(f"k{self.serial}")
             return f"ADD INDEX {table.indexes[0]} ({quote(table.tag.name)})"
-        if action == "convert":
+        if action == "convert" and table not in touched:
+            touched.append(table)
             return self.pick("CONVERT TO CHARACTER SET ", "DEFAULT CHARSET ") + self.pick("utf8mb4", "latin1")
         free = [column for column in table.columns if not column.pinned and column not in touched]
-        if not free:
+        if not free or action == "convert":
             return None
         old = self.pick(*free)
         touched.append(old)
