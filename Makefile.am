@@ -126,10 +126,26 @@ libcore_la_SOURCES += \
 
 # src/binary
 libcore_la_SOURCES += \
+	src/binary/decoder.c \
 	src/binary/decoder.h \
+	src/binary/description.c \
+	src/binary/encode.c \
 	src/binary/encode.h \
 	src/binary/format.h \
+	src/binary/gtid.c \
+	src/binary/metadata.c \
+	src/binary/payload.c \
+	src/binary/reader.c \
 	src/binary/reader.h \
+	src/binary/rows.c \
+	src/binary/state.h \
+	src/binary/statement.c \
+	src/binary/status.c \
+	src/binary/status.h \
+	src/binary/table_cache.c \
+	src/binary/table_cache.h \
+	src/binary/table_map.c \
+	src/binary/table_map.h \
 	$(END)
 
 # src/text

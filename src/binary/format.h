@@ -62,6 +62,8 @@ typedef enum blc_raw_type {
     BLC_RAW_HEARTBEAT_V2 = 41,
     BLC_RAW_TAGGED_GTID = 42,
 
+    BLC_RAW_PERCONA_ENCRYPTION = 159,
+
     /* MariaDB's own. */
     BLC_RAW_ANNOTATE_ROWS = 160,
     BLC_RAW_CHECKPOINT = 161,
@@ -98,6 +100,22 @@ enum {
 
 /* The flags of a table map. */
 enum { BLC_MAP_EXACT_BIT_LENGTH = 0x01, BLC_MAP_HAS_TRIGGERS = 0x4000 /* MariaDB */ };
+
+/* A format description is: the format's version (2), the server's (50), the time of its start or 0 (4), the
+ * size of a header (1), the size of the post-header of each type from 1 on (1 each), and from MySQL 5.6.1
+ * and MariaDB 5.3 on the checksum algorithm (1) and a checksum. */
+enum {
+    BLC_FORMAT_VERSION = 4,
+    BLC_DESCRIPTION_FIXED_SIZE = 57,
+    BLC_QUERY_POST_HEADER_SIZE = 13,
+    BLC_MAP_POST_HEADER_SIZE = 8,
+    BLC_TABLE_ID_SIZE = 6,
+};
+
+static inline bool blc_server_knows_checksums(uint32_t version, bool mariadb)
+{
+    return version >= (mariadb ? 50300 : 50601);
+}
 
 /* Each of these needs BLC_HEADER_SIZE bytes at `header`. */
 BLC_INLINE uint32_t blc_header_size(const uint8_t *header)

@@ -1,0 +1,77 @@
+#include "binary/table_cache.h"
+
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "binary/table_map.h"
+
+/* Later stages hang about twice as much again on each table. This holds some 5,000 tables of ten columns. */
+enum { MEMORY_LIMIT = 8 << 20, TABLE_OVERHEAD = 512 };
+
+typedef struct blc_cached_table {
+    UT_hash_handle hh;
+    blc_table *table;
+    size_t size;
+    uint8_t map[];
+} cached_table;
+
+static void free_entry(cached_table *entry)
+{
+    blc_release(entry->table);
+    free(entry);
+}
+
+void blc_table_cache_clear(blc_table_cache *cache)
+{
+    BLC_HASH_FREE(cache->by_bytes, free_entry);
+    memset(cache->guesses, 0, sizeof cache->guesses);
+    cache->memory = 0;
+}
+
+void blc_table_cache_free(blc_table_cache *cache)
+{
+    blc_table_cache_clear(cache);
+    blc_transcoder_free(&cache->transcoder);
+}
+
+__attribute__((noinline)) static blc_status find_or_add(blc_table_cache *cache, blc_bytes map,
+                                                        const blc_log *log, cached_table **found,
+                                                        blc_report *report)
+{
+    cached_table *entry;
+    HASH_FIND(hh, cache->by_bytes, map.data, (unsigned)map.size, entry);
+    if (entry) {
+        *found = entry;
+        return BLC_OK;
+    }
+
+    blc_table *table;
+    BLC_TRY(blc_table_map_read(map, log, &cache->transcoder, &table, report));
+    if (cache->memory > MEMORY_LIMIT)
+        blc_table_cache_clear(cache);
+    if (!(entry = malloc(sizeof *entry + map.size))) {
+        blc_release(table);
+        return blc_fail_memory(report);
+    }
+    entry->table = table;
+    entry->size = map.size;
+    memcpy(entry->map, map.data, map.size);
+    HASH_ADD_KEYPTR(hh, cache->by_bytes, entry->map, (unsigned)map.size, entry);
+    if (!BLC_HASH_ADDED(entry)) {
+        free_entry(entry);
+        return blc_fail_memory(report);
+    }
+    cache->memory += TABLE_OVERHEAD + 4 * map.size + table->column_count * sizeof(blc_column);
+    *found = entry;
+    return BLC_OK;
+}
+
+blc_status blc_table_cache_get(blc_table_cache *cache, uint64_t id, blc_bytes map, const blc_log *log,
+                               blc_table **table, blc_report *report)
+{
+    cached_table **guess = &cache->guesses[id % BLC_TABLE_CACHE_GUESSES];
+    if (BLC_UNLIKELY(!*guess || !blc_bytes_equal((blc_bytes){(*guess)->map, (*guess)->size}, map)))
+        BLC_TRY(find_or_add(cache, map, log, guess, report));
+    *table = (*guess)->table;
+    return BLC_OK;
+}
