@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote $(srcdir)/src \
-	$(PCRE2_CFLAGS) $(ZSTD_CFLAGS) $(ISAL_CFLAGS) $(ARCHIVE_CFLAGS) $(LZMA_CFLAGS)
+	$(PCRE2_CFLAGS) $(ZSTD_CFLAGS) $(ISAL_CFLAGS) $(ARCHIVE_CFLAGS) $(LZMA_CFLAGS) \
+	$(MARIADB_CFLAGS) $(RELAY_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
 
 # Everything but the programs. They link it statically, so each is a real executable in the build tree.
@@ -271,6 +272,60 @@ binlogconv_SOURCES = \
 	src/cli/main.c \
 	$(END)
 
+# The only code that links a network library.
+if RELAY
+noinst_LTLIBRARIES += liblive.la
+liblive_la_LIBADD = $(MARIADB_LIBS)
+liblive_la_SOURCES = \
+	src/binlogconv-live.h \
+	src/live/follow.c \
+	src/live/live.h \
+	src/live/login.c \
+	src/live/login.h \
+	src/live/request.c \
+	src/live/request.h \
+	src/live/server.c \
+	src/live/server.h \
+	src/live/start.c \
+	$(END)
+
+bin_PROGRAMS += binlogconv-relay
+binlogconv_relay_LDADD = liblive.la libcore.la $(RELAY_LIBS) -lmsgpuck
+binlogconv_relay_SOURCES = \
+	src/relay/arguments.c \
+	src/relay/first_load.c \
+	src/relay/first_load.h \
+	src/relay/iproto.c \
+	src/relay/iproto.h \
+	src/relay/main.c \
+	src/relay/monitor.c \
+	src/relay/monitor.h \
+	src/relay/native_replica.c \
+	src/relay/native_replica.h \
+	src/relay/rabbit.c \
+	src/relay/rabbit.h \
+	src/relay/relay.c \
+	src/relay/relay.h \
+	src/relay/replica_sink.c \
+	src/relay/restart_point.c \
+	src/relay/restart_point.h \
+	src/relay/stdout_sink.c \
+	src/relay/tarantool_config.c \
+	src/relay/tarantool_config.h \
+	src/relay/tarantool_sink.c \
+	src/relay/th2_batch.c \
+	src/relay/th2_batch.h \
+	src/relay/th2_config.c \
+	src/relay/th2_config.h \
+	src/relay/th2_sink.c \
+	src/relay/tuples.c \
+	src/relay/tuples.h \
+	$(END)
+endif
+
+check-relay: all
+	@$(AM_TESTS_ENVIRONMENT) SHORT='$(SHORT)' $(srcdir)/tests/relay/run
+
 # Tests that need no server.
 LDADD = libcore.la $(CMOCKA_LIBS)
 check_PROGRAMS = \
@@ -306,7 +361,7 @@ tidy-flags:
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
-.PHONY: check-replay bench tidy-flags
+.PHONY: check-relay check-replay bench tidy-flags
 
 EXTRA_DIST = $(cli_tests) \
 	bootstrap \

@@ -25,6 +25,21 @@ AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [AC_SUBST([BZ2_LIBS], [-lbz2])],
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing: install the Debian package uthash-dev])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs the Debian package libcmocka-dev])])
 
+AC_ARG_ENABLE([relay],
+  [AS_HELP_STRING([--disable-relay], [leave out binlogconv-relay and libbinlogconv-live])])
+have_relay=no
+AS_IF([test "x$enable_relay" != xno],
+  [PKG_CHECK_MODULES([MARIADB], [libmariadb],
+     [PKG_CHECK_MODULES([RELAY], [librabbitmq yaml-0.1 jansson libmicrohttpd libcrypto],
+        [AC_CHECK_LIB([msgpuck], [mp_check], [have_relay=yes])], [:])], [:])
+   AS_IF([test $have_relay = no],
+     [missing="binlogconv-relay needs the Debian packages libmariadb-dev librabbitmq-dev libyaml-dev \
+libjansson-dev libmicrohttpd-dev libssl-dev libmsgpuck-dev"
+      AS_IF([test "x$enable_relay" = xyes], [AC_MSG_ERROR([$missing])], [AC_MSG_WARN([$missing])])])])
+AM_CONDITIONAL([RELAY], [test $have_relay = yes])
+dnl Its headers are not ours to warn about.
+MARIADB_CFLAGS=`echo "$MARIADB_CFLAGS" | sed 's/-I/-isystem /g'`
+
 AC_ARG_ENABLE([vector],
   [AS_HELP_STRING([--disable-vector], [build only the portable twins of the vector code])])
 AS_IF([test "x$enable_vector" = xno], [AC_DEFINE([BLC_PORTABLE], [1], [Leave out the vector code.])])

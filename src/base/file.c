@@ -118,6 +118,21 @@ void blc_draft_discard(blc_draft *draft)
     *draft = (blc_draft){0};
 }
 
+blc_status blc_read_file(const char *path, blc_buffer *contents, blc_report *report)
+{
+    char block[BUFSIZ];
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return blc_fail_errno(report, path, "open");
+    for (size_t size; !contents->failed && (size = fread(block, 1, sizeof block, file)) > 0;)
+        blc_buffer_add(contents, (blc_bytes){(const uint8_t *)block, size});
+    (void)blc_buffer_text(contents);
+    blc_status status =
+        ferror(file) ? blc_fail_errno(report, path, "read") : blc_buffer_status(contents, report);
+    (void)fclose(file);
+    return status;
+}
+
 blc_status blc_write_file(const char *path, blc_bytes contents, mode_t mode, blc_report *report)
 {
     blc_draft draft;

@@ -4,8 +4,7 @@
 
 #include <sys/types.h>
 
-#include "base/bytes.h"
-#include "base/report.h"
+#include "base/buffer.h"
 
 /* Writes everything, through interruptions, short writes and a descriptor that does not block. */
 blc_status blc_write_all(int fd, blc_bytes bytes, const char *path, blc_report *report);
@@ -27,6 +26,9 @@ blc_status blc_draft_publish(blc_draft *draft, blc_report *report);
 
 /* Closes the draft and leaves nothing behind. Does nothing to one that is all zero or closed. */
 void blc_draft_discard(blc_draft *draft);
+
+/* Appends a whole file, which should be small. A NUL follows the contents. */
+blc_status blc_read_file(const char *path, blc_buffer *contents, blc_report *report);
 
 /* A whole file, through a draft. */
 blc_status blc_write_file(const char *path, blc_bytes contents, mode_t mode, blc_report *report);

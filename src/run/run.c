@@ -66,7 +66,10 @@ static blc_status build_stages(blc_run *run, const blc_dump_point *dump)
         blc_checkpoint_setup setup = {run->store, run->save_interval_ms, &run->callbacks, run->catalog};
         BLC_TRY(put_first(run, run->checkpoint = blc_checkpoint_new(run->stages, setup, report)));
     }
-    return run->options.save_schema ? put_first(run, blc_link_reading_on(run->stages, report)) : BLC_OK;
+    /* Both need the catalog to see the whole input. */
+    return run->options.save_schema || run->options.undo
+               ? put_first(run, blc_link_reading_on(run->stages, report))
+               : BLC_OK;
 }
 
 static blc_status describe(void *context, const blc_event *at, blc_bytes database, blc_bytes name,
@@ -313,7 +316,8 @@ static blc_status end_input(blc_run *run)
     blc_status status = blc_run_push_end(run);
     if (status == BLC_OK)
         status = blc_grouper_finish(run->grouper);
-    return status == BLC_STOPPED ? BLC_OK : status;
+    BLC_TRY(status == BLC_STOPPED ? BLC_OK : status);
+    return run->options.undo ? blc_catalog_check_undo(run->catalog) : BLC_OK;
 }
 
 static blc_status end_output(blc_run *run)

@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/cursor.h"
 #include "base/file.h"
@@ -40,27 +40,14 @@ static blc_point read_point(blc_state_file *file, blc_cursor *cursor, const char
     return point;
 }
 
-static blc_status read_contents(blc_state_file *file, FILE *stream)
-{
-    char block[BUFSIZ];
-    file->contents.size = 0;
-    for (size_t size; (size = fread(block, 1, sizeof block, stream)) > 0;)
-        blc_buffer_add(&file->contents, (blc_bytes){(const uint8_t *)block, size});
-    (void)blc_buffer_text(&file->contents);
-    return ferror(stream) ? blc_fail_errno(file->report, file->path, "read")
-                          : blc_buffer_status(&file->contents, file->report);
-}
-
 static blc_status load(void *context, blc_state *state)
 {
     blc_state_file *file = context;
     blc_place place = {.path = file->path};
-    FILE *stream = fopen(file->path, "re");
-    if (!stream)
-        return errno == ENOENT ? BLC_OK : blc_fail_errno(file->report, file->path, "open");
-    blc_status status = read_contents(file, stream);
-    (void)fclose(stream);
-    BLC_TRY(status);
+    if (access(file->path, F_OK) != 0 && errno == ENOENT)
+        return BLC_OK;
+    file->contents.size = 0;
+    BLC_TRY(blc_read_file(file->path, &file->contents, file->report));
 
     blc_cursor cursor = blc_cursor_over(blc_buffer_bytes(&file->contents));
     uint64_t version = read_number(file, &cursor, "binlogconv state", " ");
