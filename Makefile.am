@@ -157,6 +157,12 @@ libcore_la_SOURCES += \
 	src/text/commands.h \
 	src/text/header.c \
 	src/text/header.h \
+	src/text/images.c \
+	src/text/images.h \
+	src/text/json_text.c \
+	src/text/json_text.h \
+	src/text/layouts.c \
+	src/text/layouts.h \
 	src/text/lexer.c \
 	src/text/lexer.h \
 	src/text/logs.c \
@@ -169,7 +175,11 @@ libcore_la_SOURCES += \
 	src/text/real.h \
 	src/text/row_events.c \
 	src/text/row_events.h \
+	src/text/shown.c \
+	src/text/shown.h \
 	src/text/statements.c \
+	src/text/stored.c \
+	src/text/stored.h \
 	src/text/verbose.c \
 	src/text/verbose.h \
 	$(END)

@@ -224,3 +224,83 @@ blc_status blc_table_map_read(blc_bytes map, const blc_log *log, blc_transcoder 
         blc_release(made);
     return status;
 }
+
+/* The reverse of read_type. */
+static uint8_t write_type(const blc_column *column, blc_buffer *parameters)
+{
+    static const uint8_t integers[] = {
+        [1] = TYPE_TINY, TYPE_SHORT, TYPE_INT24, TYPE_LONG, [8] = TYPE_LONGLONG};
+    blc_column_type type = column->type;
+    uint32_t length = column->length;
+    switch (type) {
+    case BLC_COLUMN_INTEGER:
+        return integers[length];
+    case BLC_COLUMN_YEAR:
+        return TYPE_YEAR;
+    case BLC_COLUMN_DATE:
+        return TYPE_DATE;
+    case BLC_COLUMN_FLOAT:
+    case BLC_COLUMN_DOUBLE:
+        blc_buffer_add_byte(parameters, column->fixed_size);
+        return type == BLC_COLUMN_FLOAT ? TYPE_FLOAT : TYPE_DOUBLE;
+    case BLC_COLUMN_DECIMAL:
+        blc_buffer_add_le(parameters, length | (uint32_t)column->scale << 8, 2);
+        return TYPE_DECIMAL;
+    case BLC_COLUMN_BIT:
+        blc_buffer_add_le(parameters, length % 8 | length / 8 << 8, 2);
+        return TYPE_BIT;
+    case BLC_COLUMN_TIME:
+    case BLC_COLUMN_DATETIME:
+    case BLC_COLUMN_TIMESTAMP:
+        if (column->old_temporal)
+            return type == BLC_COLUMN_TIME       ? TYPE_OLD_TIME
+                   : type == BLC_COLUMN_DATETIME ? TYPE_OLD_DATETIME
+                                                 : TYPE_OLD_TIMESTAMP;
+        blc_buffer_add_byte(parameters, column->scale);
+        return type == BLC_COLUMN_TIME       ? TYPE_TIME
+               : type == BLC_COLUMN_DATETIME ? TYPE_DATETIME
+                                             : TYPE_TIMESTAMP;
+    case BLC_COLUMN_ENUM:
+    case BLC_COLUMN_SET:
+        blc_buffer_add_le(parameters, (type == BLC_COLUMN_ENUM ? TYPE_ENUM : TYPE_SET) | length << 8, 2);
+        return TYPE_STRING;
+    case BLC_COLUMN_CHAR:
+    case BLC_COLUMN_UUID:
+    case BLC_COLUMN_INET4:
+    case BLC_COLUMN_INET6:
+        blc_buffer_add_le(parameters, (TYPE_STRING ^ (length >> 4 & 0x30)) | length << 8, 2);
+        return TYPE_STRING;
+    case BLC_COLUMN_VARCHAR:
+        blc_buffer_add_le(parameters, length, 2);
+        return column->compressed ? TYPE_COMPRESSED_VARCHAR : TYPE_VARCHAR;
+    case BLC_COLUMN_BLOB:
+    case BLC_COLUMN_JSON:
+    case BLC_COLUMN_GEOMETRY:
+    case BLC_COLUMN_VECTOR:
+        break;
+    }
+    blc_buffer_add_byte(parameters, column->prefix_size);
+    return type == BLC_COLUMN_JSON       ? TYPE_JSON
+           : type == BLC_COLUMN_GEOMETRY ? TYPE_GEOMETRY
+           : type == BLC_COLUMN_VECTOR   ? TYPE_VECTOR
+           : column->compressed          ? TYPE_COMPRESSED_BLOB
+                                         : TYPE_BLOB;
+}
+
+void blc_table_map_write(blc_buffer *out, const blc_table *table)
+{
+    blc_buffer parameters = {0};
+    blc_buffer_add_packed(out, table->column_count);
+    for (size_t i = 0; i < table->column_count; i++)
+        blc_buffer_add_byte(out, write_type(&table->columns[i], &parameters));
+    blc_buffer_add_packed(out, parameters.size);
+    blc_buffer_add(out, blc_buffer_bytes(&parameters));
+    out->failed |= parameters.failed;
+    blc_buffer_free(&parameters);
+    for (size_t first = 0; first < table->column_count; first += 8) {
+        unsigned nullable = 0;
+        for (size_t i = first; i < first + 8 && i < table->column_count; i++)
+            nullable |= (unsigned)table->columns[i].nullable << i % 8;
+        blc_buffer_add_le(out, nullable, 1);
+    }
+}

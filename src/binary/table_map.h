@@ -14,6 +14,10 @@ blc_status blc_table_map_read(blc_bytes map, const blc_log *log, blc_transcoder 
 blc_status blc_table_metadata_read(blc_table *table, blc_bytes metadata, const blc_log *log,
                                    blc_transcoder *transcoder, blc_report *report);
 
+/* Appends the `map` of a table that has none: its columns as a server logs them, without optional metadata.
+ */
+void blc_table_map_write(blc_buffer *out, const blc_table *table);
+
 /* Whether a server could have given a database, a table or a column this name. */
 bool blc_is_sound_name(blc_bytes name);
 

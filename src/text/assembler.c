@@ -14,7 +14,7 @@ bool blc_assembler_init(blc_assembler *self, blc_event_sink sink, blc_definition
     self->logs.sink = sink;
     self->row_events.logs = &self->logs;
     self->logs.decoder = blc_decoder_new(sink, &self->commands.tracker, report);
-    self->verbose = blc_verbose_new(&self->row_events, definitions);
+    self->verbose = blc_verbose_new(&self->row_events, &self->commands.tracker.settings, definitions);
     return self->logs.decoder && self->verbose;
 }
 
@@ -35,6 +35,7 @@ static void leave_run(blc_assembler *self)
     self->lexer.ending = BLC_ENDING_UNKNOWN;
     self->has_preamble = self->short_form = self->in_transaction = false;
     self->logs.next_name[0] = '\0';
+    self->logs.tool = BLC_TOOL_UNKNOWN;
     self->margin_size = 0;
     blc_headers_reset(&self->logs.headers);
     blc_row_events_clear(&self->row_events);
@@ -132,6 +133,7 @@ static blc_status open_gtid(blc_assembler *self, blc_cursor fields)
     blc_cursor_skip_blanks(&fields);
     int first = blc_cursor_peek(&fields);
     if (first >= '0' && first <= '9') {
+        self->logs.tool = BLC_TOOL_MARIADB;
         self->gtid = (blc_gtid_event){0};
         if (!blc_gtid_parse(&self->gtid.gtid, blc_cursor_until(&fields, ' ')))
             return blc_fail(self->report, BLC_CORRUPT, "the GTID of this event is damaged");
@@ -139,6 +141,7 @@ static blc_status open_gtid(blc_assembler *self, blc_cursor fields)
         self->expected = BLC_EXPECT_BEGIN;
         return BLC_OK;
     }
+    self->logs.tool = BLC_TOOL_MYSQL;
     (void)take_field(&fields, BLC_LITERAL("last_committed="));
     self->gtid.sequence_number = take_field(&fields, BLC_LITERAL("sequence_number="));
     blc_cursor_skip_blanks(&fields);
@@ -158,7 +161,7 @@ static blc_status add_to_gtid_list(blc_assembler *self, blc_cursor part)
     blc_buffer_add(&self->scratch, blc_cursor_until(&part, ']'));
     BLC_TRY(blc_buffer_status(&self->scratch, self->report));
     self->expected = goes_on ? BLC_EXPECT_GTID_LIST : BLC_EXPECT_ANYTHING;
-    if (goes_on)
+    if (goes_on || blc_text_is_relay(&self->logs))
         return BLC_OK;
     blc_event event = blc_text_event(&self->logs, &self->logs.headers.current, BLC_EVENT_PREVIOUS_GTIDS);
     event.data = blc_buffer_bytes(&self->scratch);
@@ -201,6 +204,7 @@ static blc_status take_rare_tail(blc_assembler *self, blc_bytes tail)
         BLC_TRY(blc_text_logs_rotate(logs, tail));
         self->expected = logs->log ? BLC_EXPECT_ANYTHING : BLC_EXPECT_EVENT;
     } else if (BLC_ACCEPT(&cursor, "Previous-GTIDs")) {
+        logs->tool = BLC_TOOL_MYSQL;
         self->scratch.size = 0;
         self->expected = BLC_EXPECT_GTID_LIST;
     } else if (BLC_ACCEPT(&cursor, "Gtid list [")) {
@@ -208,10 +212,11 @@ static blc_status take_rare_tail(blc_assembler *self, blc_bytes tail)
         return add_to_gtid_list(self, cursor);
     } else if (BLC_ACCEPT(&cursor, "Stop")) {
         blc_event event = blc_text_event(logs, &headers->current, BLC_EVENT_STOP);
-        return blc_text_yield(logs, &event);
+        return blc_text_is_relay(logs) ? BLC_OK : blc_text_yield(logs, &event);
     } else if (BLC_ACCEPT(&cursor, "Incident")) {
         return blc_tolerate(self->report, BLC_ALLOW_GAPS, here(self),
-                            "the server logged an incident here: it made changes that are not in the log");
+                            "the server logged an Incident: it made changes here that are not in the log, so "
+                            "start from a later backup");
     } else if (!changes_nothing(tail)) {
         return blc_tolerate(
             self->report, BLC_ALLOW_LOSSY, here(self),
@@ -347,6 +352,8 @@ static blc_status take_margin(blc_assembler *self, const blc_line *line)
 {
     bool outside = self->expected == BLC_EXPECT_EVENT;
     self->has_content = true;
+    if (outside && blc_margin_tool(line->text) != BLC_TOOL_UNKNOWN)
+        self->logs.tool = blc_margin_tool(line->text);
     switch (blc_margin_of(line->text)) {
     case BLC_MARGIN_HARMLESS:
         return pass(self, line);
@@ -391,7 +398,7 @@ static blc_status take_verbose(blc_assembler *self, blc_line *line)
     if (BLC_UNLIKELY(!blc_line_is_whole(line)))
         return blc_assembler_cut(self, "the input ends inside a row");
     self->expected = BLC_EXPECT_ROWS;
-    BLC_TRY(blc_verbose_take(self->verbose, line->text, self->garbled));
+    BLC_TRY(blc_verbose_take(self->verbose, line, self->lexer.line, self->garbled));
     return pass(self, line);
 }
 
@@ -401,7 +408,7 @@ static bool continues_rows_query(const blc_assembler *self, blc_bytes line)
     uint64_t position;
     if (!blc_read_position_line(line, &position))
         return line.size == 1 || line.data[1] == ' ';
-    return position != self->logs.headers.current.end_position && !(self->logs.log && self->logs.log->relay);
+    return position != self->logs.headers.current.end_position && !blc_text_is_relay(&self->logs);
 }
 
 static blc_status take_original(blc_assembler *self, const blc_line *line, size_t prefix_size)

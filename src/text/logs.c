@@ -110,10 +110,11 @@ blc_status blc_text_logs_rotate(blc_text_logs *logs, blc_bytes tail)
         event.time.seconds = 0;
         event.position = event.end_position = logs->end_position;
     }
+    if (blc_text_is_relay(logs)) /* where its source's logs or its own end is no part of the changes */
+        return BLC_OK;
     if (logs->log || !(event.flags & BLC_ARTIFICIAL))
         BLC_TRY(blc_text_yield(logs, &event));
-    /* A Rotate from a relay log's source names a log of the source. */
-    bool is_sources = logs->log && logs->log->relay && logs->log->server_id != header->server_id;
-    *blc_put_bytes(logs->next_name, is_sources ? (blc_bytes){0} : event.data) = '\0';
+
+    *blc_put_bytes(logs->next_name, event.data) = '\0';
     return BLC_OK;
 }

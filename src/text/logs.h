@@ -6,6 +6,9 @@
 #include "binary/decoder.h"
 #include "text/header.h"
 
+/* Whose mysqlbinlog printed the text, which need not be the server's. */
+typedef enum blc_tool { BLC_TOOL_UNKNOWN, BLC_TOOL_MYSQL, BLC_TOOL_MARIADB } blc_tool;
+
 typedef struct blc_text_logs {
     /* Set by the owner. The rest starts as zero. */
     blc_event_sink sink;
@@ -14,6 +17,7 @@ typedef struct blc_text_logs {
     const char *path;
 
     blc_headers headers;
+    blc_tool tool;
     blc_log *log;   /* NULL between logs */
     bool announced; /* it has been handed on; until then the lines after its Start header describe it */
     blc_header start;
@@ -27,6 +31,11 @@ void blc_text_logs_free(blc_text_logs *logs);
 static inline blc_place blc_text_place(const blc_text_logs *logs, uint64_t line)
 {
     return (blc_place){.path = logs->path, .line = line};
+}
+
+static inline bool blc_text_is_relay(const blc_text_logs *logs)
+{
+    return logs->log && logs->log->relay;
 }
 
 /* Hands on the log that has started, or a new one of which nothing is known. */

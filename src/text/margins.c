@@ -35,6 +35,15 @@ blc_margin blc_margin_of(blc_bytes line)
     return margin_of_message(blc_cursor_over(line));
 }
 
+blc_tool blc_margin_tool(blc_bytes line)
+{
+    return blc_bytes_start_with(line, BLC_LITERAL("# The proper term is pseudo_replica_mode"))
+               ? BLC_TOOL_MYSQL
+           : blc_bytes_start_with(line, BLC_LITERAL("/*!40019 SET @@session.max_delayed_threads"))
+               ? BLC_TOOL_MARIADB
+               : BLC_TOOL_UNKNOWN;
+}
+
 bool blc_is_remnant(blc_bytes line)
 {
     blc_cursor cursor = blc_cursor_over(line);

@@ -3,7 +3,7 @@
 #ifndef BLC_TEXT_MARGINS_H
 #define BLC_TEXT_MARGINS_H
 
-#include "base/bytes.h"
+#include "text/logs.h"
 
 typedef enum blc_margin {
     BLC_MARGIN_OTHER,
@@ -14,6 +14,9 @@ typedef enum blc_margin {
 } blc_margin;
 
 blc_margin blc_margin_of(blc_bytes line);
+
+/* The tool that alone has this line in its preamble. */
+blc_tool blc_margin_tool(blc_bytes line);
 
 /* Whether a line outside any event can only be a part of one. */
 bool blc_is_remnant(blc_bytes line);

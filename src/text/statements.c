@@ -99,7 +99,9 @@ static void follow_statement(blc_assembler *self, blc_statement_kind kind)
         self->in_transaction = true;
     else if (kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK || kind == BLC_SQL_XA_END)
         self->in_transaction = false;
-    else if (kind == BLC_SQL_DROP_DATABASE)
+    else if (blc_statement_defines(kind))
+        blc_verbose_notice_ddl(self->verbose);
+    if (kind == BLC_SQL_DROP_DATABASE)
         (void)BLC_TRACKER_SET_TEXT(&self->commands.tracker, database, BLC_LITERAL(""));
 }
 
@@ -115,7 +117,7 @@ BLC_INLINE blc_status yield_statement(blc_assembler *self, blc_event *event)
         event->context = blc_buffer_bytes(&self->commands.context);
         event->flags |= self->commands.has_cut_variable ? BLC_CUT_VARIABLE : 0;
         event->size += self->context_start.size;
-        event->position = self->context_start.line ? self->context_start.position : event->position;
+
         blc_assembler_drop_context(self);
     }
     if (BLC_UNLIKELY(kind == BLC_SQL_CREATE_TABLE) && is_server_written(self, event->data))
@@ -137,7 +139,7 @@ static blc_status take_statement(blc_assembler *self, const blc_line *line)
         return blc_fail_memory(self->report);
     blc_statement_rules rules = {.dialect = session->dialect};
     /* The size of a compressed event, or of one that was relayed or rewritten, says nothing of its text. */
-    if (!self->is_compressed && !self->garbled && !(self->logs.log && self->logs.log->relay))
+    if (!self->is_compressed && !self->garbled && !blc_text_is_relay(&self->logs))
         rules.longest = header->size;
     if (BLC_UNLIKELY(rules.dialect.sql_mode & BLC_MODE_NO_BACKSLASH_ESCAPES) &&
         starts_server_written(self, line))
