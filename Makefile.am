@@ -12,6 +12,7 @@ libcore_la_SOURCES = src/binlogconv.h
 
 # src/base
 libcore_la_SOURCES += \
+	src/base/checksum.h \
 	src/base/base64.c \
 	src/base/buffer.c \
 	src/base/buffer.h \
@@ -105,6 +106,7 @@ libcore_la_SOURCES += \
 
 # src/input
 libcore_la_SOURCES += \
+	src/input/survey.c \
 	src/input/blocks.c \
 	src/input/blocks.h \
 	src/input/codec.c \
@@ -255,6 +257,12 @@ libcore_la_SOURCES += \
 
 # src/run
 libcore_la_SOURCES += \
+	src/run/ledger.c \
+	src/run/ledger.h \
+	src/run/output_dir.c \
+	src/run/output_dir.h \
+	src/run/output_names.c \
+	src/run/output_names.h \
 	src/run/callbacks.c \
 	src/run/callbacks.h \
 	src/run/change.c \
@@ -280,6 +288,10 @@ binlogconv_SOURCES = \
 	src/cli/arguments.c \
 	src/cli/arguments.h \
 	src/cli/main.c \
+	src/cli/progress.c \
+	src/cli/progress.h \
+	src/cli/signals.c \
+	src/cli/signals.h \
 	$(END)
 
 # The only code that links a network library.
@@ -349,6 +361,9 @@ check_PROGRAMS = \
 	$(END)
 
 cli_tests = \
+	tests/cli/test_archives.py \
+	tests/cli/test_output_dir.py \
+	tests/cli/test_progress.py \
 	$(END)
 
 TESTS = $(check_PROGRAMS) $(cli_tests)

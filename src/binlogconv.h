@@ -96,6 +96,10 @@ BLC_API blc_status blc_run_flush(blc_run *run);
  */
 BLC_API blc_status blc_run_finish(blc_run *run);
 
+/* For a signal handler that is about to end the process: removes any unfinished output that has a name. It is
+ * async-signal-safe, and is best called on the thread that drives the run. */
+BLC_API void blc_run_abandon(const blc_run *run);
+
 /* Callbacks. They run on the calling thread, and only for committed, selected changes. One that returns
  * BLC_STOPPED ends the run without a fault; any other status but BLC_OK fails it. */
 

@@ -1,14 +1,21 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/cursor.h"
+
+/* A hidden name is this, the id of its process, "-" and random digits. */
+#define DRAFT_PREFIX ".binlogconv-"
 
 blc_status blc_write_all(int fd, blc_bytes bytes, const char *path, blc_report *report)
 {
@@ -42,7 +49,8 @@ static char *hidden_name(const char *path)
     char *name;
     uint64_t noise;
     if (getrandom(&noise, sizeof noise, 0) != sizeof noise ||
-        asprintf(&name, "%.*s.binlogconv-%016" PRIx64, (int)(blc_base_name(path) - path), path, noise) < 0)
+        asprintf(&name, "%.*s" DRAFT_PREFIX "%d-%016" PRIx64, (int)(blc_base_name(path) - path), path,
+                 getpid(), noise) < 0)
         return NULL;
     return name;
 }
@@ -118,6 +126,42 @@ void blc_draft_discard(blc_draft *draft)
     *draft = (blc_draft){0};
 }
 
+static bool is_draft_of(const char *name, pid_t process)
+{
+    uint64_t owner;
+    blc_cursor cursor = blc_cursor_over(blc_bytes_of(name));
+    return BLC_ACCEPT(&cursor, DRAFT_PREFIX) && blc_cursor_number(&cursor, &owner) &&
+           BLC_ACCEPT(&cursor, "-") && (process == BLC_ANY_PROCESS || owner == (uint64_t)process);
+}
+
+/* readdir allocates, which a signal handler must not. */
+void blc_remove_drafts(const char *directory, pid_t process)
+{
+    _Alignas(struct dirent64) char items[4096];
+    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    for (ssize_t size; (size = getdents64(fd, items, sizeof items)) > 0;) {
+        for (const char *at = items; at < items + size; at += ((const struct dirent64 *)at)->d_reclen) {
+            const char *name = at + offsetof(struct dirent64, d_name);
+            if (is_draft_of(name, process))
+                (void)unlinkat(fd, name, 0);
+        }
+    }
+    (void)close(fd);
+}
+
+void blc_remove_drafts_beside(const char *path, pid_t process)
+{
+    char directory[PATH_MAX];
+    size_t size = (size_t)(blc_base_name(path) - path);
+    if (size + sizeof "." > sizeof directory)
+        return;
+    memcpy(directory, path, size);
+    memcpy(directory + size, ".", sizeof ".");
+    blc_remove_drafts(directory, process);
+}
+
 blc_status blc_read_file(const char *path, blc_buffer *contents, blc_report *report)
 {
     char block[BUFSIZ];
@@ -161,4 +205,16 @@ blc_status blc_temporary_file(int *fd, blc_report *report)
                             : blc_fail_errno(report, blc_temporary_directory(), "create a temporary file");
     free(path);
     return status;
+}
+
+bool blc_file_is_among(const char *path, const char *const *paths, size_t count)
+{
+    struct stat file, other;
+    if (!path || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (paths[i] && stat(paths[i], &other) == 0 && other.st_dev == file.st_dev &&
+            other.st_ino == file.st_ino)
+            return true;
+    return false;
 }

@@ -27,6 +27,13 @@ blc_status blc_draft_publish(blc_draft *draft, blc_report *report);
 /* Closes the draft and leaves nothing behind. Does nothing to one that is all zero or closed. */
 void blc_draft_discard(blc_draft *draft);
 
+enum { BLC_ANY_PROCESS = 0 };
+
+/* Remove a process's drafts with hidden names from a directory, or from that of a file. A signal handler may
+ * call them. */
+void blc_remove_drafts(const char *directory, pid_t process);
+void blc_remove_drafts_beside(const char *path, pid_t process);
+
 /* Appends a whole file, which should be small. A NUL follows the contents. */
 blc_status blc_read_file(const char *path, blc_buffer *contents, blc_report *report);
 
@@ -44,5 +51,8 @@ const char *blc_base_name(const char *path);
 
 /* A new string with the part before it ("." if there is none), or NULL. */
 char *blc_directory_name(const char *path);
+
+/* Whether `path` is a regular file that one of `paths` also leads to. Any of them may be NULL. */
+bool blc_file_is_among(const char *path, const char *const *paths, size_t count);
 
 #endif

@@ -110,6 +110,7 @@ arguments read_arguments(blc_run *run, int argc, char **argv)
             leave_with_hint(run);
         }
         result.quiet |= strcmp(option->name, "quiet") == 0;
+        result.writes_files |= strcmp(option->name, "output") == 0 || strcmp(option->name, "output-dir") == 0;
         result.progress |= strcmp(option->name, "progress") == 0;
     }
     if (optind < argc) {

@@ -10,6 +10,7 @@ typedef struct arguments {
     const char *const *inputs;
     size_t input_count;
     bool quiet, progress;
+    bool writes_files; /* and not to standard output */
 } arguments;
 
 /* Sets the options of `run`. It exits after --help, --version and bad usage. */

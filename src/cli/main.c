@@ -7,12 +7,13 @@
 #include <unistd.h>
 
 #include "cli/arguments.h"
+#include "cli/signals.h"
 
 enum { PIPE_SIZE = 1 << 20 };
 
 static void print_note(void *context, bool warning, const char *message)
 {
-    (void)context;
+    progress_wipe(context);
     (void)fprintf(stderr, "binlogconv: %s (%s)\n", message, warning ? "warning" : "note");
 }
 
@@ -21,6 +22,13 @@ static bool wants_colour(void)
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
     return isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
            !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+/* Unasked, it keeps off a terminal that shows the output. */
+static bool wants_progress(arguments given)
+{
+    return given.progress ||
+           (!given.quiet && isatty(STDERR_FILENO) && (given.writes_files || !isatty(STDOUT_FILENO)));
 }
 
 int main(int argc, char **argv)
@@ -36,11 +44,19 @@ int main(int argc, char **argv)
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     (void)fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE); /* fewer switches between us and the reader */
-    blc_run_on_note(run, print_note, NULL);
+    progress line = {0};
+    if (wants_progress(given)) {
+        progress_start(&line, given.progress);
+        blc_run_on_progress(run, progress_show, &line);
+    }
+    signals_catch(run, &line);
+    blc_run_on_note(run, print_note, &line);
     blc_run_write_to_fd(run, STDOUT_FILENO, "standard output", wants_colour());
 
     (void)blc_run_read(run, given.inputs, given.input_count);
     blc_status status = blc_run_finish(run);
+    progress_wipe(&line);
+    signals_release();
     if (status != BLC_OK && status != BLC_CLOSED)
         (void)fprintf(stderr, "binlogconv: %s\n", blc_run_error(run));
     blc_run_free(run);

@@ -17,14 +17,13 @@ static blc_status add_path(blc_listing *listing, const char *path, uint64_t size
 }
 
 /* Only regular files are opened: a server's directory also holds its socket. */
-static blc_status probe_file(blc_reading *reading, const char *path, blc_listing *found)
+blc_status blc_probe_file(blc_reading *reading, const char *path, blc_listing *found)
 {
     struct stat facts;
-    mode_t mode;
     blc_stream *stream;
     bool exists = stat(path, &facts) == 0;
     if (exists && S_ISREG(facts.st_mode)) {
-        BLC_TRY(blc_stream_of_file(reading, path, &mode, &stream));
+        BLC_TRY(blc_stream_of_file(reading, path, &stream));
         blc_status status = blc_listing_probe(found, stream, path);
         blc_stream_free(stream);
         return status;
@@ -58,7 +57,7 @@ static blc_status probe_directory(blc_reading *reading, const char *path, blc_li
         file.size = 0;
         blc_buffer_printf(&file, "%s%s%s", path, slash, item->d_name);
         const char *file_path = blc_buffer_text(&file);
-        status = file.failed ? blc_fail_memory(reading->report) : probe_file(reading, file_path, found);
+        status = file.failed ? blc_fail_memory(reading->report) : blc_probe_file(reading, file_path, found);
     }
     blc_buffer_free(&file);
     (void)closedir(directory);
@@ -134,10 +133,9 @@ blc_status blc_expand_path(blc_reading *reading, const char *path, blc_listing *
     if (!S_ISREG(facts.st_mode))
         return add_path(files, path, 0, reading->report);
 
-    mode_t mode;
     blc_stream *stream;
     blc_content content;
-    BLC_TRY(blc_stream_of_file(reading, path, &mode, &stream));
+    BLC_TRY(blc_stream_of_file(reading, path, &stream));
     blc_status status = blc_content_of(stream, &content);
     blc_stream_free(stream);
     BLC_TRY(status);

@@ -4,8 +4,16 @@
 
 #include "input/listing.h"
 
+static inline bool blc_is_standard_input(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
 /* Adds to `files`, in order, the logs of a directory, those that an index file lists, or else `path` itself.
  * A pipe is not opened, and has size 0. */
 blc_status blc_expand_path(blc_reading *reading, const char *path, blc_listing *files);
+
+/* Adds one entry to `found`, with what the file holds. */
+blc_status blc_probe_file(blc_reading *reading, const char *path, blc_listing *found);
 
 #endif

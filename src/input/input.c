@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/checksum.h"
 #include "input/blocks.h"
 #include "input/decompress.h"
 #include "input/expand.h"
@@ -123,7 +124,9 @@ static blc_status read_member(walk *self, blc_stream *stream, const blc_entry *e
         status = blc_fail_at(self->report, BLC_IO, (blc_place){.path = stream->path},
                              "the file changed while it was being read");
     if (status == BLC_OK) {
-        archive.source.mode &= member->mode;
+        archive.source.mode &= member->stream.mode;
+        if (archive.source.stamp)
+            archive.source.stamp = blc_sum_number(archive.source.stamp, entry->offset) | 1;
         status = read_item(self, &member->stream, member->name, archive);
     }
     blc_tar_free(tar);
@@ -181,17 +184,11 @@ static blc_status read_item(walk *self, blc_stream *stream, const char *name, it
 static blc_status read_descriptor(walk *self, int fd, const char *path)
 {
     blc_stream *stream;
-    item file = {.source.is_pipe = true};
-    BLC_TRY(blc_stream_of_fd(&self->reading, fd, false, path, &file.source.mode, &stream));
-    file.share = stream->size;
+    BLC_TRY(blc_stream_of_fd(&self->reading, fd, false, path, &stream));
+    item file = {{.mode = stream->mode, .is_pipe = true}, stream->size};
     blc_status status = read_item(self, stream, NULL, file);
     blc_stream_free(stream);
     return status;
-}
-
-static bool is_standard_input(const char *path)
-{
-    return strcmp(path, "-") == 0;
 }
 
 /* Such a path says nothing about the name of the log. */
@@ -205,12 +202,11 @@ static bool names_a_descriptor(const char *path)
 
 static blc_status read_path(walk *self, const char *path, uint64_t share)
 {
-    if (is_standard_input(path))
+    if (blc_is_standard_input(path))
         return read_descriptor(self, STDIN_FILENO, "standard input");
     blc_stream *stream;
-    item file = {.share = share};
-    BLC_TRY(blc_stream_of_file(&self->reading, path, &file.source.mode, &stream));
-    file.source.is_pipe = stream->live;
+    BLC_TRY(blc_stream_of_file(&self->reading, path, &stream));
+    item file = {{.mode = stream->mode, .is_pipe = stream->live, .stamp = stream->stamp}, share};
     blc_status status = read_item(self, stream, stream->live || names_a_descriptor(path) ? NULL : path, file);
     blc_stream_free(stream);
     return status;
@@ -227,7 +223,7 @@ static uint64_t size_of_descriptor(int fd)
 static blc_status read_paths(walk *self, const char *const *paths, size_t count, blc_listing *files)
 {
     for (size_t i = 0; i < count; i++) {
-        if (!is_standard_input(paths[i]))
+        if (!blc_is_standard_input(paths[i]))
             BLC_TRY(blc_expand_path(&self->reading, paths[i], files));
         else if (!blc_listing_add(files, paths[i], size_of_descriptor(STDIN_FILENO)))
             return blc_fail_memory(self->report);
@@ -285,15 +281,4 @@ blc_status blc_input_read_plain(const char *path, blc_input_options options, con
     BLC_TRY(start(&self, options, sink, report));
     self.any_content = true;
     return finish(&self, read_path(&self, path, 0));
-}
-
-bool blc_input_can_reread(const char *const *paths, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        struct stat facts;
-        if (is_standard_input(paths[i]) || stat(paths[i], &facts) != 0 ||
-            !(S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode)))
-            return false;
-    }
-    return true;
 }

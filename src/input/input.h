@@ -13,6 +13,7 @@ typedef struct blc_source {
     const char *name; /* its last component without a compressor's suffix; NULL if it has none (a pipe) */
     mode_t mode;      /* the permissions of the file, limited by those of the archives around it */
     bool is_pipe;     /* it cannot be read twice */
+    uint64_t stamp;   /* another if the file is changed or replaced; 0 if nothing would tell */
 } blc_source;
 
 typedef struct blc_input_sink {
@@ -44,5 +45,11 @@ blc_status blc_input_read_plain(const char *path, blc_input_options options, con
 
 /* Whether all of `paths` can be read twice. */
 bool blc_input_can_reread(const char *const *paths, size_t count);
+
+/* A sum of the stamps of all files under `paths`; 0 if one of them has none. */
+uint64_t blc_input_stamp(const char *const *paths, size_t count);
+
+/* Whether a regular file is a log, or an archive with one. */
+bool blc_input_holds_logs(const char *path);
 
 #endif

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/checksum.h"
 #include "base/file.h"
 
 enum {
@@ -141,8 +142,22 @@ static void free_file(blc_stream *stream)
     free(file);
 }
 
-blc_status blc_stream_of_fd(blc_reading *reading, int fd, bool owned, const char *path, mode_t *mode,
-                            blc_stream **stream)
+/* The status change time follows every write, and nobody can set it back. */
+static uint64_t stamp_of(const struct stat *facts)
+{
+    const int64_t parts[] = {(int64_t)facts->st_ino, facts->st_size,        facts->st_mtim.tv_sec,
+                             facts->st_mtim.tv_nsec, facts->st_ctim.tv_sec, facts->st_ctim.tv_nsec};
+    return blc_sum_bytes(0, (blc_bytes){(const uint8_t *)parts, sizeof parts}) | 1;
+}
+
+/* A file that we make gets our group. If this file has another, ours has only the rights of others. */
+static mode_t mode_of(const struct stat *facts)
+{
+    mode_t mode = facts->st_mode & DEFFILEMODE;
+    return facts->st_gid == getegid() ? mode : mode & (S_IRWXU | (mode & S_IRWXO) << 3 | S_IRWXO);
+}
+
+blc_status blc_stream_of_fd(blc_reading *reading, int fd, bool owned, const char *path, blc_stream **stream)
 {
     struct stat facts;
     file_stream *file = fstat(fd, &facts) == 0 ? malloc(sizeof *file) : NULL;
@@ -162,27 +177,28 @@ blc_status blc_stream_of_fd(blc_reading *reading, int fd, bool owned, const char
         file->stream.size = facts.st_size > file->start ? (uint64_t)(facts.st_size - file->start) : 0;
         file->stream.jump = jump_file;
         file->stream.random_access = true;
+        file->stream.mode = mode_of(&facts);
+        file->stream.stamp = stamp_of(&facts);
     } else {
         file->stream.live = true;
+        file->stream.mode = DEFFILEMODE;
         (void)fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE); /* fewer switches between the writer and us */
     }
-    *mode = facts.st_mode & DEFFILEMODE;
     *stream = &file->stream;
     return BLC_OK;
 }
 
-blc_status blc_stream_of_file(blc_reading *reading, const char *path, mode_t *mode, blc_stream **stream)
+blc_status blc_stream_of_file(blc_reading *reading, const char *path, blc_stream **stream)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return blc_fail_errno(reading->report, path, "open");
-    return blc_stream_of_fd(reading, fd, true, path, mode, stream);
+    return blc_stream_of_fd(reading, fd, true, path, stream);
 }
 
 blc_status blc_stream_copy(blc_stream *stream, blc_stream **copy)
 {
     int fd;
-    mode_t mode;
     BLC_TRY(blc_temporary_file(&fd, stream->reading->report));
     blc_status status = pass(stream, UINT64_MAX, fd);
     if (status == BLC_OK && lseek(fd, 0, SEEK_SET) != 0)
@@ -191,7 +207,7 @@ blc_status blc_stream_copy(blc_stream *stream, blc_stream **copy)
         (void)close(fd);
         return status;
     }
-    BLC_TRY(blc_stream_of_fd(stream->reading, fd, true, stream->path, &mode, copy));
+    BLC_TRY(blc_stream_of_fd(stream->reading, fd, true, stream->path, copy));
     (*copy)->depth = stream->depth;
     return BLC_OK;
 }

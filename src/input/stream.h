@@ -32,6 +32,8 @@ struct blc_stream {
     unsigned depth;         /* the number of compressors and tars around it */
     bool random_access;
     bool live;         /* a read may wait for another process */
+    mode_t mode;       /* of a file or a member, as in blc_source */
+    uint64_t stamp;    /* of a file, as in blc_source */
     uint64_t size;     /* 0 if it is not known */
     uint64_t position; /* of the next byte that blc_stream_read gives */
 
@@ -58,12 +60,10 @@ void blc_stream_free(blc_stream *stream);
 /* The stream below all of this one's decompressors. */
 blc_stream *blc_stream_stored(blc_stream *stream);
 
-/* A stream of `fd` from where it stands. With `owned` the stream closes it, also on failure. *mode gets the
- * file's permissions. */
-blc_status blc_stream_of_fd(blc_reading *reading, int fd, bool owned, const char *path, mode_t *mode,
-                            blc_stream **stream);
+/* A stream of `fd` from where it stands. With `owned` the stream closes it, also on failure. */
+blc_status blc_stream_of_fd(blc_reading *reading, int fd, bool owned, const char *path, blc_stream **stream);
 
-blc_status blc_stream_of_file(blc_reading *reading, const char *path, mode_t *mode, blc_stream **stream);
+blc_status blc_stream_of_file(blc_reading *reading, const char *path, blc_stream **stream);
 
 /* Copies the rest of `stream` to a nameless temporary file, which has random access. */
 blc_status blc_stream_copy(blc_stream *stream, blc_stream **copy);

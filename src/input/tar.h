@@ -10,9 +10,8 @@ typedef struct blc_tar blc_tar;
 typedef struct blc_member {
     blc_stream stream; /* its path is "TAR:NAME"; it is not to be freed */
     const char *name;  /* as stored, with its directories */
-    mode_t mode;
-    bool is_file;    /* else it is a link or a device */
-    uint64_t offset; /* of its first header in the tar's stream */
+    bool is_file;      /* else it is a link or a device */
+    uint64_t offset;   /* of its first header in the tar's stream */
     blc_tar *tar;
 } blc_member;
 

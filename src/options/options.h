@@ -64,6 +64,9 @@ blc_status blc_options_set(blc_options *options, const char *name, const char *v
 /* Refuses options that contradict each other, and fills in the number of jobs. */
 blc_status blc_options_settle(blc_options *options, blc_report *report);
 
+/* Continues a checksum with every option that can change a byte of the output. */
+uint64_t blc_options_sum(uint64_t sum, const blc_options *options);
+
 void blc_options_free(blc_options *options);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <sched.h>
 
+#include "base/checksum.h"
 #include "base/cursor.h"
 
 typedef enum value_kind {
@@ -244,6 +245,43 @@ blc_status blc_options_settle(blc_options *options, blc_report *report)
     if (options->jobs > CPU_SETSIZE)
         options->jobs = CPU_SETSIZE;
     return BLC_OK;
+}
+
+static bool shapes_output(const option *entry)
+{
+    size_t at = entry->offset;
+    return at != AT(output) && at != AT(output_dir) && at != AT(save_schema) && at != AT(jobs) &&
+           at != AT(quiet) && at != AT(progress);
+}
+
+static uint64_t sum_value(uint64_t sum, value_kind kind, const void *field)
+{
+    const blc_strings *list = field;
+    switch (kind) {
+    case FLAG:
+        return blc_sum_number(sum, *(const bool *)field);
+    case TEXT:
+        return blc_sum_text(sum, *(const char *const *)field);
+    case POSITION:
+    case COUNT:
+        return blc_sum_number(sum, *(const uint64_t *)field);
+    case CHOICE:
+    case CHOICES:
+        return blc_sum_number(sum, *(const unsigned *)field);
+    case TEXTS:
+        break;
+    }
+    for (size_t i = 0; i < list->count; i++)
+        sum = blc_sum_text(sum, list->items[i]);
+    return blc_sum_number(sum, list->count);
+}
+
+uint64_t blc_options_sum(uint64_t sum, const blc_options *options)
+{
+    for (const option *entry = table; entry < table + BLC_COUNT(table); entry++)
+        if (shapes_output(entry))
+            sum = sum_value(sum, entry->kind, (const char *)options + entry->offset);
+    return sum;
 }
 
 void blc_options_free(blc_options *options)

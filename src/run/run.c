@@ -3,10 +3,12 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "output/format.h"
 #include "run/link.h"
 #include "run/losses.h"
+#include "run/output_dir.h"
 #include "select/select.h"
 
 enum { ANYONE_READS_AND_WRITES = 0666 };
@@ -23,6 +25,12 @@ static blc_status write_output(void *context, blc_bytes bytes, blc_report *repor
 static blc_status open_format(blc_run *run)
 {
     const blc_options *options = &run->options;
+    if (options->output_dir) {
+        BLC_TRY(blc_output_dir_new(&run->stages, options, &run->report));
+        run->output_dir = run->stages;
+        run->options.colour = false;
+        return BLC_OK;
+    }
     if (options->output) {
         BLC_TRY(blc_draft_open(&run->draft, options->output, ANYONE_READS_AND_WRITES, &run->report));
         blc_run_write_to_fd(run, run->draft.fd, options->output, false);
@@ -141,14 +149,18 @@ static blc_status ready(blc_run *run)
 static blc_status open_source(void *context, const blc_source *source)
 {
     blc_run *run = context;
-    if (!source->is_pipe)
-        run->input_mode &= source->mode;
+    run->input_mode &= source->mode;
+    if (run->output_dir)
+        blc_output_dir_open_input(run->output_dir, source);
     return blc_feeder_open(&run->feeder, source);
 }
 
 static blc_status take_block(void *context, blc_bytes block)
 {
-    return blc_feeder_take(&((blc_run *)context)->feeder, block);
+    blc_run *run = context;
+    if (run->output_dir)
+        blc_output_dir_depend_on(run->output_dir, block);
+    return blc_feeder_take(&run->feeder, block);
 }
 
 static blc_status stall(void *context)
@@ -160,7 +172,9 @@ static blc_status stall(void *context)
 
 static blc_status close_source(void *context)
 {
-    return blc_feeder_close(&((blc_run *)context)->feeder);
+    blc_run *run = context;
+    BLC_TRY(blc_feeder_close(&run->feeder));
+    return run->output_dir ? blc_output_dir_close_input(run->output_dir) : BLC_OK;
 }
 
 static void show_progress(void *context, uint64_t done, uint64_t total)
@@ -182,7 +196,10 @@ static blc_input_options input_options(const blc_run *run)
 
 static blc_status preview_event(void *context, blc_event *event)
 {
-    return blc_catalog_preview(context, event);
+    blc_run *run = context;
+    if (run->output_dir)
+        blc_output_dir_foresee(run->output_dir, event);
+    return blc_catalog_preview(run->catalog, event);
 }
 
 /* Whatever is wrong with the input is found again, and reported, when it is read in earnest. */
@@ -190,7 +207,7 @@ static void preview(blc_run *run, const char *const *paths, size_t count)
 {
     blc_report silent = {.allowed = ~0U};
     blc_feeder feeder = {
-        .sink = {preview_event, run->catalog}, .definitions = {describe, run->catalog}, .report = &silent};
+        .sink = {preview_event, run}, .definitions = {describe, run->catalog}, .report = &silent};
     blc_input_sink sink = {blc_feeder_open, blc_feeder_take, blc_feeder_stall, blc_feeder_close, NULL,
                            &feeder};
     (void)blc_input_read(paths, count, input_options(run), &sink, &silent);
@@ -198,28 +215,16 @@ static void preview(blc_run *run, const char *const *paths, size_t count)
     blc_catalog_end_preview(run->catalog);
 }
 
-static bool is_among(const char *path, const char *const *paths, size_t count)
-{
-    struct stat file, other;
-    if (!path || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (paths[i] && stat(paths[i], &other) == 0 && other.st_dev == file.st_dev &&
-            other.st_ino == file.st_ino)
-            return true;
-    return false;
-}
-
 static blc_status protect_inputs(blc_run *run, const char *const *paths, size_t count)
 {
     const blc_options *options = &run->options;
     const char *victim = NULL;
-    if (is_among(options->output, paths, count) ||
-        is_among(options->output, options->schemas.items, options->schemas.count) ||
-        is_among(options->output, &options->from_dump, 1))
+    if (blc_file_is_among(options->output, paths, count) ||
+        blc_file_is_among(options->output, options->schemas.items, options->schemas.count) ||
+        blc_file_is_among(options->output, &options->from_dump, 1))
         victim = options->output;
-    if (is_among(options->save_schema, paths, count) ||
-        is_among(options->save_schema, &options->from_dump, 1))
+    if (blc_file_is_among(options->save_schema, paths, count) ||
+        blc_file_is_among(options->save_schema, &options->from_dump, 1))
         victim = options->save_schema;
     return victim ? blc_fail_at(&run->report, BLC_USAGE, (blc_place){.path = victim},
                                 "the output would replace this input")
@@ -257,8 +262,10 @@ blc_status blc_run_push_start(blc_run *run, const char *name)
     run->pushed_name = name ? strdup(name) : NULL;
     if (name && !run->pushed_name)
         return run->status = blc_fail_memory(&run->report);
-    run->pushed =
-        (blc_source){.path = name ? run->pushed_name : "input", .name = run->pushed_name, .is_pipe = true};
+    run->pushed = (blc_source){.path = name ? run->pushed_name : "input",
+                               .name = run->pushed_name,
+                               .mode = ANYONE_READS_AND_WRITES,
+                               .is_pipe = true};
     return run->status = open_source(run, &run->pushed);
 }
 
@@ -343,4 +350,17 @@ blc_status blc_run_finish(blc_run *run)
         blc_adopt_failure(&run->report, &first);
     }
     return run->status;
+}
+
+void blc_run_abandon(const blc_run *run)
+{
+    const blc_options *options = &run->options;
+    const char *directories[] = {options->output_dir, options->local_load};
+    const char *files[] = {options->output, options->save_schema, run->state_file.path};
+    for (size_t i = 0; i < BLC_COUNT(directories); i++)
+        if (directories[i])
+            blc_remove_drafts(directories[i], getpid());
+    for (size_t i = 0; i < BLC_COUNT(files); i++)
+        if (files[i])
+            blc_remove_drafts_beside(files[i], getpid());
 }

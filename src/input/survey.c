@@ -1,0 +1,45 @@
+/* Questions about inputs that are answered without reading them through. */
+#include <sys/stat.h>
+
+#include "base/checksum.h"
+#include "input/expand.h"
+
+bool blc_input_can_reread(const char *const *paths, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct stat facts;
+        if (blc_is_standard_input(paths[i]) || stat(paths[i], &facts) != 0 ||
+            !(S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode)))
+            return false;
+    }
+    return true;
+}
+
+uint64_t blc_input_stamp(const char *const *paths, size_t count)
+{
+    blc_report silent = {.allowed = BLC_ALLOW_GAPS};
+    blc_reading reading = {.report = &silent, .cancel_fd = -1};
+    blc_listing files = {0};
+    uint64_t sum = 0;
+    bool known = blc_input_can_reread(paths, count);
+    for (size_t i = 0; known && i < count; i++)
+        known = blc_expand_path(&reading, paths[i], &files) == BLC_OK;
+    for (size_t i = 0; known && i < files.count; i++) {
+        blc_stream *stream = NULL;
+        known = blc_stream_of_file(&reading, files.entries[i].path, &stream) == BLC_OK;
+        sum = blc_sum_number(sum, known ? stream->stamp : 0);
+        blc_stream_free(stream);
+    }
+    blc_listing_free(&files);
+    return known ? sum | 1 : 0;
+}
+
+bool blc_input_holds_logs(const char *path)
+{
+    blc_report silent = {0};
+    blc_reading reading = {.report = &silent, .cancel_fd = -1};
+    blc_listing found = {0};
+    bool holds = blc_probe_file(&reading, path, &found) == BLC_OK && blc_entry_holds_logs(&found.entries[0]);
+    blc_listing_free(&found);
+    return holds;
+}

@@ -1,0 +1,20 @@
+/* The names of the files in an output directory: safe whatever a log calls itself, and all different. */
+#ifndef BLC_RUN_OUTPUT_NAMES_H
+#define BLC_RUN_OUTPUT_NAMES_H
+
+#include "base/buffer.h"
+#include "options/options.h"
+
+/* All zero before the first name. */
+typedef struct blc_output_names {
+    struct blc_used_name *used;
+    uint64_t count;
+} blc_output_names;
+
+/* Puts in `path` where the next log's output goes. `log_name` may be NULL. */
+blc_status blc_output_names_next(blc_output_names *names, const blc_options *options, const char *log_name,
+                                 blc_buffer *path, blc_report *report);
+
+void blc_output_names_free(blc_output_names *names);
+
+#endif
