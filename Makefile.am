@@ -188,6 +188,35 @@ libcore_la_SOURCES += \
 
 # src/schema
 libcore_la_SOURCES += \
+	src/schema/alter.c \
+	src/schema/alter.h \
+	src/schema/alter_read.c \
+	src/schema/bind.c \
+	src/schema/change.c \
+	src/schema/command.c \
+	src/schema/command.h \
+	src/schema/create.c \
+	src/schema/ddl.c \
+	src/schema/ddl.h \
+	src/schema/definition.c \
+	src/schema/definition.h \
+	src/schema/dependents.c \
+	src/schema/entries.c \
+	src/schema/field.c \
+	src/schema/load.c \
+	src/schema/match.c \
+	src/schema/match.h \
+	src/schema/moment.c \
+	src/schema/moment.h \
+	src/schema/name.c \
+	src/schema/name.h \
+	src/schema/print.c \
+	src/schema/saved.c \
+	src/schema/splitter.c \
+	src/schema/splitter.h \
+	src/schema/state.h \
+	src/schema/store.c \
+	src/schema/store.h \
 	src/schema/catalog.c \
 	src/schema/catalog.h \
 	$(END)
