@@ -323,6 +323,13 @@ binlogconv_SOURCES = \
 	src/cli/signals.h \
 	$(END)
 
+# Installed as sources; built here so that they keep building.
+noinst_PROGRAMS = examples/count-rows examples/follow-table
+examples_count_rows_CPPFLAGS = -I$(srcdir)/src
+examples_count_rows_LDADD = libcore.la
+examples_follow_table_CPPFLAGS = -I$(srcdir)/src
+examples_follow_table_LDADD = libcore.la
+
 # The only code that links a network library.
 if RELAY
 noinst_LTLIBRARIES += liblive.la
@@ -375,11 +382,13 @@ binlogconv_relay_SOURCES = \
 endif
 
 check-relay: all
-	@$(AM_TESTS_ENVIRONMENT) SHORT='$(SHORT)' $(srcdir)/tests/relay/run
+	@$(AM_TESTS_ENVIRONMENT) FLAVORS='$(FLAVORS)' $(srcdir)/tests/relay/run
 
 # Tests that need no server.
 LDADD = libcore.la $(CMOCKA_LIBS)
 check_PROGRAMS = \
+	tests/unit/test_library \
+	tests/unit/test_th2_batch \
 	tests/unit/test_encoding \
 	tests/unit/test_gtid \
 	tests/unit/test_number \
@@ -389,10 +398,14 @@ check_PROGRAMS = \
 	tests/unit/test_token \
 	$(END)
 
+tests_unit_test_th2_batch_SOURCES = tests/unit/test_th2_batch.c src/relay/th2_batch.c
+
 cli_tests = \
 	tests/cli/test_archives.py \
 	tests/cli/test_output_dir.py \
 	tests/cli/test_progress.py \
+	tests/cli/test_script.py \
+	tests/cli/test_usage.py \
 	$(END)
 
 TESTS = $(check_PROGRAMS) $(cli_tests)
@@ -422,6 +435,7 @@ EXTRA_DIST = $(cli_tests) \
 	testdata \
 	tests/bench \
 	tests/cli/harness.py \
+	tests/relay \
 	tests/replay \
 	tools/make-charset-tables \
 	tests/unit/seeded.h \
