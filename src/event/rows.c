@@ -2,12 +2,17 @@
 
 #include <stdlib.h>
 
-static blc_status fail_damaged(const blc_table *table, blc_report *report)
+bool blc_table_hides_sizes(const blc_table *table)
 {
     bool old_temporal = false;
     for (size_t i = 0; i < table->column_count; i++)
         old_temporal |= table->columns[i].old_temporal;
-    if (old_temporal && table->mariadb && table->origin < BLC_NAMES_FROM_DUMP)
+    return old_temporal && table->mariadb && table->origin < BLC_NAMES_FROM_DUMP;
+}
+
+static blc_status fail_damaged(const blc_table *table, blc_report *report)
+{
+    if (blc_table_hides_sizes(table))
         return blc_fail(report, BLC_UNSUPPORTED,
                         "the rows of %s.%s hold times in MariaDB's old format, whose size only the table's "
                         "definition tells: give it with --schema",

@@ -64,6 +64,9 @@ blc_status blc_rows_next(blc_rows *rows, blc_report *report);
 
 void blc_rows_free(blc_rows *rows);
 
+/* Whether the table may have MariaDB's old fractional times, whose sizes only a definition tells. */
+bool blc_table_hides_sizes(const blc_table *table);
+
 /* The failure for a cell whose bytes are no value of its column. */
 blc_status blc_fail_value(blc_report *report, const blc_table *table, size_t column) __attribute__((cold));
 

@@ -158,6 +158,9 @@ blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const
 {
     blc_rows *rows = &writer->rows;
     if (!check || !rows->before) {
+        bool readable = !blc_table_hides_sizes(writer->table);
+        while (readable && blc_rows_remain(rows)) /* only to find damage */
+            BLC_TRY(blc_rows_next(rows, writer->report));
         add_binlog(writer, style, event);
         return BLC_OK;
     }

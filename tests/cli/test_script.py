@@ -5,7 +5,7 @@ import unittest
 import harness
 from harness import TESTDATA, Log
 
-TABLE = "CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(100) CHARSET utf8mb4)"
+TABLE = "CREATE TABLE t (id INT, s VARCHAR(100) CHARSET utf8mb4)"
 
 
 def statements(log, *options, **keywords):
