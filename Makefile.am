@@ -76,6 +76,8 @@ libcore_la_SOURCES += \
 	src/event/front.h \
 	src/event/gtid.c \
 	src/event/gtid.h \
+	src/event/link.c \
+	src/event/link.h \
 	src/event/list.h \
 	src/event/log.c \
 	src/event/log.h \
@@ -300,8 +302,6 @@ libcore_la_SOURCES += \
 	src/run/checkpoint.h \
 	src/run/feeder.c \
 	src/run/feeder.h \
-	src/run/link.c \
-	src/run/link.h \
 	src/run/losses.c \
 	src/run/losses.h \
 	src/run/run.c \

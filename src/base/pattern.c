@@ -8,6 +8,7 @@
 struct blc_pattern {
     pcre2_code *code;
     pcre2_match_data *match;
+    uint32_t match_options;
     const uint8_t *subject;
 };
 
@@ -16,6 +17,7 @@ enum { REASON_SIZE = 160 };
 blc_status blc_pattern_new(blc_pattern **pattern, const char *source, unsigned flags, blc_report *report)
 {
     uint32_t options = PCRE2_DOTALL | (flags & BLC_PATTERN_WHOLE ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0) |
+                       (flags & BLC_PATTERN_PREFIX ? PCRE2_ANCHORED : 0) |
                        (flags & BLC_PATTERN_CASELESS ? PCRE2_CASELESS : 0) |
                        (flags & BLC_PATTERN_BYTES ? 0 : PCRE2_MATCH_INVALID_UTF);
     int code;
@@ -35,6 +37,7 @@ blc_status blc_pattern_new(blc_pattern **pattern, const char *source, unsigned f
         return blc_fail_memory(report);
     }
     (void)pcre2_jit_compile(made->code, PCRE2_JIT_COMPLETE); /* without it, the interpreter runs */
+    made->match_options = flags & BLC_PATTERN_PREFIX ? PCRE2_PARTIAL_HARD : 0;
     *pattern = made;
     return BLC_OK;
 }
@@ -51,12 +54,13 @@ void blc_pattern_free(blc_pattern *pattern)
 blc_status blc_pattern_match(blc_pattern *pattern, blc_bytes subject, bool *matched, blc_report *report)
 {
     pattern->subject = subject.data ? subject.data : (const uint8_t *)"";
-    int result = pcre2_match(pattern->code, pattern->subject, subject.size, 0, 0, pattern->match, NULL);
+    int result = pcre2_match(pattern->code, pattern->subject, subject.size, 0, pattern->match_options,
+                             pattern->match, NULL);
     if (result == PCRE2_ERROR_JIT_STACKLIMIT)
-        result =
-            pcre2_match(pattern->code, pattern->subject, subject.size, 0, PCRE2_NO_JIT, pattern->match, NULL);
-    *matched = result >= 0;
-    if (result >= 0 || result == PCRE2_ERROR_NOMATCH)
+        result = pcre2_match(pattern->code, pattern->subject, subject.size, 0,
+                             pattern->match_options | PCRE2_NO_JIT, pattern->match, NULL);
+    *matched = result >= 0 || result == PCRE2_ERROR_PARTIAL;
+    if (*matched || result == PCRE2_ERROR_NOMATCH)
         return BLC_OK;
     PCRE2_UCHAR reason[REASON_SIZE];
     (void)pcre2_get_error_message(result, reason, sizeof reason);

@@ -11,6 +11,7 @@ enum {
     BLC_PATTERN_WHOLE = 1,    /* must match all of the subject */
     BLC_PATTERN_CASELESS = 2, /* ignores letter case */
     BLC_PATTERN_BYTES = 4,    /* the pattern is not UTF-8; a subject never has to be */
+    BLC_PATTERN_PREFIX = 8,   /* matches a subject that may be the start of a whole match */
 };
 
 /* A bad pattern is BLC_USAGE, with the reason. A dot matches a line break too. */

@@ -218,6 +218,34 @@ bool blc_gtid_set_contains(const blc_gtid_set *set, const blc_gtid *gtid)
     return index < source->count && source->ranges[index].first <= gtid->number;
 }
 
+/* Whether `source` lacks a number of `range`. *number is then the first. */
+static bool find_lacking(const gtid_source *source, gtid_range range, uint64_t *number)
+{
+    size_t index = find_range(source, range.first);
+    bool has_first = index < source->count && source->ranges[index].first <= range.first;
+    *number = has_first ? source->ranges[index].last + 1 : range.first;
+    return !has_first || source->ranges[index].last < range.last;
+}
+
+bool blc_gtid_set_exceeds(const blc_gtid_set *set, const blc_gtid_set *other, blc_gtid *found)
+{
+    static const gtid_source none;
+    for (size_t s = 0; s < set->count; s++) {
+        const gtid_source *source = &set->sources[s];
+        size_t index;
+        const gtid_source *match = find_source(other, &source->id, &index) ? &other->sources[index] : &none;
+        for (size_t i = 0; i < source->count; i++) {
+            uint64_t number;
+            if (find_lacking(match, source->ranges[i], &number)) {
+                *found = source->id;
+                found->number = found->kind == BLC_GTID_MARIADB ? found->number : number;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static void skip_space(blc_cursor *cursor)
 {
     for (int c; (c = blc_cursor_peek(cursor)) == ' ' || (c >= '\t' && c <= '\r');)

@@ -38,6 +38,10 @@ bool blc_gtid_set_add_range(blc_gtid_set *set, const blc_gtid *gtid, uint64_t fi
 
 bool blc_gtid_set_contains(const blc_gtid_set *set, const blc_gtid *gtid);
 
+/* Whether `set` has a GTID that `other` lacks. *found is then the first; of MariaDB's, the last of its
+ * domain. */
+bool blc_gtid_set_exceeds(const blc_gtid_set *set, const blc_gtid_set *other, blc_gtid *found);
+
 /* Adds a set as a server prints it, with any white space: MySQL's "UUID:1-5:7:tag:1,UUID:3", or MariaDB's
  * "0-1-7,1-2-9", where each GTID stands for all of its domain up to it. Bad text is BLC_USAGE. */
 blc_status blc_gtid_set_parse(blc_gtid_set *set, blc_bytes text, blc_report *report);

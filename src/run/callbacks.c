@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "event/link.h"
 #include "run/change.h"
-#include "run/link.h"
 
 /* The memo of a table: the subscriptions that ask for it. */
 typedef struct audience {

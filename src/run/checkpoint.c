@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "event/link.h"
 #include "run/change.h"
-#include "run/link.h"
 
 typedef struct point {
     blc_buffer log_name;

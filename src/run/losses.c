@@ -1,6 +1,6 @@
 #include "run/losses.h"
 
-#include "run/link.h"
+#include "event/link.h"
 
 static blc_status check(void *context, blc_event *event)
 {

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "event/link.h"
 #include "output/format.h"
-#include "run/link.h"
 #include "run/losses.h"
 #include "run/output_dir.h"
 #include "select/select.h"

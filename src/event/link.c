@@ -1,4 +1,4 @@
-#include "run/link.h"
+#include "event/link.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* A stage that passes everything on to the next, for stages that only need to override a part. */
-#ifndef BLC_RUN_LINK_H
-#define BLC_RUN_LINK_H
+#ifndef BLC_EVENT_LINK_H
+#define BLC_EVENT_LINK_H
 
 #include "event/transaction.h"
 
