@@ -74,6 +74,7 @@ class Trial:
         self.logs, self.snapshots = [], [None]  # The rows after none, one and two of the logs.
         self.applied = None  # How many logs the target is known to be equal to.
         self.proven = set()
+        self.last_run = None
         source.clear()
         source.rows(f"SET GLOBAL binlog_format={binlog_format}")
         self.work(case.setup)
@@ -88,7 +89,8 @@ class Trial:
         self.snapshots.append(self.source.snapshot())
 
     def convert(self, *options, stdin=b""):
-        return servers.run(*self.program, *options, stdin=stdin)
+        self.last_run = servers.attempt(*self.program, *options, stdin=stdin)
+        return servers.output(self.last_run)
 
     def check(self, way):
         """Raise Failure unless the way gives the source's rows."""
@@ -101,9 +103,7 @@ class Trial:
                 raise Failure("differs from the script made from the binary file")
             self.replay(self.readable(script), 0, whole)
         elif way == "undo":
-            done = servers.attempt(*self.program, "--format=sql", "--undo", f"--schema={self.schema}", self.logs[1])
-            if not ("no-undo" in self.allow and done.returncode == 1 and done.stderr and not done.stdout):
-                self.replay(self.readable(servers.output(done)), 2, 1)
+            self.check_undo()
         elif way == "schema":
             self.replay(self.readable(self.convert("--format=sql", f"--schema={self.schema}", self.logs[1])), 1, 2)
         elif way == "bare":
@@ -113,9 +113,20 @@ class Trial:
         else:
             self.replay(self.readable(self.convert("--format=sql", "--merge=100", "--annotate", *self.logs)), 0, whole)
 
+    def check_undo(self):
+        try:
+            script = self.convert("--format=sql", "--undo", f"--schema={self.schema}", self.logs[1])
+        except Failure:
+            done = self.last_run
+            if "no-undo" in self.allow and done.returncode == 1 and done.stderr and not done.stdout:
+                return
+            raise
+        self.replay(self.readable(script), 2, 1)
+
     def readable(self, script):
         if "opaque" not in self.allow and re.search(rb"^BINLOG '", script, re.M):
-            raise Failure("holds BINLOG statements where readable SQL is possible")
+            notes = " ".join(self.last_run.stderr.decode(errors="replace").splitlines())
+            raise Failure(f"holds BINLOG statements where readable SQL is possible: {notes[:400]}")
         return script
 
     def replay(self, script, start, end, *client_options):

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Check seeded random workloads in every way that check.py knows.
 
-Seeds run many at a time, each in its own database. When a batch fails, it is halved until the seeds at fault are
+Seeds run many at a time, each in its own database. When a batch fails, it is split until the seeds at fault are
 found. `--print SEED` shows a seed as a case, and `--reduce SEED` the least of it that still fails: a start for cases/.
 """
 import re
@@ -45,10 +45,12 @@ class Runner:
         if not failures:
             return []
         if len(seeds) > 1:
-            middle = len(seeds) // 2
+            named = {int(seed) for seed in re.findall(r"\bs(\d+)\b", " ".join(map(str, failures.values())))}
+            suspects = [seed for seed in seeds if seed in named][:len(seeds) - 1] or seeds[:len(seeds) // 2]
+            others = [seed for seed in seeds if seed not in suspects]
             # A way that stops at one seed says nothing of the others, but the ways that held need no second run.
             again = ways if "workload" in failures else list(failures)
-            if failed := self.failed_seeds(seeds[:middle], again) + self.failed_seeds(seeds[middle:], again):
+            if failed := self.failed_seeds(suspects, again) + self.failed_seeds(others, again):
                 return failed
         for way, failure in failures.items():
             print(f"FAIL {self.flavor} seed {' with '.join(map(str, seeds))} {way}: {failure}", flush=True)
