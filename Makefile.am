@@ -284,6 +284,16 @@ libcore_la_SOURCES += \
 	src/output/th2_message.c \
 	src/output/th2_message.h \
 	src/output/pipeline.h \
+	src/output/undo.c \
+	src/output/undo.h \
+	src/output/undo_frame.c \
+	src/output/undo_frame.h \
+	src/output/undo_review.c \
+	src/output/undo_review.h \
+	src/output/undo_rows.c \
+	src/output/undo_rows.h \
+	src/output/undo_table.c \
+	src/output/undo_table.h \
 	$(END)
 
 # src/run

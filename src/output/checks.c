@@ -24,9 +24,8 @@ void blc_check_close(blc_buffer *out, blc_style style, blc_bytes why)
     blc_add_end(out, style);
 }
 
-/* FROM and WHERE for the table's rows in a view of information_schema. */
-static void add_source(blc_buffer *out, const blc_table *table, const char *view, const char *schema,
-                       const char *name)
+void blc_check_add_source(blc_buffer *out, const blc_table *table, const char *view, const char *schema,
+                          const char *name)
 {
     blc_buffer_printf(out, " FROM information_schema.%s WHERE %s=", view, schema);
     blc_add_string_literal(out, blc_bytes_of(table->database));
@@ -34,7 +33,7 @@ static void add_source(blc_buffer *out, const blc_table *table, const char *view
     blc_add_string_literal(out, blc_bytes_of(table->name));
 }
 
-static void close_guard(blc_buffer *out, blc_style style, const blc_table *table, const char *why)
+void blc_guard_close(blc_buffer *out, blc_style style, const blc_table *table, const char *why)
 {
     blc_buffer text = {0};
     blc_buffer_printf(&text, "%s.%s %s", table->database, table->name, why);
@@ -43,34 +42,34 @@ static void close_guard(blc_buffer *out, blc_style style, const blc_table *table
     blc_buffer_free(&text);
 }
 
-static void guard_triggers(blc_buffer *out, blc_style style, const blc_table *table)
+void blc_guard_triggers(blc_buffer *out, blc_style style, const blc_table *table)
 {
     static const char *const operations[] = {"INSERT", "UPDATE", "DELETE"};
     blc_check_open(out);
     BLC_ADD(out, "NOT EXISTS(SELECT 1");
-    add_source(out, table, "triggers", "event_object_schema", "event_object_table");
+    blc_check_add_source(out, table, "triggers", "event_object_schema", "event_object_table");
     for (size_t i = 0; i < BLC_COUNT(operations); i++)
         if (table->triggers >> i & 1) /* known, and those rows go as BINLOG */
             blc_buffer_printf(out, " AND event_manipulation<>'%s'", operations[i]);
     BLC_ADD(out, ")");
-    close_guard(
+    blc_guard_close(
         out, style, table,
         "has a trigger that would fire twice: convert with a --schema that has it or with --rows=binlog");
 }
 
-static void guard_plain_table(blc_buffer *out, blc_style style, const blc_table *table)
+void blc_guard_plain_table(blc_buffer *out, blc_style style, const blc_table *table)
 {
     blc_check_open(out);
     BLC_ADD(out, "NOT EXISTS(SELECT 1");
-    add_source(out, table, "columns", "table_schema", "table_name");
+    blc_check_add_source(out, table, "columns", "table_schema", "table_name");
     BLC_ADD(out, " AND (extra LIKE '%VIRTUAL%' OR extra LIKE '%STORED%')) AND NOT EXISTS(SELECT 1");
-    add_source(out, table, "tables", "table_schema", "table_name");
+    blc_check_add_source(out, table, "tables", "table_schema", "table_name");
     BLC_ADD(out, " AND table_type LIKE '%VERSIONED')");
-    close_guard(out, style, table,
-                "has generated columns or versioning: convert with --schema or --rows=binlog");
+    blc_guard_close(out, style, table,
+                    "has generated columns or versioning: convert with --schema or --rows=binlog");
 }
 
-static void guard_columns(blc_buffer *out, blc_style style, const blc_table *table)
+void blc_guard_columns(blc_buffer *out, blc_style style, const blc_table *table)
 {
     size_t count = 0;
     blc_check_open(out);
@@ -83,17 +82,17 @@ static void guard_columns(blc_buffer *out, blc_style style, const blc_table *tab
         }
     }
     blc_buffer_printf(out, ")))=%zu AND COUNT(*)=%zu", count, count);
-    add_source(out, table, "columns", "table_schema", "table_name");
+    blc_check_add_source(out, table, "columns", "table_schema", "table_name");
     BLC_ADD(out, ")");
-    close_guard(out, style, table,
-                "is missing or has other columns than its definition in the input or --schema");
+    blc_guard_close(out, style, table,
+                    "is missing or has other columns than its definition in the input or --schema");
 }
 
 void blc_add_guards(blc_buffer *out, blc_style style, const blc_table *table)
 {
-    guard_triggers(out, style, table);
+    blc_guard_triggers(out, style, table);
     if (table->origin == BLC_NAMES_FROM_METADATA)
-        guard_plain_table(out, style, table);
+        blc_guard_plain_table(out, style, table);
     else if (table->origin == BLC_NAMES_FROM_DUMP)
-        guard_columns(out, style, table);
+        blc_guard_columns(out, style, table);
 }

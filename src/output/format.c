@@ -3,6 +3,7 @@
 #include "output/lines.h"
 #include "output/script.h"
 #include "output/summary.h"
+#include "output/undo.h"
 
 blc_status blc_format_new(blc_stage **stage, const blc_options *options, blc_writer writer,
                           blc_report *report)
@@ -10,7 +11,7 @@ blc_status blc_format_new(blc_stage **stage, const blc_options *options, blc_wri
     switch ((blc_format)options->format) {
     case BLC_FORMAT_OSP:
     case BLC_FORMAT_SQL:
-        return blc_script_new(stage, options, writer, report);
+        return (options->undo ? blc_undo_new : blc_script_new)(stage, options, writer, report);
     case BLC_FORMAT_JSON:
     case BLC_FORMAT_TH2:
         return blc_lines_new(stage, options, writer, report);

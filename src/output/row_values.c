@@ -182,6 +182,12 @@ static char *put_one_value(blc_row_writer *writer, char *to, size_t index, blc_c
     return put_value(writer, to, index, cell);
 }
 
+blc_status blc_add_value(blc_row_writer *writer, const blc_cell *image, size_t index)
+{
+    char *to = start_clause(writer);
+    return end_clause(writer, to ? put_one_value(writer, to, index, image[index]) : NULL);
+}
+
 blc_status blc_add_tuple(blc_row_writer *writer, const blc_cell *image)
 {
     const blc_column_plan *columns = writer->plan->columns;
@@ -265,10 +271,10 @@ blc_status blc_add_condition(blc_row_writer *writer, const blc_cell *image, blc_
         bool comparable = !column->hidden &&
                           (image[i].state == BLC_CELL_VALUE || image[i].state == BLC_CELL_NULL) &&
                           (column->generation == BLC_ASSIGNED || (!keyed && !writer->rows.full));
+        bool drifts = column->self_updating && table->origin != BLC_NAMES_FROM_METADATA;
         bool wanted =
-            !keyed ||
-            (!writer->plan->columns[i].in_key &&
-             (match == BLC_MATCH_ALL || (!column->self_updating && !blc_cells_equal(image[i], other[i]))));
+            !keyed || (!writer->plan->columns[i].in_key &&
+                       (match == BLC_MATCH_ALL || (!drifts && !blc_cells_equal(image[i], other[i]))));
         if (comparable && wanted)
             to = put_comparison(writer, written++ ? BLC_PUT(to, " AND ") : to, i, image[i], true);
     }
@@ -280,20 +286,24 @@ static blc_status try_image(blc_row_writer *writer, const blc_cell *image)
     for (size_t i = 0; image && i < writer->table->column_count; i++) {
         if (writer->plan->columns[i].spelling >= BLC_SPELL_EITHER_SIGN && image[i].state >= BLC_CELL_VALUE) {
             size_t size = writer->out->size;
-            char *to = start_clause(writer);
-            BLC_TRY(end_clause(writer, to ? put_one_value(writer, to, i, image[i]) : NULL));
+            BLC_TRY(blc_add_value(writer, image, i));
             writer->out->size = size;
         }
     }
     return BLC_OK;
 }
 
+blc_status blc_try_row(blc_row_writer *writer)
+{
+    BLC_TRY(try_image(writer, writer->rows.before));
+    return try_image(writer, writer->rows.after);
+}
+
 blc_status blc_try_values(blc_row_writer *writer)
 {
     while (blc_rows_remain(&writer->rows)) {
         BLC_TRY(blc_rows_next(&writer->rows, writer->report));
-        BLC_TRY(try_image(writer, writer->rows.before));
-        BLC_TRY(try_image(writer, writer->rows.after));
+        BLC_TRY(blc_try_row(writer));
     }
     return BLC_OK;
 }

@@ -27,6 +27,8 @@ void blc_row_writer_free(blc_row_writer *writer);
 
 /* These append a clause for images of the current row. */
 
+blc_status blc_add_value(blc_row_writer *writer, const blc_cell *image, size_t index);
+
 /* (1,'a'): the assignable columns that the image has. */
 blc_status blc_add_tuple(blc_row_writer *writer, const blc_cell *image);
 
@@ -35,7 +37,8 @@ blc_status blc_add_assignments(blc_row_writer *writer, const blc_cell *from, con
 
 typedef enum blc_match {
     BLC_MATCH_KEY,     /* the key; without one, every column */
-    BLC_MATCH_CHANGED, /* also the columns that differ from `other`, but for self-updating ones */
+    BLC_MATCH_CHANGED, /* also the columns that differ from `other`, but for those known to update themselves
+                        */
     BLC_MATCH_ALL,
 } blc_match;
 
@@ -46,5 +49,8 @@ blc_status blc_add_condition(blc_row_writer *writer, const blc_cell *image, blc_
 
 /* Reads all rows and writes nothing. It fails where the clauses might for a value that no SQL spells. */
 blc_status blc_try_values(blc_row_writer *writer);
+
+/* The same for the current row. */
+blc_status blc_try_row(blc_row_writer *writer);
 
 #endif

@@ -43,6 +43,7 @@ typedef struct blc_table_plan {
 
     void *seen_by; /* for the reading thread: an object that stands for the script that last met the table */
     struct blc_table_record *record; /* that script's record of the table */
+    struct blc_undo_table *undo;     /* in an undo, its record instead */
 } blc_table_plan;
 
 blc_table_plan *blc_table_plan_make(blc_table *table);
