@@ -235,8 +235,37 @@ libcore_la_SOURCES += \
 
 # src/select
 libcore_la_SOURCES += \
+	src/select/accident.c \
+	src/select/chain.h \
+	src/select/changes.c \
+	src/select/comparand.c \
+	src/select/comparand.h \
+	src/select/continuity.c \
+	src/select/dictionary.c \
+	src/select/dictionary.h \
+	src/select/log_name.c \
+	src/select/log_name.h \
+	src/select/moment.c \
+	src/select/moment.h \
+	src/select/names.c \
+	src/select/names.h \
+	src/select/omit.c \
+	src/select/omit.h \
+	src/select/patterns.c \
+	src/select/patterns.h \
+	src/select/positions.c \
+	src/select/queue.c \
+	src/select/queue.h \
+	src/select/range.c \
+	src/select/rename.c \
+	src/select/rename.h \
+	src/select/resume.c \
 	src/select/select.c \
 	src/select/select.h \
+	src/select/tables.c \
+	src/select/tables.h \
+	src/select/where.c \
+	src/select/where.h \
 	$(END)
 
 # src/output

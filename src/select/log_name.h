@@ -1,0 +1,27 @@
+/* The names that servers give their logs: a stem, a dot and a number of six digits or more. */
+#ifndef BLC_SELECT_LOG_NAME_H
+#define BLC_SELECT_LOG_NAME_H
+
+#include <inttypes.h>
+
+#include "event/event.h"
+
+typedef struct blc_log_name {
+    char stem[BLC_NAME_SIZE];
+    uint64_t number; /* 0: the name is not known, or is not a server's */
+} blc_log_name;
+
+#define BLC_LOG_NAME_FORMAT "%s.%06" PRIu64
+#define BLC_SHOW_LOG_NAME(name) (name).stem, (name).number
+
+blc_log_name blc_log_name_parse(blc_bytes text);
+
+/* The name that the log's own file has: not one that a front end took from the Rotate before it. */
+blc_log_name blc_log_name_of_file(const blc_log *log);
+
+static inline bool blc_log_names_are_comparable(const blc_log_name *a, const blc_log_name *b)
+{
+    return a->number != 0 && b->number != 0 && strcmp(a->stem, b->stem) == 0;
+}
+
+#endif
