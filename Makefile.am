@@ -428,8 +428,10 @@ LDADD = libcore.la $(CMOCKA_LIBS)
 check_PROGRAMS = \
 	tests/unit/test_library \
 	tests/unit/test_th2_batch \
+	tests/unit/test_charset \
 	tests/unit/test_encoding \
 	tests/unit/test_gtid \
+	tests/unit/test_json \
 	tests/unit/test_number \
 	tests/unit/test_scalar \
 	tests/unit/test_scan \
@@ -445,6 +447,8 @@ cli_tests = \
 	tests/cli/test_progress.py \
 	tests/cli/test_script.py \
 	tests/cli/test_usage.py \
+	tests/cli/test_json.py \
+	tests/cli/test_summary.py \
 	$(END)
 
 TESTS = $(check_PROGRAMS) $(cli_tests)
