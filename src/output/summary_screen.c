@@ -180,10 +180,29 @@ static void add_gtids(const screen *self)
     add_more(self, summary->gtid_count, summary->more_gtids);
 }
 
-static void add_overview(const screen *self)
+static void add_changes(const screen *self)
 {
     const blc_summary *summary = self->summary;
     const blc_tally *tallies = summary->tallies;
+    uint64_t statements = tallies[BLC_TALLY_STATEMENT].count;
+    if (blc_summary_rows(summary) + summary->rolled_back_rows > 0 || statements == 0) {
+        add_label(self, "Rows");
+        blc_buffer_printf(
+            self->out, "%s inserted, %s updated, %s deleted", spell_count(tallies[BLC_OP_INSERT].count).text,
+            spell_count(tallies[BLC_OP_UPDATE].count).text, spell_count(tallies[BLC_OP_DELETE].count).text);
+        if (summary->rolled_back_rows > 0)
+            blc_buffer_printf(self->out, ", %s rolled back", spell_count(summary->rolled_back_rows).text);
+        BLC_ADD(self->out, "\n");
+    }
+    if (statements > 0) {
+        add_label(self, "Changes");
+        blc_buffer_printf(self->out, "%s, logged without rows\n", spell_things(statements, "statement").text);
+    }
+}
+
+static void add_overview(const screen *self)
+{
+    const blc_summary *summary = self->summary;
     blc_buffer *out = self->out;
     add_label(self, summary->log_count > 1 ? "Logs" : "Log");
     add_log(self, summary->first_log);
@@ -208,16 +227,7 @@ static void add_overview(const screen *self)
         blc_buffer_printf(out, "; %s (%u%%) is unchanged columns", spell_bytes(summary->unchanged_bytes).text,
                           scaled(summary->unchanged_bytes, summary->bytes, 100));
     BLC_ADD(out, "\n");
-    add_label(self, "Rows");
-    blc_buffer_printf(
-        out, "%s inserted, %s updated, %s deleted", spell_count(tallies[BLC_OP_INSERT].count).text,
-        spell_count(tallies[BLC_OP_UPDATE].count).text, spell_count(tallies[BLC_OP_DELETE].count).text);
-    if (summary->rolled_back_rows > 0)
-        blc_buffer_printf(out, ", %s rolled back", spell_count(summary->rolled_back_rows).text);
-    if (tallies[BLC_TALLY_STATEMENT].count > 0)
-        blc_buffer_printf(out, ", and those of %s",
-                          spell_things(tallies[BLC_TALLY_STATEMENT].count, "statement").text);
-    BLC_ADD(out, "\n");
+    add_changes(self);
 }
 
 /* One of nine glyphs, from empty to full: `eighths` less those of the cells before. */

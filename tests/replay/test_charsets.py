@@ -59,11 +59,11 @@ class Charsets(servers.ServerTest):
         script = harness.convert("--format=sql", "--rows=sql", log)
         self.server.execute("DROP TABLE t")
         self.server.replay(script)
-        self.assertEqual([pair for pair in zip(self.server.rows(query), held, strict=True) if pair[0] != pair[1]][:3], [])
+        servers.compare(self.server.rows(query), held)
 
     def test_every_character(self):
-        for charset, longest in self.server.rows("SELECT character_set_name, maxlen FROM "
-                                                 "information_schema.character_sets WHERE character_set_name<>'binary'"):
+        for charset, longest in self.server.rows("SELECT character_set_name, maxlen FROM information_schema."
+                                                 "character_sets WHERE character_set_name <> 'binary'"):
             with self.subTest(charset):
                 self.check_charset(charset, int(longest))
 

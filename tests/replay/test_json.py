@@ -78,7 +78,7 @@ def take(rows, wanted, what):
     """Removes and returns the row that agrees with `wanted` in the most columns."""
     places = [place for place, row in enumerate(rows) if agrees(row, wanted)]
     if not places:
-        raise servers.Failure(f"{what}: the model has no row {ascii(wanted)[:600]}; its first is {ascii(rows[:1])[:600]}")
+        raise servers.Failure(f"{what}: no row {wanted!a:.600} in the model, which starts {rows[:1]!a:.600}")
     return rows.pop(max(places, key=lambda place: len(rows[place].keys() & wanted.keys())))
 
 
