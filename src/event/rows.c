@@ -62,7 +62,8 @@ blc_status blc_rows_open(blc_rows *rows, const blc_event *event, blc_report *rep
     rows->shapes[1] = event->operation == BLC_OP_UPDATE ? read_shape(&rows->cursor, count) : rows->shapes[0];
     rows->bitmaps = blc_bytes_between(event->data.data, rows->cursor.next);
     rows->full = rows->shapes[0].count == count && rows->shapes[1].count == count;
-    bool endless = rows->shapes[0].count + rows->shapes[1].count == 0 && blc_rows_remain(rows);
+    rows->empty_row_remains = event->operation == BLC_OP_INSERT && rows->shapes[0].count == 0;
+    bool endless = rows->shapes[0].count + rows->shapes[1].count == 0 && rows->cursor.left > 0;
     return rows->cursor.overrun || endless ? fail_damaged(event->table, report) : BLC_OK;
 }
 
@@ -113,6 +114,7 @@ static void read_partial_image(blc_rows *rows)
 blc_status blc_rows_next(blc_rows *rows, blc_report *report)
 {
     const uint8_t *start = rows->cursor.next;
+    rows->empty_row_remains = false;
     if (rows->before)
         read_image(rows, rows->shapes[0], rows->before);
     const uint8_t *middle = rows->cursor.next;

@@ -44,6 +44,7 @@ typedef struct blc_rows {
     const blc_table *table;
     blc_cursor cursor;
     bool partial_json;
+    bool empty_row_remains; /* a minimal insert that names no column is one row of no bytes */
     struct blc_image_shape {
         const uint8_t *present;
         size_t count;
@@ -56,7 +57,7 @@ blc_status blc_rows_open(blc_rows *rows, const blc_event *event, blc_report *rep
 
 static inline bool blc_rows_remain(const blc_rows *rows)
 {
-    return rows->cursor.left > 0;
+    return rows->cursor.left > 0 || rows->empty_row_remains;
 }
 
 /* Reads the next row. Damage is BLC_CORRUPT, without a place. */
