@@ -42,7 +42,7 @@ class Json(TestCase):
                                            for row in tables[name]], held)
 
     def test_exact_line(self):
-        log = Log(time=1707748200).query("CREATE TABLE t (id INT PRIMARY KEY, `a\"\n` VARCHAR(100))")
+        log = Log(time=1707748200).query("CREATE TABLE t (id INT, `a\"\n` VARCHAR(100))")
         start = log.position
         log.gtid(7).begin().table_map("t", "is").update([-1, "\x1b\"é"], [-1, None]).commit().stop()
         self.assertEqual(
@@ -55,6 +55,10 @@ class Json(TestCase):
         log = Log().begin().table_map("t", "iiss").insert([5, -1, "é", b"\xe9"]).commit().stop()
         self.assertEqual(json_lines(self.write("log", log))[0]["after"], {
             "@1": 5, "@2": {"signed": -1, "unsigned": 4294967295}, "@3": "é", "@4": {"base64": "6Q=="}})
+
+    def test_an_insert_that_names_no_column_is_a_row(self):
+        log = Log().begin().table_map("t", "i").event(30, (100).to_bytes(6, "little") + b"\1\0\2\0\1\0")
+        self.assertEqual([line["after"] for line in json_lines(self.write("log", log.commit().stop()))], [{}])
 
     def test_statements(self):
         log = Log().begin().event(5, struct.pack("<BQ", 2, 4)).query("INSERT INTO t VALUES (NULL)")

@@ -14,6 +14,11 @@ from servers import harness, quote
 
 # Cases that change rows without logging them, and how.
 NOT_IN_ROW_EVENTS = {
+    "alter-clause-order": "ALTER TABLE renames columns of stored rows",
+    "ansi-quotes-create-select": "ALTER TABLE adds a column to stored rows",
+    "foreign-keys": "cascades, which only MySQL 9 logs",
+    "lower-case-table-names": "RENAME TABLE moves rows",
+    "schema-changes": "ALTER TABLE changes stored rows",
 }
 
 INTEGERS = {"tinyint", "smallint", "mediumint", "int", "bigint", "year", "bit"}
@@ -100,7 +105,7 @@ def contents(server):
     kinds = {(bytes.fromhex(database).decode(), bytes.fromhex(table).decode()): kind for database, table, kind in
              server.rows("SELECT HEX(table_schema), HEX(table_name), table_type FROM information_schema.tables")}
     for name, group in itertools.groupby(server.columns(), lambda row: tuple(row[:2])):
-        if kinds[name] in ("VIEW", "SEQUENCE"):
+        if kinds[name] == "VIEW":
             continue
         types = {column: kind for *_, column, kind in group}
         values = ",".join(f"CONCAT('x', HEX({selection(quote(column), kind)}))" for column, kind in types.items())
@@ -134,7 +139,7 @@ class Model(servers.ServerTest):
             header = case.header
             if self.flavor not in (header["only"] or servers.FLAVORS) or "ROW" not in (header["formats"] or ["ROW"]):
                 continue
-            if case.name in NOT_IN_ROW_EVENTS:
+            if case.name in NOT_IN_ROW_EVENTS and (case.name, self.flavor) != ("foreign-keys", "mysql9"):
                 continue
             with self.subTest(case.name):
                 if not header["server"]:
