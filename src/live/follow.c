@@ -35,24 +35,27 @@ static blc_status pulse(blc_live *live, blc_live_phase phase)
                                                      : blc_fail(&live->report, status, "a callback failed");
 }
 
-/* A Rotate is a position and a name. The server makes one up before each log that it sends. */
-static blc_status take_rotate(blc_live *live, blc_cursor body, bool artificial)
+/* The body of a Rotate is a position and a name. */
+static void note_rotate(blc_live *live, blc_cursor body)
 {
-    uint64_t position = blc_cursor_le(&body, 8);
-    blc_bytes name = blc_cursor_take(&body, body.left - (live->checksums ? CHECKSUM_SIZE : 0));
+    live->position = blc_cursor_le(&body, 8);
     live->log_name.size = 0;
-    blc_buffer_add(&live->log_name, name);
-    live->position = position;
-    if (!artificial || blc_bytes_equal(name, blc_buffer_bytes(&live->pushed_log)))
+    blc_buffer_add(&live->log_name,
+                   blc_cursor_take(&body, body.left - (live->checksums ? CHECKSUM_SIZE : 0)));
+}
+
+/* The server makes up a Rotate before each log that it sends. To the run, that says that events may be left
+ * out. */
+static blc_status open_log(blc_live *live, blc_bytes rotate)
+{
+    if (blc_bytes_equal(blc_buffer_bytes(&live->log_name), blc_buffer_bytes(&live->pushed_log)))
         return BLC_OK;
     live->pushed_log.size = 0;
-    blc_buffer_add(&live->pushed_log, name);
+    blc_buffer_add(&live->pushed_log, blc_buffer_bytes(&live->log_name));
     live->described = false;
     BLC_TRY(blc_run_push_start(live->run, blc_buffer_text(&live->pushed_log)));
-    return blc_run_push(live->run,
-                        "\xfe"
-                        "bin",
-                        BLC_FIRST_POSITION);
+    BLC_TRY(blc_run_push(live->run, "\376bin", BLC_FIRST_POSITION));
+    return blc_run_push(live->run, rotate.data, rotate.size);
 }
 
 static blc_status take_event(blc_live *live, uint8_t *event, size_t size, bool *is_heartbeat)
@@ -64,8 +67,11 @@ static blc_status take_event(blc_live *live, uint8_t *event, size_t size, bool *
     uint32_t end_position = blc_cursor_u32(&cursor);
     bool artificial = blc_cursor_u16(&cursor) & FLAG_ARTIFICIAL;
     *is_heartbeat = type == EVENT_HEARTBEAT || type == EVENT_HEARTBEAT_2;
-    if (type == EVENT_ROTATE && (artificial || end_position == 0))
-        return take_rotate(live, cursor, true);
+    if (type == EVENT_ROTATE) {
+        note_rotate(live, cursor);
+        return artificial || end_position == 0 ? open_log(live, (blc_bytes){event, size})
+                                               : blc_run_push(live->run, event, size);
+    }
     if (*is_heartbeat || artificial || type == EVENT_START_ENCRYPTION)
         return BLC_OK;
     if (end_position != 0) /* the field has 32 bits */
@@ -78,8 +84,7 @@ static blc_status take_event(blc_live *live, uint8_t *event, size_t size, bool *
         live->described = true;
         event[FLAGS_OFFSET] |= FLAG_IN_USE; /* outside the checksum; the stream may end anywhere */
     }
-    BLC_TRY(blc_run_push(live->run, event, size));
-    return type == EVENT_ROTATE ? take_rotate(live, cursor, false) : BLC_OK;
+    return blc_run_push(live->run, event, size);
 }
 
 /* Sets *lost if the failure is the connection's. */
