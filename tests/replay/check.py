@@ -21,6 +21,7 @@ import argparse
 import contextlib
 import re
 import shlex
+import shutil
 import sys
 import tempfile
 from collections import defaultdict
@@ -66,8 +67,8 @@ def server_pair(flavor, options=()):
 class Trial:
     """One case in one binlog format, run on the source server and ready to be checked on the target."""
 
-    def __init__(self, case, binlog_format, source, target, program):
-        self.case, self.source, self.target, self.program = case, source, target, program
+    def __init__(self, case, binlog_format, source, target, arguments):
+        self.case, self.source, self.target, self.arguments = case, source, target, arguments
         self.allow = case.header["allow"]
         self.ways = [way for way in WAYS if way not in WINDOW_WAYS or case.window and binlog_format == "ROW"]
         self.scratch = Path(tempfile.mkdtemp(dir=source.folder))
@@ -89,7 +90,7 @@ class Trial:
         self.snapshots.append(self.source.snapshot())
 
     def convert(self, *options, stdin=b""):
-        self.last_run = servers.attempt(*self.program, *options, stdin=stdin)
+        self.last_run = servers.attempt(*self.arguments.program, *options, stdin=stdin)
         return servers.output(self.last_run)
 
     def check(self, way):
@@ -155,7 +156,16 @@ class Trial:
                 results[way] = self.check(way)
             except Failure as failure:
                 results[way] = failure
+                if self.arguments.keep:
+                    self.keep(self.arguments.keep / f"{self.source.flavor}.{self.case.name}", way)
         return results
+
+    def keep(self, folder, way):
+        shutil.copytree(self.scratch, folder, dirs_exist_ok=True)
+        (folder / f"{way}.script").write_bytes(self.last_run.stdout if self.last_run else b"")
+        for number, log in enumerate(self.logs, 1):
+            shutil.copy(log, folder / f"{number}.bin")
+            (folder / f"{number}.txt").write_bytes(self.source.mysqlbinlog(log))
 
 
 def check_cases(cases, pair, arguments):
@@ -164,7 +174,7 @@ def check_cases(cases, pair, arguments):
         for binlog_format in case.header["formats"] or ["ROW"]:
             label = f"{pair[0].flavor} {case.name} {binlog_format}"
             try:
-                trial = Trial(case, binlog_format, *pair, arguments.program)
+                trial = Trial(case, binlog_format, *pair, arguments)
             except Failure as failure:
                 yield f"{label} workload", failure
                 continue
@@ -177,6 +187,7 @@ def argument_parser(description):
     parser.add_argument("--program", type=shlex.split, default=[servers.harness.PROGRAM], help="with its options")
     parser.add_argument("--flavor", action="append", choices=servers.FLAVORS, help="default: $FLAVORS, or all")
     parser.add_argument("--way", action="append", choices=WAYS, help="default: all")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the logs and scripts of what fails here")
     return parser
 
 

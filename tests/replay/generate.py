@@ -27,12 +27,12 @@ def case_text(flavor, kind, setup, window):
 class Runner:
     def __init__(self, pair, arguments):
         self.pair, self.flavor = pair, pair[0].flavor
-        self.program, self.ways = arguments.program, arguments.way or check.WAYS
+        self.arguments, self.ways = arguments, arguments.way or check.WAYS
 
-    def failures(self, kind, setup, window, ways):
-        case = check.Case.parse("generated", case_text(self.flavor, kind, setup, window))
+    def failures(self, seed, setup, window, ways):
+        case = check.Case.parse(f"seed{seed}", case_text(self.flavor, kind_of(seed), setup, window))
         try:
-            results = check.Trial(case, "ROW", *self.pair, self.program).failures(ways)
+            results = check.Trial(case, "ROW", *self.pair, self.arguments).failures(ways)
         except Failure as failure:
             return {"workload": failure}
         return {way: failure for way, failure in results.items() if failure}
@@ -40,7 +40,7 @@ class Runner:
     def failed_seeds(self, seeds, ways):
         """Check seeds of one kind together. Reports and returns those that fail."""
         workloads = [Workload(seed, self.flavor) for seed in seeds]
-        failures = self.failures(workloads[0].kind, [sql for workload in workloads for sql in workload.setup],
+        failures = self.failures(seeds[0], [sql for workload in workloads for sql in workload.setup],
                                  [sql for workload in workloads for sql in workload.window], ways)
         if not failures:
             return []
@@ -67,7 +67,7 @@ class Runner:
     def reduce(self, seed):
         """Leave out ever smaller runs of statements while the first failure stays of the same sort."""
         def symptom(ways):
-            failures = self.failures(workload.kind, *parts, ways)
+            failures = self.failures(seed, *parts, ways)
             return next(((way, re.sub(r"\d+", "", str(failure))[:24]) for way, failure in failures.items()), None)
 
         workload = Workload(seed, self.flavor)

@@ -56,6 +56,7 @@ class Workload:
         self.mariadb, self.mysql8 = flavor == "mariadb", flavor not in ("mariadb", "mysql57")
         self.types = Types(self.random, flavor)
         self.tables, self.serial, self.row_format, self.client_charset = [], 0, True, None
+        self.generates = self.chance(0.4)  # Whether tables may have generated columns.
 
         self.setup = self.statements = []
         self.emit(f"CREATE DATABASE {self.database} CHARACTER SET {self.pick('utf8mb4', 'utf8mb4', 'latin1', 'utf8')}")
@@ -76,8 +77,10 @@ class Workload:
     def chance(self, probability):
         return self.random.random() < probability
 
-    def emit(self, sql):
+    def emit(self, sql, as_rows=False):
         """Add a statement, in the client's character set if that can spell it."""
+        if as_rows and not self.row_format:
+            sql = f"SET @format=@@binlog_format, binlog_format=ROW;\n{sql};\nSET binlog_format=@format"
         if self.client_charset and not sql.isascii():
             try:
                 encoded = sql.encode(CLIENT_CHARSETS[self.client_charset]).decode(errors="surrogateescape")
@@ -110,7 +113,9 @@ class Workload:
         if self.mariadb:
             settings["@@global.log_bin_compress"] = self.pick(0, 0, 0, 1)
         if self.flavor != "mysql57":
-            settings["@@global.binlog_row_metadata"] = self.pick("FULL", "MINIMAL", "DEFAULT")
+            # Metadata does not mark generated columns, so a script that has nothing else to go by stops itself.
+            full = "MINIMAL" if self.generates and self.statements is not self.setup else "FULL"
+            settings["@@global.binlog_row_metadata"] = self.pick(full, full, "MINIMAL", "DEFAULT")
         self.emit("SET " + ", ".join(f"{name}={value}" for name, value in settings.items()))
         self.emit(f"USE {self.database}")
 
@@ -174,7 +179,7 @@ class Workload:
         table = Table(self.new_name(self.tables), tag, [tag], transactional=self.chance(0.92))
         for _ in range(self.pick(1, 3, 5, 7, 8, 12, 17)):
             self.place(table, self.new_column(self.new_name(table.columns)), [])
-        for _ in range(self.pick(0, 0, 0, 1, 2)):
+        for _ in range(self.pick(0, 1, 2) * self.generates):
             table.columns.insert(self.random.randint(1, len(table.columns)), self.generated_column(table))
         keys = []
         key = self.pick("none", "none", "primary", "primary", "unique", "serial")
@@ -226,7 +231,8 @@ class Workload:
             self.emit(f"CREATE TABLE {self.name_of(copy)} LIKE {self.name_of(table)}")
             self.write(copy, f"INSERT INTO {self.name_of(copy)} ({names}) {select}")
         else:
-            self.emit(f"CREATE TABLE {self.name_of(copy)} {select}")
+            # Logged as a statement, it would leave the columns unknown.
+            self.emit(f"CREATE TABLE {self.name_of(copy)} {select}", as_rows=self.kind != "triggers")
         self.tables.append(copy)
 
     def place(self, table, column, touched):
@@ -242,7 +248,7 @@ class Workload:
         action = self.pick("add", "add", "generate", "drop", "modify", "change", "rename", "index", "convert")
         if action in ("add", "generate"):
             name = self.new_name(table.columns + touched)
-            column = self.new_column(name) if action == "add" else self.generated_column(table)
+            column = self.generated_column(table) if action == "generate" and self.generates else self.new_column(name)
             touched.append(column)
             return f"ADD {self.pick('', 'COLUMN ')}{column.definition()}{self.place(table, column, touched)}"
         if action == "index":
@@ -290,11 +296,7 @@ class Workload:
         if "@number" in sql or "@text" in sql:
             self.emit(f"SET @number={self.pick('-5', '1.25', '18446744073709551615', 'NULL')}, "
                       f"@text={self.types.literal(self.types.text(10))}")
-        if table.transactional or self.row_format:
-            self.emit(sql)
-        else:  # A statement that fails halfway cannot be replayed, but its rows can.
-            self.statements.append(f"SET @format=@@binlog_format, binlog_format=ROW;\n{sql};\n"
-                                   "SET binlog_format=@format;\n")
+        self.emit(sql, as_rows=not table.transactional)  # A statement that fails halfway cannot be replayed.
 
     def insert(self, table, rows):
         columns = [column for column in table.columns

@@ -50,7 +50,8 @@ def output(done):
     """The standard output of a finished command, which has to have succeeded."""
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().splitlines() or ["no message"]
-        raise Failure(f"{Path(done.args[0]).name} exit {done.returncode}: {said[-1][:400]}")
+        line = next((line for line in said if line.startswith("ERROR")), said[-1])
+        raise Failure(f"{Path(done.args[0]).name} exit {done.returncode}: {line[:400]}")
     return done.stdout
 
 
