@@ -159,6 +159,7 @@ libcore_la_SOURCES += \
 	src/text/assembler.h \
 	src/text/commands.c \
 	src/text/commands.h \
+	src/text/echo.h \
 	src/text/header.c \
 	src/text/header.h \
 	src/text/images.c \

@@ -102,22 +102,42 @@ BLC_INLINE int blc_cursor_peek(const blc_cursor *cursor)
 
 BLC_INLINE void blc_cursor_skip_blanks(blc_cursor *cursor)
 {
-    while (blc_cursor_peek(cursor) == ' ' || blc_cursor_peek(cursor) == '\t')
-        blc_cursor_skip(cursor, 1);
+    for (; cursor->left > 0 && (*cursor->next == ' ' || *cursor->next == '\t'); cursor->left--)
+        cursor->next++;
+}
+
+/* The value of the digits, 0 to 9, in the eight bytes of a little-endian word. */
+BLC_INLINE uint64_t blc_join_digits(uint64_t digits)
+{
+    digits = (digits * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
+    digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
+    return (digits * (10000ULL << 32 | 1)) >> 32;
+}
+
+/* The digits that start the eight bytes at `at`: how many there are, and their value. */
+BLC_INLINE size_t blc_leading_digits(const uint8_t *at, uint64_t *value)
+{
+    uint64_t digits = blc_load_le(at, 8) - 0x3030303030303030;
+    uint64_t others = (digits | (digits + 0x7676767676767676)) & 0x8080808080808080;
+    size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+    *value = count > 0 ? blc_join_digits(digits << 8 * (8 - count)) : 0;
+    return count;
 }
 
 /* A decimal number. False, with the cursor unmoved, if there is no digit or it needs over 64 bits. */
 BLC_INLINE bool blc_cursor_number(blc_cursor *cursor, uint64_t *number)
 {
-    enum { SAFE_DIGITS = 19 };
-    uint64_t value = 0;
-    size_t count = 0;
-    for (unsigned digit; count < cursor->left && (digit = cursor->next[count] - (unsigned)'0') <= 9;
-         count++) {
-        if (BLC_UNLIKELY(count >= SAFE_DIGITS) && value > (UINT64_MAX - digit) / 10)
-            return false;
-        value = value * 10 + digit;
+    uint64_t value = 0, more;
+    size_t count = cursor->left >= 8 ? blc_leading_digits(cursor->next, &value) : 0;
+    if (count == 8 && cursor->left >= 16 && cursor->next[15] <= '9' && cursor->next[15] >= '0' &&
+        blc_leading_digits(cursor->next + 8, &more) == 8) {
+        value = value * 100000000 + more;
+        count = 16;
     }
+    for (unsigned digit; count < cursor->left && (digit = cursor->next[count] - (unsigned)'0') <= 9; count++)
+        if (BLC_UNLIKELY(__builtin_mul_overflow(value, 10U, &value) ||
+                         __builtin_add_overflow(value, digit, &value)))
+            return false;
     cursor->next += count;
     cursor->left -= count;
     *number = value;

@@ -36,7 +36,24 @@ size_t blc_scan_copy(char *to, blc_bytes bytes, const blc_byte_set *set);
 
 enum { BLC_SCAN_BLOCK = 32 };
 
-/* The twin of the vector code. */
+/* Bit N of each word is set if byte N is in that one of two sets. */
+typedef struct blc_marks {
+    uint64_t first, second;
+} blc_marks;
+
+enum { BLC_MARKS_REACH = 64 };
+
+/* The marks of the first BLC_MARKS_REACH bytes, or of as many as there are. */
+blc_marks blc_scan_marks(blc_bytes bytes, const blc_byte_set sets[2]);
+
+enum { BLC_BREAKS_REACH = 4096, BLC_BREAKS_ROOM = BLC_BREAKS_REACH + 4 };
+
+/* Lists the index of each LF in the first BLC_BREAKS_REACH bytes, and returns their number. */
+size_t blc_scan_breaks(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM]);
+
+/* The twins of the vector code. */
+blc_marks blc_scan_marks_portable(blc_bytes bytes, const blc_byte_set sets[2]);
+size_t blc_scan_breaks_portable(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM]);
 size_t blc_scan_portable(blc_bytes bytes, const blc_byte_set *set);
 
 #endif

@@ -8,8 +8,8 @@
 #include <immintrin.h>
 #define BLC_VECTOR 1
 /* Marks a function that may be called only where BLC_HAS_AVX2 holds. */
-#define BLC_AVX2 __attribute__((target("avx2")))
-#define BLC_HAS_AVX2 __builtin_cpu_supports("avx2")
+#define BLC_AVX2 __attribute__((target("avx2,bmi")))
+#define BLC_HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
 #else
 #define BLC_VECTOR 0
 #endif

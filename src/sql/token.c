@@ -13,13 +13,48 @@
     (((c) >= '0' && (c) <= '9') || (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z') || (c) == '_' ||             \
      (c) == '$' || (c) >= 0x80)
 
-/* The second of each pair is for double-byte character sets. */
-static const blc_byte_set openers[] = {BLC_BYTE_SET(IS_OPENER), BLC_BYTE_SET(IS_OPENER_OR_HIGH)};
-static const blc_byte_set quoting[] = {BLC_BYTE_SET(IS_QUOTING), BLC_BYTE_SET(IS_QUOTING_OR_HIGH)};
+/* The bytes that matter outside quotes and inside them. The second pair is for double-byte character sets. */
+enum { OUTSIDE, INSIDE };
+static const blc_byte_set notable[2][2] = {
+    {BLC_BYTE_SET(IS_OPENER), BLC_BYTE_SET(IS_QUOTING)},
+    {BLC_BYTE_SET(IS_OPENER_OR_HIGH), BLC_BYTE_SET(IS_QUOTING_OR_HIGH)}};
 
 static bool is_double_byte(blc_dialect dialect)
 {
     return dialect.charset && dialect.charset->family == BLC_CHARSET_DOUBLE_BYTE;
+}
+
+/* The notable bytes of the latest block, which usually has several pieces. */
+typedef struct finder {
+    const blc_byte_set *sets;
+    const uint8_t *start, *end;
+    blc_marks marks;
+} finder;
+
+BLC_INLINE finder finder_for(const blc_tokenizer *tokenizer)
+{
+    return (finder){notable[is_double_byte(tokenizer->dialect)], tokenizer->next, tokenizer->next, {0}};
+}
+
+/* The first notable byte from `at` on, or `end`. */
+BLC_INLINE const uint8_t *find(finder *block, const uint8_t *at, const uint8_t *end, int where)
+{
+    for (;;) {
+        if (at < block->end) {
+            uint64_t marks =
+                (where == INSIDE ? block->marks.second : block->marks.first) >> (at - block->start);
+            if (marks)
+                return at + __builtin_ctzll(marks);
+            at = block->end;
+        }
+        if (at >= end)
+            return end;
+        block->marks = blc_scan_marks(blc_bytes_between(at, end), block->sets);
+        block->start = at;
+        block->end = end - at < BLC_MARKS_REACH ? end : at + BLC_MARKS_REACH;
+        if (!(where == INSIDE ? block->marks.second : block->marks.first) && block->end < end)
+            return block->end + blc_scan(blc_bytes_between(block->end, end), &block->sets[where]);
+    }
 }
 
 static bool is_name_quote(blc_dialect dialect, uint8_t quote)
@@ -33,26 +68,26 @@ static bool has_escapes(blc_dialect dialect, uint8_t quote)
 }
 
 /* Takes the token from tokenizer->next to `stop`, or to the end of the text if that is NULL. */
-static blc_token take(blc_tokenizer *tokenizer, blc_token_kind kind, const uint8_t *stop)
+BLC_INLINE blc_token take(blc_tokenizer *tokenizer, blc_token_kind kind, const uint8_t *stop)
 {
     blc_token token = {kind, !stop, blc_bytes_between(tokenizer->next, stop ? stop : tokenizer->end)};
     tokenizer->next += token.text.size;
     return token;
 }
 
-static blc_token take_quoted(blc_tokenizer *tokenizer)
+BLC_INLINE blc_token take_quoted(blc_tokenizer *tokenizer, finder *block)
 {
     blc_dialect dialect = tokenizer->dialect;
     const uint8_t quote = *tokenizer->next, *end = tokenizer->end;
     blc_token_kind kind = is_name_quote(dialect, quote) ? BLC_TOKEN_NAME : BLC_TOKEN_STRING;
-    const blc_byte_set *set = &quoting[is_double_byte(dialect)];
-    bool escapes = has_escapes(dialect, quote);
 
-    for (const uint8_t *at = tokenizer->next + 1; (at += blc_scan(blc_bytes_between(at, end), set)) < end;) {
+    for (const uint8_t *at = tokenizer->next + 1; (at = find(block, at, end, INSIDE)) < end;) {
         bool last = end - at == 1;
         if (*at == quote && (last || at[1] != quote))
             return take(tokenizer, kind, at + 1);
-        at += !last && (*at == quote || (*at == '\\' && escapes)) ? 2 : blc_dialect_step(dialect, at, end);
+        at += !last && (*at == quote || (*at == '\\' && has_escapes(dialect, quote)))
+                  ? 2
+                  : blc_dialect_step(dialect, at, end);
     }
     return take(tokenizer, kind, NULL);
 }
@@ -111,26 +146,26 @@ static bool declares_language(const blc_tokenizer *tokenizer, const uint8_t *bef
 }
 
 /* `LANGUAGE x AS $tag$ ... $tag$` is the one place where a dollar sign opens a quote and not a name. */
-static bool take_program(blc_tokenizer *tokenizer, blc_token *token)
+static blc_token take_program(blc_tokenizer *tokenizer)
 {
+    const blc_token none = {.kind = BLC_TOKEN_END};
     const uint8_t *before = tokenizer->next, *at = tokenizer->next + 1;
     while (before > tokenizer->start && before[-1] <= ' ')
         before--;
     if (before == tokenizer->next || before - tokenizer->start < 3 || (before[-2] | 0x20) != 'a' ||
         (before[-1] | 0x20) != 's' || IS_WORD(before[-3]))
-        return false;
+        return none;
     while (at < tokenizer->end && *at != '$' && IS_WORD(*at))
         at++;
     if (at == tokenizer->end || *at != '$' || !declares_language(tokenizer, before))
-        return false;
+        return none;
     blc_bytes tag = blc_bytes_between(tokenizer->next, at + 1);
-    *token = take(tokenizer, BLC_TOKEN_PROGRAM, after(tokenizer, at + 1, tag));
-    return true;
+    return take(tokenizer, BLC_TOKEN_PROGRAM, after(tokenizer, at + 1, tag));
 }
 
 /* Takes the quoted token, comment or semicolon at tokenizer->next. If there is none it gives BLC_TOKEN_END,
  * after stepping over any mark of a version comment. */
-BLC_INLINE blc_token take_piece(blc_tokenizer *tokenizer)
+BLC_INLINE blc_token take_piece(blc_tokenizer *tokenizer, finder *block)
 {
     const uint8_t *at = tokenizer->next;
     size_t left = (size_t)(tokenizer->end - at);
@@ -139,7 +174,7 @@ BLC_INLINE blc_token take_piece(blc_tokenizer *tokenizer)
     case '\'':
     case '"':
     case '`':
-        return take_quoted(tokenizer);
+        return take_quoted(tokenizer, block);
     case ';':
         return take(tokenizer, BLC_TOKEN_SYMBOL, at + 1);
     case '#':
@@ -152,20 +187,18 @@ BLC_INLINE blc_token take_piece(blc_tokenizer *tokenizer)
         return left >= 2 && at[1] == '*' && !enter_version_comment(tokenizer) ? take_block_comment(tokenizer)
                                                                               : token;
     case '$':
-        (void)take_program(tokenizer, &token);
-        return token;
+        return take_program(tokenizer);
     default:
         return token;
     }
 }
 
-blc_token blc_sql_skim(blc_tokenizer *tokenizer)
+BLC_INLINE blc_token skim(blc_tokenizer *tokenizer, finder *block)
 {
-    const blc_byte_set *set = &openers[is_double_byte(tokenizer->dialect)];
     const uint8_t *end = tokenizer->end;
     for (;;) {
         const uint8_t *from = tokenizer->next;
-        const uint8_t *at = tokenizer->next += blc_scan(blc_bytes_between(from, end), set);
+        const uint8_t *at = tokenizer->next = find(block, from, end, OUTSIDE);
         if (at == end)
             return take(tokenizer, BLC_TOKEN_END, end);
         if (*at == '/' && tokenizer->in_version_comment && at > from && at[-1] == '*') {
@@ -173,12 +206,28 @@ blc_token blc_sql_skim(blc_tokenizer *tokenizer)
             tokenizer->next++;
             continue;
         }
-        blc_token token = take_piece(tokenizer);
+        blc_token token = take_piece(tokenizer, block);
         if (token.kind != BLC_TOKEN_END)
             return token;
         if (tokenizer->next == at)
             tokenizer->next += blc_dialect_step(tokenizer->dialect, at, end);
     }
+}
+
+blc_token blc_sql_skim(blc_tokenizer *tokenizer)
+{
+    finder block = finder_for(tokenizer);
+    return skim(tokenizer, &block);
+}
+
+blc_token blc_sql_skim_to_end(blc_tokenizer *tokenizer)
+{
+    finder block = finder_for(tokenizer);
+    blc_token token;
+    do
+        token = skim(tokenizer, &block);
+    while (tokenizer->next < tokenizer->end);
+    return token;
 }
 
 static blc_token take_word(blc_tokenizer *tokenizer)
@@ -199,7 +248,8 @@ blc_token blc_sql_next(blc_tokenizer *tokenizer)
             tokenizer->in_version_comment = false;
             tokenizer->next += 2;
         } else {
-            blc_token token = take_piece(tokenizer);
+            finder block = finder_for(tokenizer);
+            blc_token token = take_piece(tokenizer, &block);
             if (tokenizer->next == at)
                 return IS_WORD(*at) ? take_word(tokenizer) : take(tokenizer, BLC_TOKEN_SYMBOL, at + 1);
             if (token.kind != BLC_TOKEN_END && token.kind != BLC_TOKEN_COMMENT)

@@ -60,6 +60,9 @@ blc_token blc_sql_next(blc_tokenizer *tokenizer);
 /* The next quoted token, comment or semicolon. Version comments count as code. */
 blc_token blc_sql_skim(blc_tokenizer *tokenizer);
 
+/* Skims all the rest, and gives the piece that reaches the end of the text, or BLC_TOKEN_END if none does. */
+blc_token blc_sql_skim_to_end(blc_tokenizer *tokenizer);
+
 /* Whether the token is this word, given in capitals, in any letter case. */
 bool blc_token_is(blc_token token, const char *word);
 

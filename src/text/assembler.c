@@ -36,7 +36,7 @@ static void leave_run(blc_assembler *self)
     self->has_preamble = self->short_form = self->in_transaction = false;
     self->logs.next_name[0] = '\0';
     self->logs.tool = BLC_TOOL_UNKNOWN;
-    self->margin_size = 0;
+    self->margin_size = self->time_text.size = 0;
     blc_headers_reset(&self->logs.headers);
     blc_row_events_clear(&self->row_events);
     blc_verbose_clear(self->verbose);
@@ -46,7 +46,7 @@ static void leave_run(blc_assembler *self)
 void blc_assembler_open(blc_assembler *self, const char *path)
 {
     self->logs.path = path;
-    self->lexer = (blc_lexer){.line = 1};
+    self->lexer.line = 1;
     self->garbled = self->has_content = self->has_log = false;
     self->remnant_line = 0;
     self->cut = NULL;
@@ -118,18 +118,27 @@ BLC_INLINE uint64_t take_field(blc_cursor *cursor, blc_bytes label)
     return number;
 }
 
-BLC_INLINE blc_status open_query(blc_assembler *self, blc_cursor fields)
+static void read_query_fields(blc_assembler *self, blc_bytes text)
 {
+    blc_cursor fields = blc_cursor_over(text);
     self->is_compressed = BLC_ACCEPT(&fields, "_compressed");
     self->thread_id = (uint32_t)take_field(&fields, BLC_LITERAL("thread_id="));
     (void)take_field(&fields, BLC_LITERAL("exec_time="));
     self->error_code = (uint16_t)take_field(&fields, BLC_LITERAL("error_code="));
+    blc_echo_keep(&self->query_text, text);
+}
+
+BLC_INLINE blc_status open_query(blc_assembler *self, blc_cursor fields)
+{
+    if (!blc_echo_is(&self->query_text, blc_cursor_rest(&fields)))
+        read_query_fields(self, blc_cursor_rest(&fields));
     self->expected = BLC_EXPECT_QUERY;
     return BLC_OK;
 }
 
-static blc_status open_gtid(blc_assembler *self, blc_cursor fields)
+static blc_status open_gtid(blc_assembler *self, blc_bytes text)
 {
+    blc_cursor fields = blc_cursor_over(text);
     blc_cursor_skip_blanks(&fields);
     int first = blc_cursor_peek(&fields);
     if (first >= '0' && first <= '9') {
@@ -253,7 +262,7 @@ BLC_INLINE blc_status take_tail(blc_assembler *self, blc_bytes tail)
     if (BLC_ACCEPT(&cursor, "Query"))
         return open_query(self, cursor);
     if (BLC_ACCEPT(&cursor, "Anonymous_GTID") || BLC_ACCEPT(&cursor, "GTID"))
-        return open_gtid(self, cursor);
+        return open_gtid(self, blc_cursor_rest(&cursor));
     if (BLC_ACCEPT(&cursor, "Xid")) {
         self->expected = BLC_EXPECT_COMMIT;
     } else if (BLC_ACCEPT(&cursor, "Intvar") || BLC_ACCEPT(&cursor, "User_var") ||
@@ -289,26 +298,25 @@ BLC_INLINE blc_status take_header(blc_assembler *self, const blc_line *line, blc
     return pass(self, line);
 }
 
-/* Makes one line of a table map's header or a row's heading whose names hold line breaks. It counts the lines
- * that it adds. False if more text is needed. */
+/* Makes one line of a table map's header or a row's heading whose names hold line breaks. False if more text
+ * is needed. */
 static bool join_name_lines(blc_assembler *self, blc_line *line)
 {
     enum { LONGEST = 1024 };
     blc_line joined = *line;
     bool open = false;
-    uint64_t added = 0;
-    for (const uint8_t *at = line->text.data;; added++) {
+
+    for (const uint8_t *at = line->text.data;;) {
         for (; at < joined.after; at++)
             open ^= *at == '`';
         if (!open || at - line->text.data > LONGEST)
             break;
-        if (!blc_lexer_line_at(&self->lexer, at, &joined))
+        if (!blc_lexer_line_after(&self->lexer, &joined, &joined))
             return self->lexer.last;
     }
     if (!open) {
-        *line =
-            (blc_line){blc_bytes_between(line->text.data, joined.text.data + joined.text.size), joined.after};
-        self->lexer.line += added;
+        *line = (blc_line){blc_bytes_between(line->text.data, joined.text.data + joined.text.size),
+                           joined.after, joined.number};
     }
     return true;
 }
@@ -341,6 +349,7 @@ static blc_status enter_short_form(blc_assembler *self)
     self->has_preamble = false;
     self->expected = BLC_EXPECT_ANYTHING;
     self->thread_id = self->error_code = 0;
+    self->query_text.size = 0;
     return blc_tolerate(
         self->report, BLC_ALLOW_LOSSY, here(self),
         "the text has no event headers, as with --short-form, which leaves out changed rows without "
@@ -425,8 +434,7 @@ static blc_status take_remark(blc_assembler *self, const blc_line *line)
 {
     blc_cursor cursor = blc_cursor_over(line->text);
     blc_log *log = self->logs.announced ? NULL : self->logs.log;
-    if (self->expected == BLC_EXPECT_GTID_NEXT)
-        return pass(self, line);
+
     if (BLC_ACCEPT(&cursor, "#Q>"))
         return take_original(self, line, BLC_LITERAL("#Q> ").size);
     if (self->expected == BLC_EXPECT_EVENT || BLC_ACCEPT(&cursor, "# End of log file"))
@@ -501,7 +509,7 @@ static blc_status take_base64(blc_assembler *self)
     blc_lexer *lexer = &self->lexer;
     blc_line line;
     BLC_TRY(blc_row_events_read_base64(&self->row_events, lexer));
-    if (!blc_lexer_line_at(lexer, lexer->next, &line)) {
+    if (!blc_lexer_peek(lexer, &line)) {
         lexer->starved = true;
         return BLC_OK;
     }
@@ -521,11 +529,24 @@ static blc_status take_base64(blc_assembler *self)
                        "the BINLOG block is damaged: this line is not base64");
 }
 
+/* The lines between the header of MySQL's GTID event and the GTID, of which every transaction has several. */
+BLC_INLINE bool is_gtid_bookkeeping(blc_bytes line)
+{
+    blc_cursor cursor = blc_cursor_over(line);
+    return BLC_ACCEPT(&cursor, "/*!") || BLC_ACCEPT(&cursor, "# original") ||
+           BLC_ACCEPT(&cursor, "# immediate");
+}
+
 BLC_INLINE blc_status take_line(blc_assembler *self, blc_line *line)
 {
     bool is_comment = line->text.data[0] == '#', taken = false;
-    if (self->expected == BLC_EXPECT_STATEMENT || (self->expected == BLC_EXPECT_QUERY && !is_comment))
+    if (self->expected == BLC_EXPECT_STATEMENT)
         return blc_assembler_take_query(self, line);
+    if (self->expected == BLC_EXPECT_QUERY && !is_comment)
+        return blc_echo_is(&self->time_text, line->text) ? blc_assembler_pass_timestamp(self, line)
+                                                         : blc_assembler_take_preface(self, line);
+    if (self->expected == BLC_EXPECT_GTID_NEXT && is_gtid_bookkeeping(line->text))
+        return pass(self, line);
     if (is_comment)
         return take_comment(self, line);
     if (line->text.size == 0)
@@ -543,17 +564,14 @@ BLC_INLINE blc_status take_line(blc_assembler *self, blc_line *line)
 blc_status blc_assembler_feed(blc_assembler *self, blc_bytes text, bool last, size_t *used)
 {
     blc_lexer *lexer = &self->lexer;
-    lexer->next = text.data;
-    lexer->end = text.data + text.size;
-    lexer->last = last;
-    lexer->starved = false;
+    blc_lexer_start(lexer, text, last);
     while (!lexer->starved) {
         blc_line line;
         blc_status status;
         uint64_t number = lexer->line;
         if (self->expected == BLC_EXPECT_BASE64)
             status = take_base64(self);
-        else if (blc_lexer_line_at(lexer, lexer->next, &line))
+        else if (blc_lexer_peek(lexer, &line))
             status = take_line(self, &line);
         else
             break;

@@ -52,6 +52,8 @@ typedef struct blc_assembler {
     /* Of the event that is being read. */
     blc_gtid_event gtid;
     blc_timestamp time;
+    blc_echo time_text;  /* the line that gave it */
+    blc_echo query_text; /* the fields that gave the next three */
     uint32_t thread_id;
     uint16_t error_code;
     bool is_compressed;
@@ -71,12 +73,22 @@ blc_status blc_assembler_close(blc_assembler *self);
 
 /* For statements.c. Each takes the next line and any others that belong to it, or starves the lexer. */
 
-/* A line of a Query event. */
+/* A line of a Query event, before its timestamp and after it. */
+blc_status blc_assembler_take_preface(blc_assembler *self, const blc_line *line);
 blc_status blc_assembler_take_query(blc_assembler *self, const blc_line *line);
 /* A line of any other event that is no comment. *taken is false if it is not known. */
 blc_status blc_assembler_take_command(blc_assembler *self, const blc_line *line, bool *taken);
 
 blc_status blc_assembler_yield_gtid(blc_assembler *self);
+
+/* `line` sets the timestamp that self->time holds. */
+BLC_INLINE blc_status blc_assembler_pass_timestamp(blc_assembler *self, const blc_line *line)
+{
+    blc_headers_learn_zone(&self->logs.headers, &self->logs.headers.current, self->time.seconds);
+    self->expected = BLC_EXPECT_STATEMENT;
+    blc_lexer_pass(&self->lexer, line);
+    return BLC_OK;
+}
 
 static inline void blc_assembler_drop_context(blc_assembler *self)
 {
@@ -91,6 +103,7 @@ static inline blc_status blc_assembler_cut(blc_assembler *self, const char *clau
     self->cut = clause;
     self->cut_line = self->lexer.line;
     self->lexer.next = self->lexer.end;
+    self->lexer.starved = true;
     return BLC_OK;
 }
 

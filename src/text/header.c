@@ -16,18 +16,13 @@ void blc_headers_reset(blc_headers *headers)
     *headers = (blc_headers){.queue = headers->queue, .capacity = headers->capacity};
 }
 
-bool blc_headers_queue(blc_headers *headers, uint64_t position)
+bool blc_headers_make_room(blc_headers *headers)
 {
     /* A filter of mysqlbinlog leaves any number of positions that no header will claim. */
     enum { LONGEST_QUEUE = 1 << 16 };
-    if (headers->first == headers->count || headers->count == LONGEST_QUEUE ||
-        position < headers->queue[headers->count - 1])
+    if (headers->count >= LONGEST_QUEUE)
         headers->first = headers->count = 0;
-    if (BLC_UNLIKELY(headers->count == headers->capacity) &&
-        !BLC_ARRAY_GROW(headers->queue, headers->count, headers->capacity))
-        return false;
-    headers->queue[headers->count++] = position;
-    return true;
+    return BLC_ARRAY_GROW(headers->queue, headers->count, headers->capacity);
 }
 
 static bool read_field(blc_cursor *cursor, uint64_t largest, uint32_t *field)
@@ -73,60 +68,18 @@ static bool read_lead(blc_cursor *cursor, int64_t *wall_time, uint32_t *server_i
     return BLC_ACCEPT(cursor, "end_log_pos ");
 }
 
-/* An event starts at the largest queued position below its end. In a relay log, where the end is one in the
- * source's log, there may be none such. */
-static void place(blc_headers *headers, uint64_t end)
+size_t blc_headers_read_lead(blc_headers *headers, blc_bytes line)
 {
-    blc_header *header = &headers->current;
-    headers->has_position = headers->first < headers->count;
-    header->position = header->end_position;
-    if (BLC_LIKELY(headers->has_position)) {
-        while (headers->first + 1 < headers->count && headers->queue[headers->first + 1] < end)
-            headers->first++;
-        header->position = headers->queue[headers->first++];
-    }
-    /* The end has 32 bits, and a log may be longer. */
-    uint32_t size = (uint32_t)(end - header->position);
-    if (BLC_UNLIKELY(end < header->position) && end != 0 && size <= INT32_MAX)
-        end = header->position + size;
-    header->end_position = end;
-    header->size = headers->has_position && end > header->position ? size : 0;
-
-    headers->in_payload = headers->in_payload && end == headers->payload_end;
-    if (BLC_UNLIKELY(headers->in_payload))
-        header->position = headers->payload_position;
-}
-
-bool blc_headers_read(blc_headers *headers, blc_bytes line, uint64_t number, blc_bytes *tail)
-{
-    enum { CHECKSUM_DIGITS = 8 };
     blc_cursor cursor = blc_cursor_over(line);
-    blc_header *header = &headers->current;
-    if (headers->lead_size == 0 ||
-        !blc_cursor_accept(&cursor, (blc_bytes){headers->lead, headers->lead_size})) {
-        int64_t wall_time;
-        uint32_t server_id;
-        if (!read_lead(&cursor, &wall_time, &server_id))
-            return false;
-        header->wall_time = wall_time;
-        header->server_id = server_id;
-        size_t size = line.size - cursor.left;
-        headers->lead_size = size <= sizeof headers->lead ? size : 0;
-        memcpy(headers->lead, line.data, headers->lead_size);
-    }
-    uint64_t end;
-    if (!blc_cursor_number(&cursor, &end))
-        return false;
-    place(headers, end);
-    header->line = number;
-    blc_cursor_skip_blanks(&cursor);
-    headers->has_checksum = BLC_ACCEPT(&cursor, "CRC32 0x");
-    if (headers->has_checksum) {
-        blc_cursor_skip(&cursor, CHECKSUM_DIGITS);
-        blc_cursor_skip_blanks(&cursor);
-    }
-    *tail = blc_cursor_rest(&cursor);
-    return true;
+    int64_t wall_time;
+    uint32_t server_id;
+    if (!read_lead(&cursor, &wall_time, &server_id))
+        return 0;
+    headers->current.wall_time = wall_time;
+    headers->current.server_id = server_id;
+    line.size -= cursor.left;
+    blc_echo_keep(&headers->lead, line);
+    return line.size;
 }
 
 blc_bytes blc_detached_tail(blc_bytes line)
@@ -139,16 +92,6 @@ blc_bytes blc_detached_tail(blc_bytes line)
     int first = blc_cursor_peek(&cursor); /* the digits of a hex dump are in lower case */
     return first >= 'A' && first <= 'Z' && !BLC_ACCEPT(&cursor, "Position") ? blc_cursor_rest(&cursor)
                                                                             : (blc_bytes){0};
-}
-
-void blc_headers_learn_zone(blc_headers *headers, const blc_header *header, uint32_t seconds)
-{
-    enum { WIDEST_OFFSET = 15 * 3600 };
-    int64_t offset = header->wall_time - seconds;
-    if (header->line != 0 && offset >= -WIDEST_OFFSET && offset <= WIDEST_OFFSET) {
-        headers->knows_zone = true;
-        headers->zone_offset = offset;
-    }
 }
 
 uint32_t blc_local_to_epoch(int64_t wall_time)

@@ -1,5 +1,14 @@
 #include "text/lexer.h"
 
+const uint8_t *blc_lexer_index(blc_lexer *lexer, const uint8_t *from, uint64_t number)
+{
+    blc_bytes rest = blc_bytes_between(from, lexer->end);
+    lexer->indexed = from;
+    lexer->indexed_line = number;
+    lexer->break_count = blc_scan_breaks(rest, lexer->breaks);
+    return lexer->break_count > 0 ? from + lexer->breaks[0] : memchr(rest.data, '\n', rest.size);
+}
+
 blc_bytes blc_line_contents(const blc_line *line)
 {
     const uint8_t *stop = line->after - blc_line_is_whole(line);
@@ -11,26 +20,20 @@ blc_bytes blc_line_contents(const blc_line *line)
 BLC_INLINE blc_token skim_to(blc_tokenizer *tokenizer, const uint8_t *stop)
 {
     tokenizer->end = stop;
-    for (;;) {
-        blc_token token = blc_sql_skim(tokenizer);
-        if (token.kind == BLC_TOKEN_END)
-            return token;
-        if (tokenizer->next < stop)
-            continue;
-        if (!token.unclosed && (token.kind != BLC_TOKEN_COMMENT || token.text.data[0] == '/'))
-            return (blc_token){.kind = BLC_TOKEN_END};
-        tokenizer->next = token.text.data;
-        return token;
-    }
+    blc_token token = blc_sql_skim_to_end(tokenizer);
+    if (BLC_LIKELY(!token.unclosed && (token.kind != BLC_TOKEN_COMMENT || token.text.data[0] == '/')))
+        return (blc_token){.kind = BLC_TOKEN_END};
+    tokenizer->next = token.text.data;
+    return token;
 }
 
 typedef enum verdict { GOES_ON, ENDS, UNDECIDED } verdict;
 
 /* A terminator that shares its line with other text ends a statement only where an event follows. */
-static verdict judge_by_sequel(const blc_lexer *lexer, const blc_line *line)
+static verdict judge_by_sequel(blc_lexer *lexer, const blc_line *line)
 {
     blc_line sequel;
-    if (!blc_lexer_line_at(lexer, line->after, &sequel))
+    if (!blc_lexer_line_after(lexer, line, &sequel))
         return lexer->last ? ENDS : UNDECIDED;
     return blc_bytes_start_with(sequel.text, BLC_LITERAL("# at ")) ||
                    blc_bytes_start_with(sequel.text, BLC_LITERAL("# file_id: ")) ||
@@ -92,7 +95,7 @@ blc_span_outcome blc_lexer_find_statement(blc_lexer *lexer, const blc_line *firs
             tokenizer.end = lexer->end;
             (void)blc_sql_skim(&tokenizer);
         }
-    } while (blc_lexer_line_at(lexer, line.after, &line));
+    } while (blc_lexer_line_after(lexer, &line, &line));
 
     if (lexer->last) {
         blc_token open = skim_to(&tokenizer, lexer->end);

@@ -3,6 +3,7 @@
 #define BLC_TEXT_LEXER_H
 
 #include "base/cursor.h"
+#include "base/scan.h"
 #include "sql/token.h"
 
 #define BLC_TERMINATOR BLC_LITERAL("/*!*/;")
@@ -10,6 +11,7 @@
 typedef struct blc_line {
     blc_bytes text;       /* without the blanks and the line break at its end */
     const uint8_t *after; /* the start of the next line */
+    uint64_t number;      /* of the last, if several are joined */
 } blc_line;
 
 /* How the tool that printed the text ends a statement. */
@@ -25,13 +27,34 @@ typedef struct blc_lexer {
     bool last;     /* no more text follows `end` */
     bool starved;  /* the unit at `next` goes on past `end` */
     blc_ending ending;
+
+    /* Where some lines end, counted from the start of the first. */
+    const uint8_t *indexed;
+    uint64_t indexed_line;
+    size_t break_count;
+    uint16_t breaks[BLC_BREAKS_ROOM];
 } blc_lexer;
 
-/* The line that starts at `from`. False if there is none, or if more of it may come. */
-BLC_INLINE bool blc_lexer_line_at(const blc_lexer *lexer, const uint8_t *from, blc_line *line)
+static inline void blc_lexer_start(blc_lexer *lexer, blc_bytes text, bool last)
 {
-    const uint8_t *stop = memchr(from, '\n', (size_t)(lexer->end - from));
-    if (BLC_LIKELY(stop))
+    lexer->next = text.data;
+    lexer->end = text.data + text.size;
+    lexer->last = last;
+    lexer->starved = false;
+    lexer->break_count = 0;
+}
+
+/* Indexes the lines from the one with this start and number on. Returns its LF, or NULL. */
+const uint8_t *blc_lexer_index(blc_lexer *lexer, const uint8_t *from, uint64_t number);
+
+/* The line that starts at `from`. False if there is none, or if more of it may come. */
+BLC_INLINE bool blc_lexer_line_at(blc_lexer *lexer, const uint8_t *from, uint64_t number, blc_line *line)
+{
+    uint64_t index = number - lexer->indexed_line;
+    const uint8_t *stop;
+    if (BLC_LIKELY(index < lexer->break_count))
+        line->after = (stop = lexer->indexed + lexer->breaks[index]) + 1;
+    else if ((stop = blc_lexer_index(lexer, from, number)))
         line->after = stop + 1;
     else if (lexer->last && from < lexer->end)
         line->after = stop = lexer->end;
@@ -40,14 +63,25 @@ BLC_INLINE bool blc_lexer_line_at(const blc_lexer *lexer, const uint8_t *from, b
     while (stop > from && BLC_UNLIKELY(stop[-1] <= ' '))
         stop--;
     line->text = blc_bytes_between(from, stop);
+    line->number = number;
     return true;
+}
+
+BLC_INLINE bool blc_lexer_peek(blc_lexer *lexer, blc_line *line)
+{
+    return blc_lexer_line_at(lexer, lexer->next, lexer->line, line);
+}
+
+BLC_INLINE bool blc_lexer_line_after(blc_lexer *lexer, const blc_line *line, blc_line *sequel)
+{
+    return blc_lexer_line_at(lexer, line->after, line->number + 1, sequel);
 }
 
 /* Steps over `line`, which is the next. */
 BLC_INLINE void blc_lexer_pass(blc_lexer *lexer, const blc_line *line)
 {
     lexer->next = line->after;
-    lexer->line++;
+    lexer->line = line->number + 1;
 }
 
 /* Whether the line has its line break, which only the last of an input can lack. */

@@ -55,11 +55,11 @@ BLC_INLINE blc_status read_statement(blc_assembler *self, const blc_line *first,
     return blc_buffer_status(&self->scratch, self->report);
 }
 
-/* A command whose names may hold line breaks. */
-static blc_status read_command(blc_assembler *self, const blc_line *first, blc_bytes *text)
+/* A name in a command may hold anything, even a line that ends in a terminator. */
+static blc_status read_command(blc_assembler *self, const blc_line *first, bool has_name, blc_bytes *text)
 {
     *text = first->text;
-    if (memchr(text->data, '`', text->size) || !blc_lexer_command(&self->lexer, text))
+    if (has_name || !blc_lexer_command(&self->lexer, text))
         return read_statement(self, first, (blc_statement_rules){.is_command = true}, text);
     blc_lexer_pass(&self->lexer, first);
     return BLC_OK;
@@ -162,7 +162,7 @@ static blc_status take_statement(blc_assembler *self, const blc_line *line)
 }
 
 /* Early MySQL 5.0 has no terminator, which its first command shows. */
-static void notice_ending(blc_lexer *lexer, blc_bytes command)
+BLC_INLINE void notice_ending(blc_lexer *lexer, blc_bytes command)
 {
     if (BLC_UNLIKELY(!blc_bytes_end_with(command, BLC_TERMINATOR)) &&
         blc_bytes_end_with(command, BLC_LITERAL(";")) && !blc_bytes_contain(command, BLC_LITERAL("`")))
@@ -174,7 +174,7 @@ static blc_status take_use(blc_assembler *self, const blc_line *line)
     const size_t verb_size = BLC_LITERAL("use ").size;
     blc_bytes command = line->text;
     notice_ending(&self->lexer, command);
-    BLC_TRY(read_command(self, line, &command));
+    BLC_TRY(read_command(self, line, blc_bytes_contain(command, BLC_LITERAL("`")), &command));
     if (command.size < verb_size)
         return BLC_OK;
     return blc_commands_use(&self->commands, (blc_bytes){command.data + verb_size, command.size - verb_size},
@@ -188,25 +188,25 @@ BLC_INLINE blc_status take_timestamp(blc_assembler *self, const blc_line *line, 
         return blc_line_is_whole(line) ? blc_fail(self->report, BLC_CORRUPT, "this command is damaged: %.*s",
                                                   BLC_SHOW(line->text))
                                        : blc_assembler_cut(self, "the input ends inside an event");
-    blc_headers_learn_zone(&self->logs.headers, &self->logs.headers.current, self->time.seconds);
-    self->expected = BLC_EXPECT_STATEMENT;
+    blc_echo_keep(&self->time_text, line->text);
+    return blc_assembler_pass_timestamp(self, line);
+}
+
+blc_status blc_assembler_take_preface(blc_assembler *self, const blc_line *line)
+{
+    blc_cursor cursor = blc_cursor_over(line->text);
+    if (BLC_ACCEPT(&cursor, "SET TIMESTAMP="))
+        return take_timestamp(self, line, blc_cursor_rest(&cursor));
+    if (BLC_ACCEPT(&cursor, "use "))
+        return take_use(self, line);
+    if (cursor.left > 0)
+        return blc_assembler_take_query(self, line);
     blc_lexer_pass(&self->lexer, line);
     return BLC_OK;
 }
 
 blc_status blc_assembler_take_query(blc_assembler *self, const blc_line *line)
 {
-    blc_cursor cursor = blc_cursor_over(line->text);
-    if (self->expected == BLC_EXPECT_QUERY) {
-        if (BLC_LIKELY(BLC_ACCEPT(&cursor, "SET TIMESTAMP=")))
-            return take_timestamp(self, line, blc_cursor_rest(&cursor));
-        if (BLC_ACCEPT(&cursor, "use "))
-            return take_use(self, line);
-        if (cursor.left == 0) {
-            blc_lexer_pass(&self->lexer, line);
-            return BLC_OK;
-        }
-    }
     blc_bytes command = line->text;
     if (BLC_LIKELY(!blc_lexer_command(&self->lexer, &command) || !blc_is_setting(command)))
         return take_statement(self, line);
@@ -218,7 +218,7 @@ static blc_status take_context(blc_assembler *self, const blc_line *line)
 {
     blc_bytes command;
     notice_ending(&self->lexer, line->text);
-    BLC_TRY(read_command(self, line, &command));
+    BLC_TRY(read_command(self, line, blc_bytes_start_with(line->text, BLC_LITERAL("SET @`")), &command));
     if (!command.data)
         return BLC_OK;
     const blc_header *header = &self->logs.headers.current;
@@ -274,7 +274,7 @@ static blc_status take_xa_prepare(blc_assembler *self, const blc_line *line)
 {
     blc_event event = blc_text_event(&self->logs, &self->logs.headers.current, BLC_EVENT_XA_PREPARE);
     blc_bytes command;
-    BLC_TRY(read_command(self, line, &command));
+    BLC_TRY(read_command(self, line, false, &command));
     event.flags = blc_bytes_start_with(command, BLC_LITERAL("XA COMMIT ")) ? BLC_ONE_PHASE : 0;
     return command.data ? yield_bare(self, &event) : BLC_OK;
 }
@@ -285,7 +285,7 @@ static blc_status take_implied_begin(blc_assembler *self, const blc_line *line)
     blc_event event = blc_text_event(&self->logs, &self->logs.headers.current, BLC_EVENT_STATEMENT);
     event.line = event.line ? event.line : self->lexer.line;
     event.size = 0;
-    BLC_TRY(read_command(self, line, &event.data));
+    BLC_TRY(read_command(self, line, false, &event.data));
     if (!event.data.data)
         return BLC_OK;
     if (event.data.data[0] != 'X')
@@ -312,15 +312,12 @@ static bool is_begin(blc_bytes line)
             (cursor.left == 0 || blc_cursor_accept(&cursor, BLC_TERMINATOR)));
 }
 
-/* The lines around a GTID, of which every transaction has several. */
-BLC_INLINE bool is_gtid_bookkeeping(blc_bytes line)
+static bool says_nothing(const blc_assembler *self, blc_bytes command)
 {
-    blc_cursor cursor = blc_cursor_over(line);
-    return BLC_ACCEPT(&cursor, "/*!80014 SET @@session.original_server_version=") ||
-           BLC_ACCEPT(&cursor, "/*!80014 SET @@session.immediate_server_version=") ||
-           BLC_ACCEPT(&cursor, "/*!80001 SET @@session.original_commit_timestamp=") ||
-           BLC_ACCEPT(&cursor, "/*!50718 SET TRANSACTION ISOLATION") ||
-           BLC_ACCEPT(&cursor, "/*M!100001 SET @@session.gtid_seq_no=");
+    if (self->expected == BLC_EXPECT_BEGIN) /* MariaDB repeats its GTID for every transaction */
+        return blc_bytes_start_with(command, BLC_LITERAL("/*M!100001 SET @@session.gtid_seq_no="));
+    return (self->expected == BLC_EXPECT_START || self->short_form) &&
+           blc_bytes_equal(command, BLC_LITERAL("ROLLBACK"));
 }
 
 blc_status blc_assembler_take_command(blc_assembler *self, const blc_line *line, bool *taken)
@@ -336,8 +333,7 @@ blc_status blc_assembler_take_command(blc_assembler *self, const blc_line *line,
     if (expected == BLC_EXPECT_COMMIT)
         notice_ending(&self->lexer, command);
     bool ended = blc_lexer_command(&self->lexer, &command);
-    if (ended && (is_gtid_bookkeeping(command) || ((expected == BLC_EXPECT_START || self->short_form) &&
-                                                   blc_bytes_equal(command, BLC_LITERAL("ROLLBACK"))))) {
+    if (ended && says_nothing(self, command)) {
         blc_lexer_pass(&self->lexer, line);
         return BLC_OK;
     }

@@ -40,8 +40,48 @@ static void the_scan_equals_its_twin(void **state)
         assert_int_equal(blc_scan(text, &set), expected);
         assert_int_equal(blc_scan_copy(copy, text, &set), expected);
         assert_memory_equal(copy, start, expected);
+
+        const blc_byte_set sets[2] = {set, BLC_BYTE_SET(IS_SAMPLE)};
+        blc_marks marks = blc_scan_marks(text, sets), twin = blc_scan_marks_portable(text, sets);
+        assert_int_equal(marks.first, twin.first);
+        assert_int_equal(marks.second, twin.second);
     }
     assert_int_equal(munmap(memory, 2 * page), 0);
+}
+
+static void the_list_of_breaks_equals_its_twin(void **state)
+{
+    (void)state;
+    static uint8_t text[BLC_BREAKS_REACH + 200];
+    static uint16_t breaks[BLC_BREAKS_ROOM], twin[BLC_BREAKS_ROOM];
+    uint64_t seed = 3;
+    for (unsigned round = 0; round < 1000; round++) {
+        size_t size = round % 4 ? random_below(&seed, sizeof text) : sizeof text, spacing = 1 + round % 90,
+               feeds = 0;
+        for (size_t i = 0; i < sizeof text; i++) {
+            text[i] = random_below(&seed, spacing) == 0 ? '\n' : (uint8_t)next_random(&seed);
+            feeds += text[i] == '\n' && i < size && i < BLC_BREAKS_REACH;
+        }
+        assert_int_equal(blc_scan_breaks((blc_bytes){text, size}, breaks), feeds);
+        assert_int_equal(blc_scan_breaks_portable((blc_bytes){text, size}, twin), feeds);
+        assert_memory_equal(breaks, twin, feeds * sizeof *breaks);
+    }
+}
+
+static void numbers_end_at_any_other_byte(void **state)
+{
+    (void)state;
+    for (size_t size = 1; size < 20; size++)
+        for (unsigned stop = 0; stop < 256; stop++) {
+            char text[] = "98765432109876543210987654";
+            text[size] = '\0';
+            uint64_t expected = strtoull(text, NULL, 10), number = 0;
+            text[size] = (char)(stop >= '0' && stop <= '9' ? ' ' : stop);
+            blc_cursor cursor = blc_cursor_over(BLC_LITERAL(text));
+            assert_true(blc_cursor_number(&cursor, &number));
+            assert_int_equal(number, expected);
+            assert_ptr_equal(cursor.next, text + size);
+        }
 }
 
 static void an_overrun_gives_zero_and_stays(void **state)
@@ -103,6 +143,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_constant_set_holds_its_bytes),
         cmocka_unit_test(the_scan_equals_its_twin),
+        cmocka_unit_test(the_list_of_breaks_equals_its_twin),
+        cmocka_unit_test(numbers_end_at_any_other_byte),
         cmocka_unit_test(an_overrun_gives_zero_and_stays),
         cmocka_unit_test(packed_integers_read_back_unless_cut),
         cmocka_unit_test(text_is_read_within_its_bounds),
