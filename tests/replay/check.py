@@ -78,6 +78,7 @@ class Trial:
         self.last_run = None
         source.clear()
         source.rows(f"SET GLOBAL binlog_format={binlog_format}")
+        source.rotate()
         self.work(case.setup)
         if case.window:
             self.schema = self.scratch / "schema.sql"
@@ -86,7 +87,8 @@ class Trial:
 
     def work(self, sql):
         options = ["--force"] * ("errors" in self.allow)
-        self.logs.append(self.source.record(sql.replace("@SCRATCH@", str(self.scratch)), *options))
+        self.source.execute(sql.replace("@SCRATCH@", str(self.scratch)), *options)
+        self.logs.append(self.source.rotate())
         self.snapshots.append(self.source.snapshot())
 
     def convert(self, *options, stdin=b""):
