@@ -450,6 +450,7 @@ cli_tests = \
 	tests/cli/test_usage.py \
 	tests/cli/test_json.py \
 	tests/cli/test_summary.py \
+	tests/cli/test_undo.py \
 	$(END)
 
 TESTS = $(check_PROGRAMS) $(cli_tests)

@@ -21,10 +21,10 @@ void blc_undo_bar_writes_on_conflict(blc_buffer *out, blc_style style)
 
 void blc_undo_open(blc_buffer *out, blc_style style)
 {
-    BLC_ADD_STATEMENT(
-        out, style,
-        "SET @conflict=IF(ROW_COUNT()<0,'binlogconv: the session was not set up',''), "
-        "@undo_autocommit=@@autocommit, group_concat_max_len=GREATEST(@@group_concat_max_len,65536)");
+    BLC_ADD_STATEMENT(out, style, "SET @undo_autocommit=@@autocommit, group_concat_max_len=1048576");
+    BLC_ADD_STATEMENT(out, style,
+                      "SET @conflict=IF(@@time_zone='+00:00' AND "
+                      "@@character_set_client='utf8mb4','','binlogconv: the session was not set up')");
 }
 
 static void add_name(blc_buffer *out, const char *name)
@@ -157,6 +157,7 @@ void blc_undo_guard(blc_buffer *out, blc_style style, const blc_undo_table *reco
  * a check that finds no row lock the gap. */
 void blc_undo_begin(blc_buffer *out, blc_style style)
 {
+    blc_undo_stop_on_conflict(out, style);
     blc_undo_bar_writes_on_conflict(out, style);
     BLC_ADD_STATEMENT(out, style, "SET autocommit=0");
     BLC_ADD_STATEMENT(out, style, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");

@@ -85,7 +85,8 @@ class Undo(harness.TestCase):
         self.assertRegex(done.stderr, rb"\A[^\n]*leaves 'CREATE USER \.\.\.' in force\n\Z")
 
     def test_nothing_to_undo(self):
-        done = harness.run(*self.arguments(Log().begin().table_map("t", "is").insert([1, "a"]).query("ROLLBACK").stop()))
+        log = Log().begin().table_map("t", "is").insert([1, "a"]).query("ROLLBACK").stop()
+        done = harness.run(*self.arguments(log))
         self.assertEqual(done.stdout, b"")
         self.assertIn(b"nothing to undo", done.stderr)
 
