@@ -90,6 +90,9 @@ static blc_status start_log(reader *r, blc_bytes description, bool in_use)
     }
     r->log->in_use |= in_use;
     r->relay = r->log->relay;
+    /* MariaDB's text gives the thread id anew in each log, and has to yield the same script. */
+    if (r->log->mariadb)
+        r->tracker.settings.known &= ~(1U << BLC_SET_PSEUDO_THREAD_ID);
     blc_decoder_start(r->decoder, r->log);
     return yield_mark(r, start);
 }
