@@ -28,8 +28,9 @@ typedef struct loader {
 
 static bool is_one_of(const char *type, const char *types)
 {
-    const char *found = strstr(types, type);
-    return found && found[-1] == ' ' && found[strlen(type)] == ' ';
+    char word[32];
+    (void)snprintf(word, sizeof word, " %s ", type);
+    return strstr(types, word) != NULL;
 }
 
 #define NUMBERED_TYPES " enum set bit "
@@ -227,16 +228,17 @@ static blc_status spawn_dump(const loader *self, const tarantool_config *config,
                                           "--skip-extended-insert",
                                           "--hex-blob",
                                           "--no-tablespaces",
-                                          "--default-character-set=utf8mb4",
-                                          "--loose-set-gtid-purged=OFF",
-                                          "--loose-column-statistics=0"};
-    const char **words = calloc(BLC_COUNT(options) + config->dump_option_count + 5, sizeof *words),
+                                          "--default-character-set=utf8mb4"};
+    static const char *const mysql_options[] = {"--loose-set-gtid-purged=OFF", "--loose-column-statistics=0"};
+    const char **words = calloc(BLC_COUNT(options) + BLC_COUNT(mysql_options) + config->dump_option_count + 5,
+                                sizeof *words),
                **end = words;
     posix_spawn_file_actions_t actions;
     if (!words)
         return blc_fail_memory(self->report);
     *end++ = config->dump_program;
     end = mempcpy(end, options, sizeof options);
+    end = mempcpy(end, mysql_options, self->table->from_mariadb ? 0 : sizeof mysql_options);
     end = mempcpy(end, config->dump_options, config->dump_option_count * sizeof *words);
     memcpy(end, (const char *[]){"--", self->table->mapping->database, self->table->mapping->table},
            3 * sizeof *words);

@@ -21,6 +21,7 @@ static void add_literally(blc_buffer *pattern, const char *name)
 blc_status relay_select_table(relay *self, blc_run *run, const char *database, const char *table)
 {
     blc_buffer pattern = {0};
+    BLC_TRY(relay_set(self, run, "quiet", NULL)); /* a table without changes is not worth a note here */
     add_literally(&pattern, database);
     BLC_ADD(&pattern, "\\.");
     add_literally(&pattern, table);

@@ -93,6 +93,7 @@ blc_status route_new(route **made, const mapping *map, blc_server *source, iprot
         return blc_fail_memory(source->report);
     self->mapping = map;
     self->tarantool = tarantool;
+    self->from_mariadb = source->mariadb;
     BLC_TRY(list_fields(self, source));
     BLC_TRY(describe_fields(self, source));
     return iproto_find_space(tarantool, map->space_name, &self->space);

@@ -18,6 +18,7 @@ typedef struct route {
     blc_object object;
     const mapping *mapping;
     iproto *tarantool;
+    bool from_mariadb;
     uint32_t space;
     tuple_field *fields;
     blc_value *values; /* of one row, for each field */

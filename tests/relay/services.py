@@ -18,7 +18,7 @@ import servers  # noqa: E402
 from servers import harness  # noqa: E402
 
 RELAY = harness.BUILD / "binlogconv-relay"
-PATIENCE = 120  # Seconds. It only turns a hang into a failure.
+PATIENCE = int(os.environ.get("PATIENCE", 120))  # Seconds. It only turns a hang into a failure.
 
 
 def free_port():
