@@ -62,6 +62,15 @@ BLC_INLINE bool has_extra_data(uint8_t type)
 
 /* Table id (6), flags (2), in version 2 extra data with a size (2) that counts itself, the number of columns
  * (packed), and then what event/rows.h describes. */
+/* A minimal insert of nothing but defaults is a row, although it has no bytes. */
+static bool names_no_column(blc_bytes bitmap, uint64_t width)
+{
+    for (size_t i = 0; i < width; i++)
+        if (blc_bit(bitmap.data, i))
+            return false;
+    return width > 0;
+}
+
 blc_status blc_decode_rows(blc_decoder *decoder, blc_reading *reading, blc_operation operation)
 {
     blc_event *event = &reading->event;
@@ -75,7 +84,7 @@ blc_status blc_decode_rows(blc_decoder *decoder, blc_reading *reading, blc_opera
     blc_bytes bitmaps = blc_cursor_take(&body, (width + 7) / 8 * (operation == BLC_OP_UPDATE ? 2 : 1));
     if (BLC_UNLIKELY(body.overrun))
         return blc_fail_event(decoder, "a rows");
-    if (BLC_UNLIKELY(body.left == 0)) {
+    if (BLC_UNLIKELY(body.left == 0) && !(operation == BLC_OP_INSERT && names_no_column(bitmaps, width))) {
         if (flags & BLC_ROWS_END_STATEMENT)
             blc_forget_mappings(decoder);
         return BLC_OK;
