@@ -28,6 +28,8 @@ def candidates(charset, longest):
 
 
 class Charsets(servers.ServerTest):
+    flavors = ["mysql84", "mariadb"]
+
     def check_charset(self, charset, longest):
         self.server.clear()
         self.server.execute("CREATE TABLE n (n INT PRIMARY KEY); INSERT INTO n VALUES "

@@ -119,9 +119,10 @@ class Model(servers.ServerTest):
     def check_case(self, case, server):
         server.clear()
         options = ["--force"] * ("errors" in case.header["allow"])
-        logs = [server.record(sql.replace("@SCRATCH@", str(self.folder)), *options)
-                for sql in (case.setup, case.window) if sql]
-        model = model_of(harness.convert("--format=json", *logs).splitlines())
+        server.rotate()
+        for sql in case.setup, case.window:
+            server.execute(sql.replace("@SCRATCH@", str(self.folder)), *options)
+        model = model_of(harness.convert("--format=json", server.rotate()).splitlines())
         for name, types, held in contents(server):
             rows = [{column: comparable(value, types.get(column)) for column, value in row.items()}
                     for row in model.pop(name, [])]
