@@ -430,6 +430,7 @@ check_PROGRAMS = \
 	tests/unit/test_library \
 	tests/unit/test_th2_batch \
 	tests/unit/test_charset \
+	tests/unit/test_catalog \
 	tests/unit/test_encoding \
 	tests/unit/test_gtid \
 	tests/unit/test_json \
@@ -446,6 +447,7 @@ cli_tests = \
 	tests/cli/test_archives.py \
 	tests/cli/test_output_dir.py \
 	tests/cli/test_progress.py \
+	tests/cli/test_schema.py \
 	tests/cli/test_script.py \
 	tests/cli/test_usage.py \
 	tests/cli/test_json.py \

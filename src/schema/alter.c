@@ -88,6 +88,8 @@ static blc_field new_field(const altering *self, const blc_column_change *change
     if (self->alteration->conversion.given && !(own && own->family == BLC_CHARSET_BINARY))
         field.charset = (blc_charset_choice){true, false, chosen(self, self->alteration->conversion)};
     blc_field_inherit(&field, self->table.charset.charset);
+    if (self->alteration->conversion.given)
+        blc_field_doubt_size(&field); /* MySQL may even make it smaller than it asks */
     return field;
 }
 
@@ -198,6 +200,20 @@ static bool misses_a_key(const altering *self)
     return missing != NULL;
 }
 
+/* The column that stands in keys where `old_name` stood, or NULL. A server takes the first that either had
+ * that name or is added under it. */
+static const char *heir_in_keys(const altering *self, const char *old_name)
+{
+    const blc_alteration *alteration = self->alteration;
+    const char *new_name = blc_alteration_column_name(alteration, old_name);
+    bool dropped = drops(alteration, BLC_DROP_COLUMN, old_name);
+    const blc_field *added = NULL, *kept = dropped ? NULL : blc_definition_field(&self->table, new_name);
+    BLC_EACH (change, alteration->columns)
+        if (!change->old_name && !change->conditional && blc_names_match(change->field.name, old_name))
+            added = blc_definition_field(&self->table, old_name);
+    return added && (!kept || added < kept) ? added->name : dropped ? NULL : new_name;
+}
+
 static void keep_key(altering *self, const blc_key *old, bool unsure)
 {
     const blc_alteration *alteration = self->alteration;
@@ -214,14 +230,8 @@ static void keep_key(altering *self, const blc_key *old, bool unsure)
     BLC_EACH (old_part, old->parts) {
         blc_key_part part = *old_part;
         part.expression = follow_renamings(self->ddl->space, alteration, part.expression);
-        if (part.column && drops(alteration, BLC_DROP_COLUMN, part.column)) {
-            /* Servers differ on whether a new column of the same name takes its place in the key. */
-            key.unsure |= key.kind != BLC_KEY_PLAIN && blc_definition_field(&self->table, part.column);
-            continue;
-        }
-        if (part.column)
-            part.column = blc_alteration_column_name(alteration, part.column);
-        BLC_APPEND(self->ddl->space, key.parts, part);
+        if (part.expression || (part.column = heir_in_keys(self, part.column)))
+            BLC_APPEND(self->ddl->space, key.parts, part);
     }
     if (key.parts.count > 0)
         BLC_APPEND(self->ddl->space, self->table.keys, key);

@@ -174,7 +174,8 @@ const char *blc_ddl_name(blc_ddl *ddl)
     if (ddl->token.kind != BLC_TOKEN_WORD && ddl->token.kind != BLC_TOKEN_NAME)
         blc_ddl_unexpected(ddl);
     else if (!blc_ddl_value(ddl, &name))
-        blc_ddl_object(ddl, "a name is not text in the client's character set");
+        blc_ddl_object(ddl, ddl->garbled ? "PowerShell has garbled a name that is not ASCII"
+                                         : "a name is not text in the client's character set");
     else if (name.size >= BLC_NAME_SIZE || memchr(name.data, '\0', name.size))
         blc_ddl_object(ddl, "a name is one that no server accepts");
     else

@@ -86,6 +86,9 @@ void blc_field_inherit(blc_field *field, const blc_charset *table_charset);
 /* CONVERT TO CHARACTER SET, for a column that the statement does not redefine. */
 void blc_field_convert(blc_field *field, const blc_charset *charset);
 
+/* Lets a TEXT or BLOB have any size. */
+void blc_field_doubt_size(blc_field *field);
+
 /* Appends the type, such as "int(11) unsigned". */
 void blc_field_add_type(const blc_field *field, blc_buffer *out);
 

@@ -365,7 +365,7 @@ blc_field blc_field_read(blc_ddl *ddl, const char *name, blc_definition *table)
     read_type(ddl, &field, table);
     read_attributes(ddl, &field, table);
     /* Without explicit_defaults_for_timestamp a TIMESTAMP is NOT NULL unless it says otherwise. */
-    if (field.nullability == BLC_MAYBE_NULL && !ddl->verbatim &&
+    if (field.nullability == BLC_MAYBE_NULL &&
         (field.type->type != BLC_COLUMN_TIMESTAMP || ddl->explicit_timestamps))
         field.nullability = BLC_NULLABLE;
     if ((field.type->type == BLC_COLUMN_ENUM || field.type->type == BLC_COLUMN_SET) &&
@@ -422,6 +422,14 @@ void blc_field_convert(blc_field *field, const blc_charset *charset)
                                 (charset && charset->family == BLC_CHARSET_WIDE);
     field->charset = (blc_charset_choice){0};
     blc_field_inherit(field, charset);
+}
+
+void blc_field_doubt_size(blc_field *field)
+{
+    if (field->type->type == BLC_COLUMN_BLOB) {
+        field->type = blob_type(0, field->type->is_text);
+        field->may_be_wider = true;
+    }
 }
 
 void blc_field_add_type(const blc_field *field, blc_buffer *out)

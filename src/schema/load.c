@@ -15,6 +15,10 @@ typedef struct loader {
     blc_dump *dump;
     blc_restoring restoring;
 
+    bool utf16;   /* little-endian, from Windows PowerShell */
+    int low_byte; /* of a code unit that a block ends in; else -1 */
+    blc_buffer narrowed;
+
     char database[BLC_NAME_SIZE];
     blc_dialect saved_dialect; /* in user variables */
     bool from_dump_tool;
@@ -76,6 +80,8 @@ static void assign(loader *self, blc_ddl *ddl, blc_token variable, bool to_user_
     bool from_variable = blc_ddl_accept_symbol(ddl, '@');
     blc_bytes value;
     if (to_user_variable) {
+        /* The dump tools' own name for it gives away a dump that was made without comments. */
+        self->splitter.tidy_inserts |= blc_token_is(variable, "SAVED_CS_CLIENT");
         blc_ddl_accept_symbol(ddl, '@');
         if (blc_ddl_at(ddl, "SQL_MODE"))
             saved->sql_mode = dialect->sql_mode;
@@ -135,6 +141,7 @@ static blc_ddl open_text(loader *self, blc_bytes text)
     blc_ddl ddl =
         blc_ddl_over(&self->catalog->space, blc_splitter_open(&self->splitter, text), self->database);
     ddl.verbatim = self->restoring.active;
+    ddl.garbled = self->utf16;
     ddl.explicit_timestamps = self->from_dump_tool; /* SHOW CREATE TABLE leaves nothing implied */
     return ddl;
 }
@@ -261,6 +268,7 @@ static blc_status take_comment(void *context, blc_bytes comment)
 static blc_status start(loader *self, blc_catalog *catalog, const char *path)
 {
     *self = (loader){.catalog = catalog,
+                     .low_byte = -1,
                      .splitter = {take_statement, take_comment, self, path, catalog->report,
                                   .model.server_version = ANY_MYSQL},
                      .dump = blc_catalog_add_dump(catalog, path)};
@@ -293,9 +301,30 @@ static blc_status open_source(void *context, const blc_source *source)
     return BLC_OK;
 }
 
+/* PowerShell has garbled whatever is not ASCII before it writes UTF-16, so one byte stands for all of that.
+ */
+static blc_status take_utf16(loader *self, blc_bytes block)
+{
+    enum { BYTE_ORDER_MARK = 0xfeff, NOT_ASCII = 0x80 };
+    self->narrowed.size = 0;
+    char *to = blc_buffer_reserve(&self->narrowed, block.size / 2 + 1);
+    if (!to)
+        return blc_fail_memory(self->catalog->report);
+    for (size_t i = 0; i < block.size; i++) {
+        int unit = block.data[i] << 8 | self->low_byte;
+        if (unit >= 0 && unit != BYTE_ORDER_MARK)
+            *to++ = (char)(unit < NOT_ASCII ? unit : NOT_ASCII);
+        self->low_byte = unit < 0 ? block.data[i] : -1;
+    }
+    blc_buffer_commit(&self->narrowed, to);
+    return blc_splitter_take(&self->splitter, blc_buffer_bytes(&self->narrowed));
+}
+
 static blc_status take_block(void *context, blc_bytes block)
 {
-    return blc_splitter_take(context, block);
+    loader *self = context;
+    self->utf16 |= self->splitter.size == 0 && block.data[0] == 0xff;
+    return self->utf16 ? take_utf16(self, block) : blc_splitter_take(&self->splitter, block);
 }
 
 static blc_status do_nothing(void *context)
@@ -309,12 +338,13 @@ blc_status blc_catalog_load(blc_catalog *catalog, const char *path, unsigned job
 {
     loader self;
     BLC_TRY(start(&self, catalog, path));
-    blc_input_sink sink = {open_source, take_block, do_nothing, do_nothing, NULL, &self.splitter};
+    blc_input_sink sink = {open_source, take_block, do_nothing, do_nothing, NULL, &self};
     blc_status status = blc_input_read_plain(path, (blc_input_options){.jobs = jobs}, &sink, catalog->report);
     struct stat file;
     if (status == BLC_OK)
         status = finish(&self, stat(path, &file) == 0 && S_ISREG(file.st_mode) ? &file : NULL);
     blc_splitter_free(&self.splitter);
+    blc_buffer_free(&self.narrowed);
     *point = &self.dump->point;
     return status;
 }
