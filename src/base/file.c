@@ -98,18 +98,32 @@ static bool link_draft(blc_draft *draft)
            linkat(AT_FDCWD, self, AT_FDCWD, draft->temporary_path, AT_SYMLINK_FOLLOW) == 0;
 }
 
-blc_status blc_draft_publish(blc_draft *draft, blc_report *report)
+static bool name_draft(blc_draft *draft)
+{
+    return (draft->temporary_path || link_draft(draft)) &&
+           (!draft->temporary_path || rename(draft->temporary_path, draft->path) == 0);
+}
+
+/* With all writes under way first, and no new name in between, the syncs share one commit of the journal. */
+blc_status blc_drafts_publish(blc_draft *drafts, size_t count, blc_report *report)
 {
     blc_status status = BLC_OK;
-    if (!draft->in_place) {
-        if (fdatasync(draft->fd) != 0)
-            status = blc_fail_errno(report, draft->path, "write");
-        else if ((!draft->temporary_path && !link_draft(draft)) ||
-                 (draft->temporary_path && rename(draft->temporary_path, draft->path) != 0))
-            status = blc_fail_errno(report, draft->path, "create");
+    for (size_t i = 0; i < count; i++)
+        (void)sync_file_range(drafts[i].fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    for (size_t i = 0; i < count && status == BLC_OK; i++)
+        if (!drafts[i].in_place && fdatasync(drafts[i].fd) != 0)
+            status = blc_fail_errno(report, drafts[i].path, "write");
+    for (size_t i = 0; i < count; i++) {
+        if (status == BLC_OK && !drafts[i].in_place && !name_draft(&drafts[i]))
+            status = blc_fail_errno(report, drafts[i].path, "create");
+        blc_draft_discard(&drafts[i]);
     }
-    blc_draft_discard(draft);
     return status;
+}
+
+blc_status blc_draft_publish(blc_draft *draft, blc_report *report)
+{
+    return blc_drafts_publish(draft, 1, report);
 }
 
 void blc_draft_discard(blc_draft *draft)

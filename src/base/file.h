@@ -24,6 +24,9 @@ blc_status blc_draft_open(blc_draft *draft, const char *path, mode_t mode, blc_r
 /* Syncs the file, gives it its name in one step, and closes the draft, also on failure. */
 blc_status blc_draft_publish(blc_draft *draft, blc_report *report);
 
+/* The same for several, in order. After a failure the rest are discarded. */
+blc_status blc_drafts_publish(blc_draft *drafts, size_t count, blc_report *report);
+
 /* Closes the draft and leaves nothing behind. Does nothing to one that is all zero or closed. */
 void blc_draft_discard(blc_draft *draft);
 

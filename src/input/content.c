@@ -1,6 +1,6 @@
 #include "input/content.h"
 
-enum { TAR_HEADER_SIZE = 512, TAR_SUM_AT = 148, TAR_SUM_SIZE = 8, TAR_MAGIC_AT = 257, SEQUENCE_DIGITS = 6 };
+enum { TAR_HEADER_SIZE = 512, TAR_SUM_AT = 148, TAR_SUM_DIGITS = 6, TAR_MAGIC_AT = 257, SEQUENCE_DIGITS = 6 };
 
 static bool is_digit(uint8_t byte)
 {
@@ -14,24 +14,21 @@ static bool is_binary_log(blc_bytes head)
            blc_bytes_start_with(head, BLC_LITERAL("\375bin"));
 }
 
-/* A tar starts with a name and its NUL. Either the magic word or the checksum is enough: the oldest tars
- * have no magic word, and a header with damage in one of them must not pass for some other file. */
+/* The magic word is enough, and so is a checksum field of six digits, a NUL and a space: the oldest tars have
+ * no magic word, and a header with damage in one of the two must not pass for some other file. */
 static bool is_tar(blc_bytes head)
 {
     if (head.size < TAR_HEADER_SIZE || !memchr(head.data, '\0', TAR_HEADER_SIZE))
         return false;
-    if (memcmp(head.data + TAR_MAGIC_AT, "ustar", strlen("ustar")) == 0)
-        return true;
-    unsigned sum = 0, stated = 0;
-    for (size_t i = 0; i < TAR_HEADER_SIZE; i++) {
-        bool in_field = i >= TAR_SUM_AT && i < TAR_SUM_AT + TAR_SUM_SIZE;
-        sum += in_field ? ' ' : head.data[i];
-        if (in_field && is_digit(head.data[i]))
-            stated = stated * 8 + (unsigned)(head.data[i] - '0');
-    }
-    return sum == stated;
+    const uint8_t *sum = head.data + TAR_SUM_AT;
+    size_t digits = 0;
+    while (digits < TAR_SUM_DIGITS && is_digit(sum[digits]))
+        digits++;
+    return (digits == TAR_SUM_DIGITS && sum[digits] == '\0' && sum[digits + 1] == ' ') ||
+           memcmp(head.data + TAR_MAGIC_AT, "ustar", strlen("ustar")) == 0;
 }
 
+/* A tar starts with a name and its NUL, and text with a line. */
 static bool may_become_tar(blc_bytes head)
 {
     return head.size < TAR_HEADER_SIZE && !is_binary_log(head) &&

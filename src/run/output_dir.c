@@ -14,6 +14,9 @@
 #include "run/ledger.h"
 #include "run/output_names.h"
 
+/* Small outputs go to the disk together, which takes a fraction of the time of one after another. */
+enum { MAX_WAITING = 32, MAX_WAIT_SIZE = 1 << 20 };
+
 typedef struct output_dir {
     blc_stage stage;
     const blc_options *options;
@@ -33,6 +36,11 @@ typedef struct output_dir {
     blc_draft draft;
     blc_outcome outcome;
     bool worth_recording;
+
+    /* Finished outputs that have no name yet, and how much of the logs has gone by meanwhile. */
+    blc_draft waiting[MAX_WAITING];
+    size_t waiting_count;
+    uint64_t wait_size;
 } output_dir;
 
 static blc_status write_output(void *context, blc_bytes bytes, blc_report *report)
@@ -51,18 +59,30 @@ static void drop_output(output_dir *self)
     blc_draft_discard(&self->draft);
 }
 
+static blc_status publish_waiting(blc_stage *stage)
+{
+    output_dir *self = (output_dir *)stage;
+    size_t count = self->waiting_count;
+    self->waiting_count = self->wait_size = 0;
+    return blc_drafts_publish(self->waiting, count, self->report);
+}
+
 /* The ledger comes first, so that a kill never leaves a finished output that it does not know. */
-static blc_status publish_output(output_dir *self)
+static blc_status end_output(output_dir *self)
 {
     if (!self->format)
         return BLC_OK;
     blc_status status = self->format->finish(self->format, true);
     if (status == BLC_OK && self->worth_recording)
         status = blc_ledger_add(&self->ledger, self->outcome, self->report);
-    if (status == BLC_OK)
-        status = blc_draft_publish(&self->draft, self->report);
+    if (status == BLC_OK) {
+        self->waiting[self->waiting_count++] = self->draft;
+        self->draft = (blc_draft){0};
+    }
     drop_output(self);
-    return status;
+    BLC_TRY(status);
+    bool due = self->waiting_count == MAX_WAITING || self->wait_size >= MAX_WAIT_SIZE;
+    return due ? publish_waiting(&self->stage) : BLC_OK;
 }
 
 /* People call the text of mysqlbinlog bin.000001.sql too. A link is replaced, not followed. */
@@ -79,12 +99,11 @@ static blc_status clear_the_way(output_dir *self, const char *path)
     return S_ISREG(old.st_mode) || unlink(path) == 0 ? BLC_OK : blc_fail_errno(self->report, path, "replace");
 }
 
-static blc_status start_output(output_dir *self, const blc_log *log)
+static blc_status start_output(output_dir *self)
 {
     const blc_source *source = self->source;
-    BLC_TRY(publish_output(self));
-    BLC_TRY(blc_output_names_next(&self->names, self->options, log->name ? log->name : source->name,
-                                  &self->path, self->report));
+    BLC_TRY(end_output(self));
+    BLC_TRY(blc_output_names_next(&self->names, self->options, source->name, &self->path, self->report));
     const char *path = blc_buffer_text(&self->path);
     self->outcome = (blc_outcome){.causes = blc_sum_text(self->input_causes, blc_base_name(path))};
     self->worth_recording = self->repeatable && source->stamp != 0;
@@ -100,7 +119,7 @@ static blc_status mark(blc_stage *stage, const blc_event *event)
 {
     output_dir *self = (output_dir *)stage;
     if (event->kind == BLC_EVENT_LOG_START)
-        BLC_TRY(start_output(self, event->log));
+        BLC_TRY(start_output(self));
     return self->format ? blc_stage_mark(self->format, event) : BLC_OK;
 }
 
@@ -116,6 +135,9 @@ static blc_status look_for_load(void *context, blc_event *event)
 static blc_status take(blc_stage *stage, blc_transaction *transaction)
 {
     output_dir *self = (output_dir *)stage;
+    self->wait_size += transaction->info.size;
+    if (self->waiting_count > 0 && self->wait_size >= MAX_WAIT_SIZE)
+        BLC_TRY(publish_waiting(stage));
     if (!self->format)
         return BLC_OK;
     if (self->worth_recording)
@@ -126,16 +148,18 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
 static blc_status finish(blc_stage *stage, bool complete)
 {
     output_dir *self = (output_dir *)stage;
-    if (complete)
-        return publish_output(self);
+    blc_status status = complete ? end_output(self) : BLC_OK;
     drop_output(self);
-    return BLC_OK;
+    BLC_TRY(publish_waiting(stage));
+    return status;
 }
 
 static void free_output_dir(blc_stage *stage)
 {
     output_dir *self = (output_dir *)stage;
     drop_output(self);
+    for (size_t i = 0; i < self->waiting_count; i++)
+        blc_draft_discard(&self->waiting[i]);
     blc_ledger_close(&self->ledger);
     blc_output_names_free(&self->names);
     blc_buffer_free(&self->path);
@@ -187,7 +211,8 @@ blc_status blc_output_dir_new(blc_stage **stage, const blc_options *options, blc
     if (!self)
         return blc_fail_memory(report);
     *self = (output_dir){
-        .stage = {.take = take, .mark = mark, .finish = finish, .free = free_output_dir},
+        .stage =
+            {.take = take, .mark = mark, .flush = publish_waiting, .finish = finish, .free = free_output_dir},
         .options = options,
         .report = report,
     };
@@ -210,7 +235,7 @@ void blc_output_dir_open_input(blc_stage *stage, const blc_source *source)
 /* Only now has a compressor's checksum vouched for the log. */
 blc_status blc_output_dir_close_input(blc_stage *stage)
 {
-    return publish_output((output_dir *)stage);
+    return end_output((output_dir *)stage);
 }
 
 void blc_output_dir_depend_on(blc_stage *stage, blc_bytes bytes)

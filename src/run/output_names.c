@@ -23,21 +23,21 @@ static const char *const suffixes[] = {
 };
 
 /* No path, hidden file, option or control character is left; nor a "~", which numbers a repeated name. */
-static void make_stem(char stem[STEM_SIZE + 1], const char *log_name)
+static void make_stem(char stem[STEM_SIZE + 1], const char *input_name)
 {
-    blc_utf8_mask(stem, STEM_SIZE + 1, blc_bytes_of(log_name));
+    blc_utf8_mask(stem, STEM_SIZE + 1, blc_bytes_of(input_name));
     for (char *at = stem; *at; at++)
         if (strchr(at == stem ? "/\\~.-" : "/\\~", *at))
             *at = '_';
 }
 
-blc_status blc_output_names_next(blc_output_names *names, const blc_options *options, const char *log_name,
+blc_status blc_output_names_next(blc_output_names *names, const blc_options *options, const char *input_name,
                                  blc_buffer *path, blc_report *report)
 {
     char stem[STEM_SIZE + 1];
     names->count++;
-    if (log_name && *log_name)
-        make_stem(stem, log_name);
+    if (input_name && *input_name)
+        make_stem(stem, input_name);
     else
         (void)snprintf(stem, sizeof stem, "input.%06" PRIu64, names->count);
 
@@ -56,7 +56,7 @@ blc_status blc_output_names_next(blc_output_names *names, const blc_options *opt
     path->size = 0;
     blc_buffer_printf(path, "%s/%s", options->output_dir, stem);
     if (++name->uses > 1)
-        blc_buffer_printf(path, "~%06" PRIu64, name->uses);
+        blc_buffer_printf(path, "~x%06" PRIu64, name->uses);
     blc_buffer_printf(path, ".%s", suffixes[options->format]);
     (void)blc_buffer_text(path);
     return blc_buffer_status(path, report);

@@ -54,7 +54,7 @@ def flipped(data, bit):
 def large_log(transactions=3000):
     """Several megabytes, so that a thread reads ahead and workers format."""
     noise = random.Random(1)
-    log = Log().query("CREATE TABLE t (id INT PRIMARY KEY, note LONGBLOB)")
+    log = Log().query("CREATE TABLE t (id INT, note LONGBLOB)")
     for number in range(transactions):
         log.begin().table_map("t", "ib").insert([number, noise.randbytes(500).hex()]).commit()
     return log
@@ -77,7 +77,8 @@ class Archives(TestCase):
     def test_content_decides_and_not_the_name(self):
         text = (TESTDATA / "statements.txt").read_bytes()
         for compress in (bytes, *COMPRESSORS.values()):
-            self.assertEqual(convert(self.write("x.tar.gz", compress(text))), (TESTDATA / "statements.osp").read_bytes())
+            path = self.write("x.tar.gz", compress(text))
+            self.assertEqual(convert(path), (TESTDATA / "statements.osp").read_bytes())
 
     def test_a_tar_is_read_in_log_order_from_a_file_and_a_pipe(self):
         expected = plain_script()

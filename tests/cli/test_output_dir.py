@@ -27,7 +27,7 @@ def outputs(folder):
 def growing_series(count, transactions):
     """Each log adds a column, so that its rows need the DDL of all earlier ones."""
     for number in range(1, count + 1):
-        log = Log().query(f"ALTER TABLE t ADD c{number} INT" if number > 1 else "CREATE TABLE t (c1 INT PRIMARY KEY)")
+        log = Log().query(f"ALTER TABLE t ADD c{number} INT" if number > 1 else "CREATE TABLE t (c1 INT)")
         for row in range(transactions):
             log.begin().table_map("t", "i" * number).insert(*[[row] * number] * 20).commit()
         yield f"bin.{number:06}", log.rotate(f"bin.{number + 1:06}")
@@ -101,7 +101,8 @@ class OutputDir(TestCase):
         self.assertEqual(self.rerun("--stop-position=4", paths[0]), [2])
 
     def test_later_ddl_that_outdates_a_dump_spoils_earlier_outputs(self):
-        dump = self.write("dump.sql", "USE d;\nCREATE TABLE t (a INT, b INT);\n-- Dump completed on 2030-01-01  0:00:00\n")
+        dump = self.write("dump.sql",
+                          "USE d;\nCREATE TABLE t (a INT, b INT);\n-- Dump completed on 2030-01-01  0:00:00\n")
         self.write("logs/bin.000001", Log().begin().table_map("t", "ii").insert([1, 2]).commit().rotate("bin.000002"))
         self.rerun("--schema", dump, self.logs)
         self.write("logs/bin.000002", Log().query("ALTER TABLE t MODIFY a INT FIRST").stop())
@@ -119,6 +120,11 @@ class OutputDir(TestCase):
         for table in ("one", "two"):
             run("-O", self.out, stdin=bytes(Log().query(f"DROP TABLE {table}").stop()))
             self.assertIn(table.encode(), outputs(self.out)["input.000001.osp"])
+
+    def test_each_log_of_one_text_gets_a_file(self):
+        parts = [TESTDATA / flavor / "statements.txt" for flavor in ("mysql57", "mysql84")]
+        run("--allow=gaps", "-O", self.out, self.write("all.txt", b"".join(part.read_bytes() for part in parts)))
+        self.assertEqual(outputs(self.out), dict(zip(("all.txt.osp", "all.txt~x000002.osp"), map(convert, parts))))
 
     def test_a_branch_prepared_in_a_finished_log_carries_over(self):
         xid = "X'61',X'',1"
@@ -174,7 +180,7 @@ class OutputDir(TestCase):
         self.assertEqual(self.rerun(), [4, 5, 6])
 
     def test_killed_at_random_moments(self):
-        self.write_logs(growing_series(12, 100))
+        self.write_logs(growing_series(12, 400))
         started = time.monotonic()
         run("-O", self.folder / "whole", self.logs)
         duration, expected, moments = time.monotonic() - started, contents(self.folder / "whole"), random.Random(4)

@@ -26,7 +26,8 @@ class Progress(TestCase):
     def test_it_has_bytes_rate_and_time_left_and_is_wiped(self):
         done = run("--progress", SERIES)
         total = sum(path.stat().st_size for path in SERIES.glob("bin.0*"))
-        self.assertRegex(done.stderr.decode(), rf"{SIZE} of {total / 1000:.1f} kB \(\d+%\), {SIZE}/s, \d+:\d\d:\d\d left")
+        self.assertRegex(done.stderr.decode(),
+                         rf"{SIZE} of {total / 1000:.1f} kB \(\d+%\), {SIZE}/s, \d+:\d\d:\d\d left")
         self.assertEqual(screen(done.stderr), [""])
         self.assertEqual(done.stdout, run(SERIES).stdout)
 
