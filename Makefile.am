@@ -351,6 +351,22 @@ libcore_la_SOURCES += \
 	src/run/state_file.h \
 	$(END)
 
+# Only what a public header marks BLC_API is visible. The numbers are libtool's current:revision:age.
+LIBRARY_LDFLAGS = -version-info 1:0:0 -no-undefined
+lib_LTLIBRARIES = libbinlogconv.la
+libbinlogconv_la_SOURCES =
+libbinlogconv_la_LIBADD = libcore.la
+libbinlogconv_la_LDFLAGS = $(LIBRARY_LDFLAGS)
+include_HEADERS = src/binlogconv.h
+pkgconfig_DATA = binlogconv.pc
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+dist_bashcompletion_DATA = completions/binlogconv
+dist_zshcompletion_DATA = completions/_binlogconv
+dist_fishcompletion_DATA = completions/binlogconv.fish
+
 bin_PROGRAMS = binlogconv
 binlogconv_LDADD = libcore.la
 binlogconv_SOURCES = \
@@ -386,6 +402,14 @@ liblive_la_SOURCES = \
 	src/live/server.h \
 	src/live/start.c \
 	$(END)
+
+# It holds all of libbinlogconv too, and a client links it instead.
+lib_LTLIBRARIES += libbinlogconv-live.la
+libbinlogconv_live_la_SOURCES =
+libbinlogconv_live_la_LIBADD = liblive.la libcore.la
+libbinlogconv_live_la_LDFLAGS = $(LIBRARY_LDFLAGS)
+include_HEADERS += src/binlogconv-live.h
+pkgconfig_DATA += binlogconv-live.pc
 
 bin_PROGRAMS += binlogconv-relay
 binlogconv_relay_LDADD = liblive.la libcore.la $(RELAY_LIBS) -lmsgpuck
@@ -445,6 +469,7 @@ tests_unit_test_th2_batch_SOURCES = tests/unit/test_th2_batch.c src/relay/th2_ba
 
 cli_tests = \
 	tests/cli/test_archives.py \
+	tests/cli/test_option_lists.py \
 	tests/cli/test_output_dir.py \
 	tests/cli/test_progress.py \
 	tests/cli/test_schema.py \
@@ -472,13 +497,36 @@ bench: all
 tidy-flags:
 	@echo -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS)
 
+# Debian packages, built from the release archive, in deb/.
+if !RELAY
+DEB_PROFILES = ,pkg.binlogconv.norelay
+endif
+deb: dist
+	rm -rf deb && mkdir deb && tar -xzf $(distdir).tar.gz -C deb
+	cd deb/$(distdir) && unset MAKEFLAGS MAKELEVEL && DEB_BUILD_OPTIONS="nocheck $$DEB_BUILD_OPTIONS" \
+		dpkg-buildpackage --build=binary --no-sign --build-profiles=nocheck$(DEB_PROFILES)
+	rm -rf deb/$(distdir)
+
+check-install: deb
+	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/install/run $(distdir).tar.gz deb
+
+distclean-local:
+	rm -rf deb
+
+.PHONY: deb check-install
+
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
 .PHONY: check-relay check-replay bench tidy-flags
 
 EXTRA_DIST = $(cli_tests) \
+	CONTRIBUTING.md \
+	LICENSE \
 	bootstrap \
+	debian \
+	tests/install \
+	tools/make-completions \
 	testdata \
 	tests/bench \
 	tests/cli/harness.py \

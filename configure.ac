@@ -11,6 +11,8 @@ AM_PROG_AR
 dnl Objects are compiled once, for the programs and both libraries.
 LT_INIT([pic-only])
 PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install the Debian package pkg-config])])
+PKG_INSTALLDIR
 
 dnl BLC_NEED(PREFIX, pkg-config module, Debian package)
 AC_DEFUN([BLC_NEED],
@@ -55,5 +57,5 @@ for flag in -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wconversion -Wsign-conversi
 done
 AC_SUBST([WARNING_CFLAGS])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile binlogconv.pc binlogconv-live.pc])
 AC_OUTPUT
