@@ -60,7 +60,7 @@ BLC_INLINE bool blc_lexer_line_at(blc_lexer *lexer, const uint8_t *from, uint64_
         line->after = stop = lexer->end;
     else
         return false;
-    while (stop > from && BLC_UNLIKELY(stop[-1] <= ' '))
+    while (stop > from && BLC_UNLIKELY(stop[-1] <= ' ') && stop[-1] != '\0')
         stop--;
     line->text = blc_bytes_between(from, stop);
     line->number = number;
