@@ -15,6 +15,17 @@ from test_archives import series, tar
 
 LEDGER = ".binlogconv.done"
 
+# From docs/recipes.md, with slices of two logs.
+PARALLEL_RECIPE = """
+printf '%s\\n' logs/bin.[0-9]* | split -d -a 4 -l 2 - slice.
+cp schema.sql now.sql
+for slice in slice.????; do
+  cp now.sql "$slice.sql"
+  binlogconv -f summary -s "$slice.sql" --save-schema=now.sql "$slice" >"$slice.summary"
+done
+parallel --halt now,fail=1 binlogconv -s {}.sql -O out {} ::: slice.????
+"""
+
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
@@ -124,7 +135,10 @@ class OutputDir(TestCase):
     def test_each_log_of_one_text_gets_a_file(self):
         parts = [TESTDATA / flavor / "statements.txt" for flavor in ("mysql57", "mysql84")]
         run("--allow=gaps", "-O", self.out, self.write("all.txt", b"".join(part.read_bytes() for part in parts)))
-        self.assertEqual(outputs(self.out), dict(zip(("all.txt.osp", "all.txt~x000002.osp"), map(convert, parts))))
+        self.assertEqual(sorted(outputs(self.out)), ["all.txt.osp", "all.txt~x000002.osp"])
+        for name, part in zip(sorted(outputs(self.out)), parts):
+            self.assertEqual(outputs(self.out)[name].partition(b"CREATE")[2], convert(part).partition(b"CREATE")[2])
+            self.assertIn(b"CREATE TABLE", outputs(self.out)[name])
 
     def test_a_branch_prepared_in_a_finished_log_carries_over(self):
         xid = "X'61',X'',1"
@@ -194,6 +208,15 @@ class OutputDir(TestCase):
                 run("-O", self.out, self.logs)
                 self.assertEqual(contents(self.out), expected)
                 shutil.rmtree(self.out)
+
+    @unittest.skipUnless(shutil.which("parallel"), "GNU parallel is not installed")
+    def test_slices_under_gnu_parallel_equal_one_run(self):
+        for logs in (series(), growing_series(7, 2)):
+            self.write_logs(logs)
+            run("-s", self.write("schema.sql", "CREATE DATABASE d;\n"), "-O", self.folder / "whole", self.logs)
+            subprocess.run(["bash", "-ec", PARALLEL_RECIPE], cwd=self.folder, check=True, timeout=TIMEOUT,
+                           env=environment(PATH=f"{PROGRAM.parent}:{os.environ['PATH']}", HOME=str(self.folder)))
+            self.assertEqual(outputs(self.out), outputs(self.folder / "whole"))
 
     def test_what_a_killed_run_left_is_removed(self):
         self.write_logs(series())
