@@ -87,8 +87,10 @@ static char *put_labels(blc_row_writer *writer, char *to, const blc_column *colu
     writer->converted.size = 0;
     /* Only a number reaches an ENUM's invalid value. */
     if ((number == 0 && column->type == BLC_COLUMN_ENUM) ||
-        !blc_add_labels(&writer->converted, column, number) || writer->converted.failed)
+        !blc_add_labels(&writer->converted, column, number))
         return blc_put_unsigned(to, number);
+    if (blc_buffer_status(&writer->converted, writer->report) != BLC_OK)
+        return NULL;
     blc_buffer_commit(writer->out, to);
     to = resume(writer, blc_literal_room(writer->converted.size));
     return to ? blc_put_text_literal(to, blc_buffer_bytes(&writer->converted)) : NULL;
@@ -102,8 +104,11 @@ static char *put_string(blc_row_writer *writer, char *to, size_t index, blc_cell
         return NULL;
     blc_bytes text = value;
     if (spelling == BLC_SPELL_TRANSCODED &&
-        !blc_transcode(&writer->transcoder, column->charset, value, &writer->converted, &text))
+        !blc_transcode(&writer->transcoder, column->charset, value, &writer->converted, &text)) {
+        if (blc_buffer_status(&writer->converted, writer->report) != BLC_OK)
+            return NULL;
         spelling = BLC_SPELL_BYTES, text = value;
+    }
     if (BLC_UNLIKELY(value.size > cell.size || text.size > cell.size)) {
         blc_buffer_commit(writer->out, to);
         if (!(to = resume(writer, blc_literal_room(value.size + text.size))))
