@@ -76,7 +76,7 @@ blc_status blc_inflate_body(blc_decoder *decoder, blc_reading *reading, blc_byte
 static blc_status decode_commit(blc_decoder *decoder, blc_reading *reading)
 {
     enum { XID_SIZE = 8 };
-    if (reading->body.left < XID_SIZE)
+    if (reading->body.left != XID_SIZE)
         return blc_fail_event(decoder, "an Xid");
     blc_end_transaction(decoder);
     return blc_yield(decoder, reading, BLC_EVENT_COMMIT);
@@ -279,12 +279,33 @@ static bool is_sound(blc_decoder *decoder, const blc_raw_event *raw, bool matche
     return matches == (decoder->checksums == BLC_CHECKSUMS_ON);
 }
 
+/* Without a checksum, a damaged type could make rows pass for an event that means nothing. Its place gives it
+ * away: rows follow their table maps, and only the end of a transaction can cut their statement short. */
+static bool may_follow_table_map(const blc_decoder *decoder, const uint8_t *header)
+{
+    uint8_t type = header[BLC_HEADER_TYPE];
+    if (type == BLC_RAW_QUERY || type == BLC_RAW_XID)
+        return decoder->mappings_size == 0;
+    if (type == BLC_RAW_HEARTBEAT || type == BLC_RAW_HEARTBEAT_V2)
+        return blc_load_le(header, 4) == 0;
+    return type == BLC_RAW_TABLE_MAP || (type >= BLC_RAW_WRITE_ROWS_V0 && type <= BLC_RAW_DELETE_ROWS_V1) ||
+           (type >= BLC_RAW_WRITE_ROWS && type <= BLC_RAW_DELETE_ROWS) ||
+           type == BLC_RAW_PARTIAL_UPDATE_ROWS ||
+           (type >= BLC_RAW_WRITE_ROWS_COMPRESSED_V1 && type <= BLC_RAW_DELETE_ROWS_COMPRESSED);
+}
+
 BLC_INLINE blc_status verify_and_decode(blc_decoder *decoder, const blc_raw_event *raw)
 {
     if (BLC_UNLIKELY(raw->bytes.size < BLC_HEADER_SIZE ||
                      blc_header_size(raw->bytes.data) != raw->bytes.size))
         return blc_fail(decoder->report, BLC_CORRUPT, "an event is not of the size that its header gives");
     bool unchecked = decoder->checksums == BLC_CHECKSUMS_OFF && decoder->log->description.size > 0;
+    if (unchecked && decoder->mapping_count > 0 && !decoder->log->from_text &&
+        !may_follow_table_map(decoder, raw->bytes.data))
+        return blc_fail(decoder->report, BLC_CORRUPT,
+                        "the log is damaged: an event of type %u stands where the rows of %s.%s belong",
+                        raw->bytes.data[BLC_HEADER_TYPE], decoder->mappings[0].table->database,
+                        decoder->mappings[0].table->name);
     bool matches = !unchecked && blc_checksum_matches(raw->bytes);
     if (BLC_UNLIKELY(!matches || decoder->checksums != BLC_CHECKSUMS_ON) && !unchecked &&
         !is_sound(decoder, raw, matches))

@@ -35,9 +35,8 @@ typedef struct reader {
     blc_log *log;                     /* NULL before a description */
     uint64_t position;                /* of the next event; 0 before the magic number */
     positions positions;
-    bool streamed;    /* an artificial Rotate has announced the next description */
-    bool relay;       /* the current file is a relay log */
-    bool after_magic; /* no description has come since */
+    bool streamed; /* an artificial Rotate has announced the next description */
+    bool relay;    /* the current file is a relay log */
     bool cut;
 } reader;
 
@@ -77,23 +76,31 @@ static blc_status end_log(reader *r, const char *cut)
     return status;
 }
 
-/* `description` is empty if the input ends before it. */
-static blc_status start_log(reader *r, blc_bytes description, bool in_use)
+/* Makes the log that the following events belong to. `description` is empty if the input ends before it. */
+static blc_status describe(reader *r, blc_bytes description)
 {
-    if (!(r->log = blc_log_new(r->path, r->name[0] ? r->name : NULL)))
+    blc_log *log = blc_log_new(r->path, r->name[0] ? r->name : NULL);
+    if (!log)
         return blc_fail_memory(r->report);
+    bool in_use = r->log && r->log->in_use;
+    blc_release(r->log);
+    r->log = log;
+    if (description.size > 0)
+        BLC_TRY(blc_describe_log(log, description, r->report));
+    log->in_use |= in_use;
+    r->relay = log->relay = r->relay || log->relay;
+    blc_decoder_start(r->decoder, log);
+    return BLC_OK;
+}
+
+static blc_status start_log(reader *r, blc_bytes description)
+{
+    BLC_TRY(describe(r, description));
     blc_event start = {.kind = BLC_EVENT_LOG_START, .size = (uint32_t)description.size};
-    r->log->relay = r->relay;
-    if (description.size > 0) {
-        BLC_TRY(blc_describe_log(r->log, description, r->report));
-        start.time.seconds = (uint32_t)blc_load_le(description.data, 4);
-    }
-    r->log->in_use |= in_use;
-    r->relay = r->log->relay;
+    start.time.seconds = description.size > 0 ? (uint32_t)blc_load_le(description.data, 4) : 0;
     /* MariaDB's text gives the thread id anew in each log, and has to yield the same script. */
     if (r->log->mariadb)
         r->tracker.settings.known &= ~(1U << BLC_SET_PSEUDO_THREAD_ID);
-    blc_decoder_start(r->decoder, r->log);
     return yield_mark(r, start);
 }
 
@@ -105,23 +112,26 @@ static bool has_true_positions(const blc_log *log)
 
 static blc_status take_description(reader *r, blc_bytes description)
 {
-    bool in_use = r->log && r->log->in_use;
-    BLC_TRY(end_log(r, NULL));
-    if (!r->after_magic && !r->streamed)
+    bool announced = r->streamed || (r->log && r->next_name[0]);
+    if (r->log && (r->relay || !announced)) {
+        /* The source's description changes how a relay log is read, but starts no log. */
         r->relay = true;
-    if (!r->relay && r->streamed) {
-        strcpy(r->name, r->next_name);
+        BLC_TRY(describe(r, description));
+    } else {
+        BLC_TRY(end_log(r, NULL));
+        if (announced)
+            memcpy(r->name, r->next_name, sizeof r->name);
         r->position = MAGIC_SIZE;
+        BLC_TRY(start_log(r, description));
     }
     r->next_name[0] = '\0';
-    BLC_TRY(start_log(r, description, r->relay && in_use));
 
     /* A server clears the position of the description when it sends a log from its middle. */
     bool from_stream = r->streamed || blc_header_end_position(description.data) == 0;
     r->positions = r->relay || !has_true_positions(r->log) ? POSITIONS_IGNORED
                    : from_stream                           ? POSITIONS_TAKEN
                                                            : POSITIONS_CHECKED;
-    r->streamed = r->after_magic = false;
+    r->streamed = false;
     r->position += description.size;
     return BLC_OK;
 }
@@ -252,7 +262,7 @@ static blc_status take_magic(reader *r, blc_bytes magic)
 {
     if (r->position > 0) {
         BLC_TRY(end_log(r, NULL));
-        strcpy(r->name, r->next_name);
+        memcpy(r->name, r->next_name, sizeof r->name);
     }
     r->position = 0;
     if (blc_bytes_equal(magic, ENCRYPTED_MAGIC))
@@ -260,7 +270,6 @@ static blc_status take_magic(reader *r, blc_bytes magic)
     if (!blc_bytes_equal(magic, BLC_BINARY_MAGIC))
         return blc_fail(r->report, BLC_CORRUPT, "this is not a binary log");
     r->position = MAGIC_SIZE;
-    r->after_magic = true;
     r->relay = r->streamed = false;
     return BLC_OK;
 }
@@ -332,7 +341,7 @@ static blc_status close_input(blc_front *front)
     const char *cut = !r->log  ? "the log ends before its format description does"
                       : r->cut ? "the log ends inside an event"
                                : NULL;
-    blc_status status = r->log ? BLC_OK : start_log(r, BLC_LITERAL(""), false);
+    blc_status status = r->log ? BLC_OK : start_log(r, BLC_LITERAL(""));
     if (status == BLC_OK)
         status = end_log(r, cut);
     return status == BLC_OK ? status : blc_locate(r->report, status, here(r));

@@ -152,13 +152,14 @@ blc_status blc_decode_query(blc_decoder *decoder, blc_reading *reading)
     }
 
     if (BLC_UNLIKELY(status.changes_nothing)) {
-        blc_end_transaction(decoder);
-        return BLC_OK;
-    }
-    if (BLC_UNLIKELY(reading->type == BLC_RAW_QUERY_COMPRESSED))
+        /* Its GTID still needs a statement to end it. */
+        reading->body.left = 0;
+        event->error_code = 0;
+    } else if (BLC_UNLIKELY(reading->type == BLC_RAW_QUERY_COMPRESSED)) {
         BLC_TRY(blc_inflate_body(decoder, reading, BLC_LITERAL("")));
-    else if (BLC_UNLIKELY(reading->type == BLC_RAW_EXECUTE_LOAD_QUERY))
+    } else if (BLC_UNLIKELY(reading->type == BLC_RAW_EXECUTE_LOAD_QUERY)) {
         BLC_TRY(rewrite_load(decoder, reading, load));
+    }
     return yield_statement(decoder, reading, database);
 }
 
