@@ -455,7 +455,9 @@ check_PROGRAMS = \
 	tests/unit/test_th2_batch \
 	tests/unit/test_charset \
 	tests/unit/test_catalog \
+	tests/unit/test_damage \
 	tests/unit/test_encoding \
+	tests/unit/test_faults \
 	tests/unit/test_gtid \
 	tests/unit/test_json \
 	tests/unit/test_number \
@@ -467,6 +469,9 @@ check_PROGRAMS = \
 
 tests_unit_test_th2_batch_SOURCES = tests/unit/test_th2_batch.c src/relay/th2_batch.c
 
+tests_unit_test_faults_LDFLAGS = \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup,--wrap=strndup,--wrap=write
+
 cli_tests = \
 	tests/cli/test_archives.py \
 	tests/cli/test_option_lists.py \
@@ -475,7 +480,9 @@ cli_tests = \
 	tests/cli/test_schema.py \
 	tests/cli/test_script.py \
 	tests/cli/test_usage.py \
+	tests/cli/test_damage.py \
 	tests/cli/test_json.py \
+	tests/cli/test_limits.py \
 	tests/cli/test_summary.py \
 	tests/cli/test_undo.py \
 	$(END)
@@ -492,6 +499,34 @@ check-replay: all
 
 bench: all
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
+
+# Fuzzing, with clang: make fuzz [FUZZ_TARGETS='json ddl'] [FUZZ_SECONDS=60]. `make check` replays a small corpus.
+FUZZ_TARGETS = events text json ddl input
+FUZZ_SECONDS = 600
+fuzz_sources = \
+	tests/fuzz/ddl.c \
+	tests/fuzz/events.c \
+	tests/fuzz/input.c \
+	tests/fuzz/json.c \
+	tests/fuzz/support.c \
+	tests/fuzz/targets.h \
+	tests/fuzz/text.c \
+	$(END)
+check_PROGRAMS += tests/fuzz/replay
+tests_fuzz_replay_SOURCES = tests/fuzz/replay.c $(fuzz_sources)
+
+fuzzers: config.h
+	@$(MAKE) -s -f $(srcdir)/tests/fuzz/fuzz.mk srcdir='$(srcdir)' libraries='$(libcore_la_LIBADD) $(LIBS)' \
+		includes='$(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS)' sources='$(libcore_la_SOURCES) $(fuzz_sources)' \
+		$$(printf 'fuzz-build/fuzz-%s ' $(FUZZ_TARGETS))
+
+fuzz: fuzzers
+	@for target in $(FUZZ_TARGETS); do $(srcdir)/tests/fuzz/run $$target $(FUZZ_SECONDS) || exit; done
+
+clean-local:
+	rm -rf fuzz-build
+
+.PHONY: fuzz fuzzers
 
 # How .ci/run has clang-tidy read the sources.
 tidy-flags:
@@ -531,8 +566,14 @@ EXTRA_DIST = $(cli_tests) \
 	tests/bench \
 	tests/cli/harness.py \
 	tests/relay \
+	tests/fuzz/corpus \
+	tests/fuzz/entry.c \
+	tests/fuzz/fuzz.mk \
+	tests/fuzz/run \
+	tests/fuzz/seeds.py \
 	tests/replay \
 	tools/make-charset-tables \
+	tests/unit/conversion.h \
 	tests/unit/seeded.h \
 	tools/powers-of-ten.py \
 	$(END)
