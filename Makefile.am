@@ -464,6 +464,7 @@ check_PROGRAMS = \
 	tests/unit/test_scalar \
 	tests/unit/test_scan \
 	tests/unit/test_spool \
+	tests/unit/test_text \
 	tests/unit/test_token \
 	$(END)
 
@@ -484,6 +485,7 @@ cli_tests = \
 	tests/cli/test_json.py \
 	tests/cli/test_limits.py \
 	tests/cli/test_summary.py \
+	tests/cli/test_text.py \
 	tests/cli/test_undo.py \
 	$(END)
 

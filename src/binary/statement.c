@@ -6,21 +6,6 @@
 #include "event/context.h"
 #include "value/scalar.h"
 
-/* Whether an ALTER DATABASE goes straight on to its options, and so means the default database. */
-static bool lacks_database_name(blc_bytes sql, blc_dialect dialect)
-{
-    static const char *const options[] = {"DEFAULT", "CHARACTER",  "CHAR", "CHARSET",
-                                          "COLLATE", "ENCRYPTION", "READ", "COMMENT"};
-    blc_tokenizer tokenizer = blc_statement_open(sql, dialect);
-    (void)blc_sql_next(&tokenizer);
-    (void)blc_sql_next(&tokenizer);
-    blc_token next = blc_sql_next(&tokenizer);
-    for (size_t i = 0; i < BLC_COUNT(options); i++)
-        if (blc_token_is(next, options[i]))
-            return true;
-    return false;
-}
-
 /* A NUL follows `database`. */
 BLC_INLINE bool use_database(blc_session_tracker *tracker, blc_bytes database)
 {
@@ -79,10 +64,10 @@ static blc_status rewrite_load(blc_decoder *decoder, blc_reading *reading, load_
 static blc_status follow_definition(blc_decoder *decoder, blc_event *event, blc_bytes database)
 {
     if (event->statement == BLC_SQL_CREATE_TABLE &&
-        (decoder->in_transaction || blc_bytes_end_with(event->data, BLC_LITERAL(" START TRANSACTION"))))
+        blc_statement_is_server_written(event->data, decoder->in_transaction))
         event->flags |= BLC_SERVER_WRITTEN;
     if (event->statement == BLC_SQL_ALTER_DATABASE &&
-        lacks_database_name(event->data, event->session->dialect)) {
+        blc_statement_lacks_database_name(event->data, event->session->dialect)) {
         if (!use_database(decoder->tracker, database))
             return blc_fail_event(decoder, "a Query");
         if (!(event->session = blc_tracker_session(decoder->tracker)))

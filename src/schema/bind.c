@@ -178,8 +178,9 @@ static blc_table *bind_map(blc_catalog *catalog, const blc_table *map)
     blc_qualified name = {map->database, map->name};
     blc_entry *entry = blc_catalog_find(catalog, blc_table_address(name));
     blc_facts facts = current_facts(catalog, entry, name);
-    if (facts.knowledge == BLC_KNOWN &&
-        (facts.why = blc_definition_misfit(&catalog->space, &facts.definition, map)))
+    if (facts.knowledge == BLC_KNOWN && /* rows from ### lines may already have been found not to fit */
+        (facts.why = map->why_unknown ? map->why_unknown
+                                      : blc_definition_misfit(&catalog->space, &facts.definition, map)))
         facts.knowledge = BLC_UNKNOWN;
     blc_table *table = blc_table_copy(map);
     if (table && complete(catalog, table, entry, &facts))

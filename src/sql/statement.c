@@ -116,3 +116,29 @@ blc_statement_kind blc_statement_classify(blc_bytes sql, blc_dialect dialect)
         return BLC_SQL_COMMIT;
     return classify_by_tokens(sql, dialect);
 }
+
+bool blc_statement_lacks_database_name(blc_bytes sql, blc_dialect dialect)
+{
+    static const char *const options[] = {"DEFAULT", "CHARACTER",  "CHAR", "CHARSET",
+                                          "COLLATE", "ENCRYPTION", "READ", "COMMENT"};
+    blc_tokenizer tokenizer = blc_statement_open(sql, dialect);
+    (void)blc_sql_next(&tokenizer);
+    (void)blc_sql_next(&tokenizer);
+    blc_token next = blc_sql_next(&tokenizer);
+    for (size_t i = 0; i < BLC_COUNT(options); i++)
+        if (blc_token_is(next, options[i]))
+            return true;
+    return false;
+}
+
+bool blc_statement_is_server_written(blc_bytes sql, bool in_transaction)
+{
+    if (blc_bytes_end_with(sql, BLC_LITERAL(" START TRANSACTION")))
+        return true;
+    /* In statement format the user's own CREATE .. SELECT may be inside a transaction. */
+    blc_tokenizer tokenizer = blc_tokenizer_over(sql, (blc_dialect){0});
+    for (blc_token token; in_transaction && (token = blc_sql_next(&tokenizer)).kind != BLC_TOKEN_END;)
+        if (blc_token_is(token, "SELECT"))
+            return false;
+    return in_transaction;
+}

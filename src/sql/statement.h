@@ -51,6 +51,12 @@ static inline bool blc_statement_is_control(blc_statement_kind kind)
 
 blc_statement_kind blc_statement_classify(blc_bytes sql, blc_dialect dialect);
 
+/* Whether an ALTER DATABASE goes straight on to its options, and so means the default database. */
+bool blc_statement_lacks_database_name(blc_bytes sql, blc_dialect dialect);
+
+/* Whether a CREATE TABLE is the one that a server logs in place of a CREATE .. SELECT. */
+bool blc_statement_is_server_written(blc_bytes sql, bool in_transaction);
+
 /* A tokenizer at the statement's verb: past MariaDB's `SET STATEMENT ... FOR` and `ANALYZE` prefixes. */
 blc_tokenizer blc_statement_open(blc_bytes sql, blc_dialect dialect);
 

@@ -48,7 +48,7 @@ void blc_assembler_open(blc_assembler *self, const char *path)
     self->logs.path = path;
     self->lexer.line = 1;
     self->garbled = self->has_content = self->has_log = false;
-    self->remnant_line = 0;
+    self->remnant_line = self->use_line = 0;
     self->cut = NULL;
     leave_run(self);
 }
@@ -550,7 +550,7 @@ BLC_INLINE blc_status take_line(blc_assembler *self, blc_line *line)
     if (is_comment)
         return take_comment(self, line);
     if (line->text.size == 0)
-        return pass(self, line);
+        return line->text.data[0] == '\0' ? take_margin(self, line) : pass(self, line);
     if (self->expected == BLC_EXPECT_EVENT)
         return take_margin(self, line);
     if (blc_bytes_equal(line->text, BLC_LITERAL("BINLOG '")) && self->expected != BLC_EXPECT_ROWS) {

@@ -4,6 +4,8 @@
 
 #include "binary/table_map.h"
 
+enum { WIDEST_CHARACTER = 4 };
+
 static void free_layout(blc_layout *layout)
 {
     blc_release(layout->table);
@@ -79,7 +81,7 @@ void blc_layout_disown(blc_layout *layout)
 {
     blc_release(layout->table);
     layout->table = NULL;
-    layout->is_defined = layout->is_exact = false;
+    layout->is_defined = layout->is_exact = layout->has_true_sizes = false;
     layout->evidence.size = 0;
 }
 
@@ -95,10 +97,14 @@ static blc_status define(blc_layouts *layouts, blc_layout *layout, blc_table *de
     blc_table *table = blc_table_copy(definition);
     if (!table)
         return blc_fail_memory(layouts->report);
-    layout->is_defined = layout->is_exact = true;
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].type == BLC_COLUMN_CHAR || table->columns[i].type == BLC_COLUMN_VARCHAR)
-            layout->is_exact &= table->columns[i].charset != NULL;
+    layout->is_defined = layout->is_exact = layout->has_true_sizes = true;
+    for (const blc_column *column = table->columns; column < table->columns + table->column_count; column++)
+        if ((column->type == BLC_COLUMN_CHAR || column->type == BLC_COLUMN_VARCHAR) && !column->charset) {
+            /* Its length is for the widest characters, and decides the size of a value's prefix. */
+            layout->is_exact = false;
+            layout->has_true_sizes &=
+                column->length <= UINT8_MAX || column->length / WIDEST_CHARACTER > UINT8_MAX;
+        }
     return install(layouts, layout, table);
 }
 
@@ -149,6 +155,7 @@ blc_status blc_layout_adopt(blc_layouts *layouts, blc_layout *layout, blc_table 
     layout->is_exact = true;
     for (size_t i = 0; i < draft->column_count; i++)
         layout->is_exact &= layout->evidence.data[i] == BLC_DECLARED;
+    layout->has_true_sizes = layout->is_exact;
     if (layout->why_unknown.size > 0)
         draft->why_unknown = blc_object_copy(draft, blc_buffer_bytes(&layout->why_unknown));
     return install(layouts, layout, draft);

@@ -15,7 +15,8 @@ typedef struct blc_layout {
     blc_table *table;      /* NULL until a row has been seen, or a definition found */
     blc_table *definition; /* as the catalog last gave it; may be NULL */
     bool is_defined;       /* `table` follows the definition */
-    bool is_exact;         /* values are stored as in the log, so that they have the same sizes */
+    bool is_exact;         /* its columns are those of the log's table map */
+    bool has_true_sizes;   /* at least, its values take as many bytes as in the log */
     bool has_triggers;
     uint64_t generation;
     unsigned tolerated; /* for its user: the losses that have had their warning */

@@ -73,9 +73,11 @@ blc_span_outcome blc_lexer_find_statement(blc_lexer *lexer, const blc_line *firs
             continue;
 
         blc_token open = skim_to(&tokenizer, stop);
-        verdict found = open.unclosed ? GOES_ON : is_usual ? ENDS : judge_by_sequel(lexer, &line);
-        if (open.kind == BLC_TOKEN_COMMENT && lexer->ending == BLC_ENDING_OWN_LINE)
-            found = GOES_ON;
+        verdict found =
+            open.kind == BLC_TOKEN_END && is_usual ? ENDS
+            : open.unclosed || (open.kind == BLC_TOKEN_COMMENT && lexer->ending == BLC_ENDING_OWN_LINE)
+                ? GOES_ON
+                : judge_by_sequel(lexer, &line);
         if (BLC_LIKELY(found == ENDS)) {
             bool crlf = span->lines > 1 && ends_in_crlf(&line, start);
             if (own_line && stop > start) {

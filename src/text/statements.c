@@ -65,21 +65,6 @@ static blc_status read_command(blc_assembler *self, const blc_line *first, bool 
     return BLC_OK;
 }
 
-/* Whether a CREATE TABLE is the one that a server logs in place of a CREATE .. SELECT. */
-static bool is_server_written(const blc_assembler *self, blc_bytes sql)
-{
-    if (blc_bytes_end_with(sql, BLC_LITERAL(" START TRANSACTION")))
-        return true;
-    if (!self->in_transaction)
-        return false;
-    /* In statement format the user's own text may be inside a transaction. */
-    blc_tokenizer tokenizer = blc_tokenizer_over(sql, (blc_dialect){0});
-    for (blc_token token; (token = blc_sql_next(&tokenizer)).kind != BLC_TOKEN_END;)
-        if (blc_token_is(token, "SELECT"))
-            return false;
-    return true;
-}
-
 /* The server escapes line breaks in its strings, so its CREATE TABLE ends at the first terminator. */
 static bool starts_server_written(const blc_assembler *self, const blc_line *line)
 {
@@ -90,7 +75,21 @@ static bool starts_server_written(const blc_assembler *self, const blc_line *lin
         memmem(start, (size_t)(self->lexer.end - start), BLC_TERMINATOR.data, BLC_TERMINATOR.size);
     while (stop && stop[-1] <= ' ')
         stop--;
-    return stop && is_server_written(self, blc_bytes_between(start, stop));
+    return stop && blc_statement_is_server_written(blc_bytes_between(start, stop), self->in_transaction);
+}
+
+static blc_status inspect_definition(blc_assembler *self, blc_event *event)
+{
+    blc_verbose_notice_ddl(self->verbose);
+    if (event->statement == BLC_SQL_CREATE_TABLE &&
+        blc_statement_is_server_written(event->data, self->in_transaction))
+        event->flags |= BLC_SERVER_WRITTEN;
+    if (event->statement != BLC_SQL_ALTER_DATABASE || self->use_line > event->line ||
+        !blc_statement_lacks_database_name(event->data, event->session->dialect))
+        return BLC_OK;
+    return blc_tolerate(self->report, BLC_ALLOW_LOSSY, blc_text_place(&self->logs, event->line),
+                        "this ALTER DATABASE names no database, and mysqlbinlog does not show which was in "
+                        "use; convert the binary log itself");
 }
 
 static void follow_statement(blc_assembler *self, blc_statement_kind kind)
@@ -99,9 +98,7 @@ static void follow_statement(blc_assembler *self, blc_statement_kind kind)
         self->in_transaction = true;
     else if (kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK || kind == BLC_SQL_XA_END)
         self->in_transaction = false;
-    else if (blc_statement_defines(kind))
-        blc_verbose_notice_ddl(self->verbose);
-    if (kind == BLC_SQL_DROP_DATABASE)
+    else if (kind == BLC_SQL_DROP_DATABASE)
         (void)BLC_TRACKER_SET_TEXT(&self->commands.tracker, database, BLC_LITERAL(""));
 }
 
@@ -120,8 +117,8 @@ BLC_INLINE blc_status yield_statement(blc_assembler *self, blc_event *event)
 
         blc_assembler_drop_context(self);
     }
-    if (BLC_UNLIKELY(kind == BLC_SQL_CREATE_TABLE) && is_server_written(self, event->data))
-        event->flags |= BLC_SERVER_WRITTEN;
+    if (BLC_UNLIKELY(blc_statement_defines(kind)))
+        BLC_TRY(inspect_definition(self, event));
     if (BLC_UNLIKELY(self->garbled) && !(blc_is_ascii(event->data) && blc_is_ascii(event->context) &&
                                          blc_is_ascii(blc_bytes_of(event->session->settings.database))))
         event->flags |= BLC_GARBLED;
@@ -173,6 +170,7 @@ static blc_status take_use(blc_assembler *self, const blc_line *line)
 {
     const size_t verb_size = BLC_LITERAL("use ").size;
     blc_bytes command = line->text;
+    self->use_line = line->number;
     notice_ending(&self->lexer, command);
     BLC_TRY(read_command(self, line, blc_bytes_contain(command, BLC_LITERAL("`")), &command));
     if (command.size < verb_size)

@@ -237,7 +237,7 @@ static bool has_sequel(const blc_verbose *self)
 static blc_status leave_event(blc_verbose *self, bool all)
 {
     blc_row_events *events = self->events;
-    self->sizes_agree &= self->layout->is_exact && self->filled == room(self);
+    self->sizes_agree &= self->layout->has_true_sizes && self->filled == room(self);
     for (; all && has_sequel(self); events->first++) {
         const blc_announced *sequel = &events->announced[events->first];
         self->sizes_agree = false;
