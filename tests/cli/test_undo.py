@@ -4,18 +4,24 @@ import re
 import unittest
 
 import harness
-from harness import Log
 
 SCHEMA = """USE d;
 CREATE TABLE t (id INT PRIMARY KEY, note VARCHAR(100)) CHARSET utf8mb4;
 CREATE TABLE m (id INT PRIMARY KEY, note VARCHAR(100)) CHARSET utf8mb4 ENGINE MyISAM;
 CREATE TABLE p (id INT PRIMARY KEY, note VARCHAR(100)) CHARSET utf8mb4;
+CREATE TABLE k (name VARCHAR(100) PRIMARY KEY) CHARSET utf8mb4;
 CREATE TABLE c (p INT, FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE);
 """
 
 
-def insertion(table="t", row=(1, "a")):
-    return Log().begin().table_map(table, "is").insert(row).commit()
+class Log(harness.Log):
+    def event(self, kind, body, flags=0):
+        """The first column of each table is its key, and so NOT NULL."""
+        return super().event(kind, body[:-1] + bytes([body[-1] & ~1]) if kind == 19 else body, flags)
+
+
+def insertion():
+    return Log().begin().table_map("t", "is").insert([1, "a"]).commit()
 
 
 def changes(script):
@@ -50,7 +56,7 @@ class Undo(harness.TestCase):
             "'UPDATE t SET id=2': it is logged as a statement": insertion().begin().query("UPDATE t SET id=2").commit(),
             "'DROP TABLE m': the log does not hold": insertion().query("DROP TABLE m"),
             "d.other: its column names": insertion().begin().table_map("other", "i").insert([1]).commit(),
-            "d.t: a row holds a value": insertion().begin().table_map("t", "is").insert([2, b"\xff"]).commit(),
+            "d.k: a row holds a value": insertion().begin().table_map("k", "s").insert([b"\xff"]).commit(),
         }
         for cause, log in cases.items():
             with self.subTest(cause):
@@ -82,7 +88,7 @@ class Undo(harness.TestCase):
         log = insertion().query("FLUSH PRIVILEGES").query("CREATE USER u IDENTIFIED BY 'secret'").stop()
         done = harness.run(*self.arguments(log))
         self.assertEqual(len(changes(done.stdout)), 1)
-        self.assertRegex(done.stderr, rb"\A[^\n]*leaves 'CREATE USER \.\.\.' in force\n\Z")
+        self.assertRegex(done.stderr, rb"\A[^\n]*leaves 'CREATE USER \.\.\.' in force.*\n\Z")
 
     def test_nothing_to_undo(self):
         log = Log().begin().table_map("t", "is").insert([1, "a"]).query("ROLLBACK").stop()

@@ -40,7 +40,7 @@ class Undo(servers.ServerTest):
     def assert_conflict(self, pattern, *options):
         """However the script is run, it says so and changes nothing."""
         script, rows = self.script(*options), self.server.snapshot()
-        source = ["--force", "--execute", f"source {self.write('undo.sql', script)}"]
+        source = ["--loose-commands", "--force", "--execute", f"source {self.write('undo.sql', script)}"]
         for way in ([], ["--force"], source):
             done = servers.attempt(*self.server.client(*way), stdin=script)
             self.assertRegex(done.stderr.decode(), pattern)
