@@ -33,7 +33,7 @@ static void leave_run(blc_assembler *self)
 {
     self->expected = BLC_EXPECT_EVENT;
     self->lexer.ending = BLC_ENDING_UNKNOWN;
-    self->has_preamble = self->short_form = self->in_transaction = false;
+    self->has_preamble = self->short_form = self->in_transaction = self->in_alter_phase = false;
     self->logs.next_name[0] = '\0';
     self->logs.tool = BLC_TOOL_UNKNOWN;
     self->margin_size = self->time_text.size = 0;
@@ -146,6 +146,7 @@ static blc_status open_gtid(blc_assembler *self, blc_bytes text)
         self->gtid = (blc_gtid_event){0};
         if (!blc_gtid_parse(&self->gtid.gtid, blc_cursor_until(&fields, ' ')))
             return blc_fail(self->report, BLC_CORRUPT, "the GTID of this event is damaged");
+        self->in_alter_phase = blc_bytes_contain(blc_cursor_rest(&fields), BLC_LITERAL(" ALTER"));
         BLC_TRY(blc_assembler_yield_gtid(self));
         self->expected = BLC_EXPECT_BEGIN;
         return BLC_OK;
@@ -513,7 +514,8 @@ static blc_status take_base64(blc_assembler *self)
         lexer->starved = true;
         return BLC_OK;
     }
-    if (BLC_LIKELY(blc_bytes_equal(line.text, BLC_LITERAL("'/*!*/;")))) {
+    if (BLC_LIKELY(blc_bytes_equal(line.text, BLC_LITERAL("'/*!*/;"))) ||
+        blc_bytes_equal(line.text, BLC_LITERAL("' *//*!*/;"))) {
         self->expected = BLC_EXPECT_NO_ROWS;
         BLC_TRY(blc_row_events_end_block(&self->row_events, lexer->line));
         return pass(self, &line);

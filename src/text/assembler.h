@@ -58,6 +58,7 @@ typedef struct blc_assembler {
     uint16_t error_code;
     bool is_compressed;
     bool in_transaction;
+    bool in_alter_phase;      /* its GTID is of MariaDB's two-phase ALTER */
     uint64_t use_line;        /* of the latest `use` */
     blc_header context_start; /* the first header of the context; its size is that of them all */
 } blc_assembler;

@@ -128,8 +128,24 @@ BLC_INLINE blc_status yield_statement(blc_assembler *self, blc_event *event)
     return BLC_OK;
 }
 
+/* MariaDB prints each phase of a two-phase ALTER as a BINLOG block, in a comment if it changes nothing. */
+static blc_status open_alter_phase(blc_assembler *self, const blc_line *line)
+{
+    if (!blc_bytes_end_with(line->text, BLC_LITERAL("BINLOG '")))
+        return blc_fail(self->report, BLC_UNSUPPORTED,
+                        "the text has a two-phase ALTER only as a comment; convert the binary log itself, or "
+                        "print it without --base64-output");
+    blc_verbose_notice_ddl(self->verbose);
+    self->in_alter_phase = false;
+    self->expected = BLC_EXPECT_BASE64;
+    blc_lexer_pass(&self->lexer, line);
+    return BLC_OK;
+}
+
 static blc_status take_statement(blc_assembler *self, const blc_line *line)
 {
+    if (BLC_UNLIKELY(self->in_alter_phase))
+        return open_alter_phase(self, line);
     const blc_header *header = &self->logs.headers.current;
     const blc_session *session = blc_tracker_session(&self->commands.tracker);
     if (BLC_UNLIKELY(!session))
