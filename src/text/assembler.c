@@ -505,11 +505,29 @@ BLC_INLINE blc_status take_comment(blc_assembler *self, blc_line *line)
     return take_remark(self, line);
 }
 
+/* A copy from a terminal has blanks at the end of each line. */
+static blc_status take_padded_base64(blc_assembler *self, const blc_line *line)
+{
+    uint64_t number = line->number;
+    size_t used;
+    self->scratch.size = 0;
+    blc_buffer_add(&self->scratch, line->text);
+    blc_buffer_add_byte(&self->scratch, '\n');
+    BLC_TRY(blc_buffer_status(&self->scratch, self->report));
+    BLC_TRY(blc_row_events_read_base64(&self->row_events, blc_buffer_bytes(&self->scratch), &number, &used));
+    return used > 0 ? pass(self, line)
+                    : blc_fail_at(self->report, BLC_CORRUPT, here(self),
+                                  "the BINLOG block is damaged: this line is not base64");
+}
+
 static blc_status take_base64(blc_assembler *self)
 {
     blc_lexer *lexer = &self->lexer;
     blc_line line;
-    BLC_TRY(blc_row_events_read_base64(&self->row_events, lexer));
+    size_t used;
+    BLC_TRY(blc_row_events_read_base64(&self->row_events, blc_bytes_between(lexer->next, lexer->end),
+                                       &lexer->line, &used));
+    lexer->next += used;
     if (!blc_lexer_peek(lexer, &line)) {
         lexer->starved = true;
         return BLC_OK;
@@ -527,8 +545,7 @@ static blc_status take_base64(blc_assembler *self)
         return pass(self, &line);
     if (!blc_line_is_whole(&line))
         return blc_assembler_cut(self, "the input ends inside a BINLOG block");
-    return blc_fail_at(self->report, BLC_CORRUPT, here(self),
-                       "the BINLOG block is damaged: this line is not base64");
+    return take_padded_base64(self, &line);
 }
 
 /* The lines between the header of MySQL's GTID event and the GTID, of which every transaction has several. */

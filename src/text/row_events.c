@@ -139,12 +139,12 @@ static blc_status take_event(blc_row_events *events, blc_bytes bytes, uint64_t l
     return blc_decoder_take(logs->decoder, &raw);
 }
 
-blc_status blc_row_events_read_base64(blc_row_events *events, blc_lexer *lexer)
+blc_status blc_row_events_read_base64(blc_row_events *events, blc_bytes text, uint64_t *line, size_t *used)
 {
     blc_report *report = events->logs->report;
     blc_buffer *decoded = &events->decoded;
-    uint64_t line = lexer->line;
-    lexer->next += blc_base64_decode_lines(decoded, blc_bytes_between(lexer->next, lexer->end), &lexer->line);
+    uint64_t first_line = *line;
+    *used = blc_base64_decode_lines(decoded, text, line);
     BLC_TRY(blc_buffer_status(decoded, report));
 
     blc_cursor cursor = blc_cursor_over(blc_buffer_bytes(decoded));
@@ -155,7 +155,7 @@ blc_status blc_row_events_read_base64(blc_row_events *events, blc_lexer *lexer)
                             "the BINLOG block is damaged: it gives an event the size %" PRIu32, size);
         if (size > cursor.left)
             break;
-        BLC_TRY(take_event(events, blc_cursor_take(&cursor, size), line));
+        BLC_TRY(take_event(events, blc_cursor_take(&cursor, size), first_line));
     }
     if (cursor.left > 0 && cursor.left < decoded->size)
         memmove(decoded->data, cursor.next, cursor.left);

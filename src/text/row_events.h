@@ -48,8 +48,9 @@ void blc_row_events_add_original(blc_row_events *events, blc_bytes line);
 /* Yields the original statement, if one waits. */
 blc_status blc_row_events_yield_original(blc_row_events *events);
 
-/* Reads the lines of base64 that come next, and yields the events that they complete. */
-blc_status blc_row_events_read_base64(blc_row_events *events, blc_lexer *lexer);
+/* Reads the lines of base64 at the start of `text`, counting them in *line, and yields the events that they
+ * complete. */
+blc_status blc_row_events_read_base64(blc_row_events *events, blc_bytes text, uint64_t *line, size_t *used);
 blc_status blc_row_events_end_block(blc_row_events *events, uint64_t line);
 
 /* Drops the announced events before the one at `index`. Rows among them are lost. */

@@ -92,6 +92,10 @@ class SavedForms(harness.TestCase):
         self.assertEqual(statements(text), [sql])
         self.assertEqual(statements(text.replace(b"\n", b"\r\n")), [sql])
 
+    def test_blanks_at_the_ends_of_lines(self):
+        text = sample("mysql84", "rows.txt").replace(b"\n", b"  \n")
+        self.assertEqual(convert(stdin=text), convert(TESTDATA / "mysql84" / "rows.bin"))
+
     def test_hexdump(self):
         dumps = [b" \n# Position  Timestamp   Type\n#      130 22 89 21 5f   11 |.at.5|\n# \t",
                  b" \n# Position\n#           |Timestamp   |Type\n#\n#      2cd  49 4e |Query|\n#\n# Event: \t"]

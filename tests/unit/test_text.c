@@ -86,7 +86,7 @@ static void awkward_text_in_any_split(void **state)
     assert_splits_agree(BLC_LITERAL(awkward),
                         BLC_LITERAL("a/*!*/;\nb# at 5\nINSERT INTO t VALUES ('\n/*!*/;\n# at 400\n')"
                                     " -- it's /*!*/;\n/*\n/*!*/;\n<"));
-    assert_splits_agree(BLC_LITERAL(awkward), BLC_LITERAL(" 540 580 22>a1\nb"));
+    assert_splits_agree(BLC_LITERAL(awkward), BLC_LITERAL(" 540 580 24>a1\nb"));
 }
 
 static void utf16_in_any_split(void **state)
@@ -96,7 +96,7 @@ static void utf16_in_any_split(void **state)
     BLC_ADD(&text, "\xff\xfe\x3d\xd8\x00\xde"); /* the mark, and a pair of surrogates */
     for (const char *at = strchr(awkward, '$'); *at; at++)
         blc_buffer_add_le(&text, (uint8_t)*at, 2);
-    assert_splits_agree(blc_buffer_bytes(&text), BLC_LITERAL(" 540 580 22>a1\nb"));
+    assert_splits_agree(blc_buffer_bytes(&text), BLC_LITERAL(" 540 580 24>a1\nb"));
     blc_buffer_free(&text);
 }
 
