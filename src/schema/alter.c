@@ -143,12 +143,32 @@ static bool is_there_already(const altering *self, const blc_column_change *chan
     return blc_definition_field(self->old, change->field.name) != NULL;
 }
 
+/* MariaDB lets MODIFY replace a column that an earlier clause adds. */
+static bool modifies_new_column(const altering *self, const blc_column_change *change)
+{
+    if (!self->ddl->tokenizer.mariadb || !change->field.type ||
+        !blc_names_match(change->old_name, change->field.name))
+        return false;
+    bool was_there = blc_definition_field(self->old, change->old_name);
+    if (was_there ? !drops(self->alteration, BLC_DROP_COLUMN, change->old_name) : change->conditional)
+        return false;
+    for (const blc_column_change *earlier = self->alteration->columns.items; earlier < change; earlier++)
+        if (!earlier->old_name && blc_names_match(earlier->field.name, change->old_name))
+            return true;
+    return false;
+}
+
 static void place_column(altering *self, const blc_column_change *change)
 {
     blc_field field;
     if (!change->old_name) {
         if (change->conditional && is_there_already(self, change))
             return;
+        field = new_field(self, change);
+    } else if (modifies_new_column(self, change)) {
+        blc_field *added = blc_definition_field(&self->table, change->old_name);
+        if (added)
+            BLC_REMOVE(self->table.fields, added);
         field = new_field(self, change);
     } else if (!blc_definition_field(self->old, change->old_name)) {
         if (!change->conditional)

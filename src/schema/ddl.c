@@ -14,6 +14,8 @@ bool blc_workspace_clear(blc_workspace *space)
         !space->out_of_memory && !space->value.failed && !space->transcoded.failed && !space->text.failed;
     blc_release(space->arena);
     space->arena = NULL;
+    memset(space->first_bytes, 0, space->first_used);
+    space->first_used = 0;
     space->out_of_memory = false;
     blc_buffer_reset(&space->value, KEPT_SIZE);
     blc_buffer_reset(&space->transcoded, KEPT_SIZE);
@@ -32,6 +34,13 @@ void blc_workspace_free(blc_workspace *space)
 
 void *blc_workspace_allocate(blc_workspace *space, size_t count, size_t size)
 {
+    size_t bytes;
+    if (!__builtin_mul_overflow(count, size, &bytes) &&
+        bytes <= sizeof space->first_bytes - space->first_used) {
+        void *memory = space->first_bytes + space->first_used;
+        space->first_used += (bytes + 7) / 8 * 8;
+        return memory;
+    }
     if (!space->arena)
         space->arena = blc_object_new(sizeof *space->arena, NULL);
     void *memory = space->arena ? blc_object_allocate(space->arena, count, size) : NULL;

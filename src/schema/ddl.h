@@ -5,6 +5,8 @@
 #ifndef BLC_SCHEMA_DDL_H
 #define BLC_SCHEMA_DDL_H
 
+#include <stdalign.h>
+
 #include "base/object.h"
 #include "schema/name.h"
 #include "sql/token.h"
@@ -12,6 +14,8 @@
 
 /* Memory that the readers of one statement share. All zero is ready. */
 typedef struct blc_workspace {
+    alignas(8) uint8_t first_bytes[32 << 10]; /* all that most statements need */
+    size_t first_used;
     blc_object *arena;
     blc_transcoder transcoder;
     blc_buffer value, transcoded, text;

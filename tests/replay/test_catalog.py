@@ -100,7 +100,7 @@ class Generator:
             f"ADD ({new} {self.column()}, {self.new(table)} INT)", f"DROP {there}{old}", f"DROP COLUMN {there}{new}",
             f"MODIFY {there}{old} {self.column()}{place}", f"CHANGE {there}{old} {new} {self.column()}{place}",
             f"DROP {old}, ADD {absent}{old} BIGINT{place}", f"ADD {new} INT, MODIFY {old} INT AFTER {new}",
-            f"CHANGE {old} {new} INT, ADD {old} INT{place}",
+            f"CHANGE {old} {new} INT, ADD {old} INT{place}", f"ADD {new} INT FIRST, MODIFY {there}{new} DATE{place}",
             self.pick("CHANGE id ident INT NOT NULL", "CHANGE ident id INT NOT NULL"),
             f"RENAME COLUMN {old} TO {new}", "ADD " + self.key([old, self.old(table)]), f"DROP KEY {there}{key}",
             "DROP PRIMARY KEY", f"RENAME INDEX {key} TO {new}", "ADD " + self.foreign_key("parent"),
