@@ -81,6 +81,8 @@ libcore_la_SOURCES += \
 	src/event/list.h \
 	src/event/log.c \
 	src/event/log.h \
+	src/event/log_name.c \
+	src/event/log_name.h \
 	src/event/rows.c \
 	src/event/rows.h \
 	src/event/session.c \
@@ -244,8 +246,6 @@ libcore_la_SOURCES += \
 	src/select/continuity.c \
 	src/select/dictionary.c \
 	src/select/dictionary.h \
-	src/select/log_name.c \
-	src/select/log_name.h \
 	src/select/moment.c \
 	src/select/moment.h \
 	src/select/names.c \

@@ -1,6 +1,6 @@
 #include "schema/moment.h"
 
-#include "base/cursor.h"
+#include "event/log_name.h"
 
 #define MICROSECONDS INT64_C(1000000)
 
@@ -76,25 +76,16 @@ void blc_clock_advance(blc_clock *clock, const blc_event *event)
         clock->microseconds = now;
 }
 
-/* Splits "bin.000002". */
-static bool split_name(const char *name, blc_bytes *stem, uint64_t *number)
-{
-    const char *dot = name ? strrchr(name, '.') : NULL;
-    if (!dot)
-        return false;
-    *stem = (blc_bytes){(const uint8_t *)name, (size_t)(dot - name)};
-    blc_cursor digits = blc_cursor_over(blc_bytes_of(dot + 1));
-    return blc_cursor_number(&digits, number) && digits.left == 0;
-}
-
 static blc_phase phase_by_position(const blc_dump_point *point, const blc_event *event)
 {
-    blc_bytes stem, dump_stem;
-    uint64_t number, dump_number;
-    if (event->log->relay || !split_name(event->log->name, &stem, &number) ||
-        !split_name(point->log_name, &dump_stem, &dump_number) || !blc_bytes_equal(stem, dump_stem))
+    if (!point->log_name[0] || !event->log->name || event->log->relay)
         return BLC_AROUND_DUMP;
-    bool before = number == dump_number ? event->position < point->position : number < dump_number;
+    blc_log_name own = blc_log_name_parse(blc_bytes_of(event->log->name));
+    blc_log_name dumped = blc_log_name_parse(blc_bytes_of(point->log_name));
+    if (!blc_log_names_are_comparable(&own, &dumped))
+        return BLC_AROUND_DUMP;
+    bool before =
+        own.number == dumped.number ? event->position < point->position : own.number < dumped.number;
     return before ? BLC_BEFORE_DUMP : BLC_AFTER_DUMP;
 }
 

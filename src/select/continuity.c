@@ -5,8 +5,8 @@
  * one began, and the time of the rotation, which a server writes into both. */
 #include <stdlib.h>
 
+#include "event/log_name.h"
 #include "select/chain.h"
-#include "select/log_name.h"
 
 typedef enum ending { NO_ENDING, ROTATED, SHUT_DOWN } ending;
 

@@ -2,8 +2,8 @@
  *
  * A GTID set holds on any server of a topology, so it comes before a position. A position needs the name of
  * each log. A log that has none waits until a Rotate gives it away. */
+#include "event/log_name.h"
 #include "select/chain.h"
-#include "select/log_name.h"
 #include "select/queue.h"
 
 typedef struct resume {

@@ -157,7 +157,9 @@ class RandomDdl(servers.ServerTest):
                             "DROP DATABASE IF EXISTS copy_one; DROP DATABASE IF EXISTS copy_two;" + script)
 
     def play_round(self, generator, start, schema):
-        statements = start + [generator.statement(table) for table in generator.random.sample(TABLES * 2, 14)]
+        # MySQL logs explicit_defaults_for_timestamp only with a statement that names the type.
+        statements = ["CREATE TABLE d.clock (at TIMESTAMP)", "DROP TABLE d.clock", *start]
+        statements += [generator.statement(table) for table in generator.random.sample(TABLES * 2, 14)]
         rows = [f"INSERT IGNORE INTO {table} () VALUES (); DELETE FROM {table}" for table in TABLES]
         script = "SET sql_mode='';\n" + "".join(f"{statement};\n" for statement in statements)
         self.server.rotate()
@@ -199,6 +201,59 @@ class RandomDdl(servers.ServerTest):
         for seed in range(first, last + 1):
             with self.subTest(seed=seed):
                 self.play(seed)
+
+
+class RealDumps(servers.ServerTest):
+    SETUP = """CREATE TABLE `t;\n` (`id` INT PRIMARY KEY, `x;\n` TEXT, `é` ENUM('ü', 'it''s')) CHARSET latin1;
+        INSERT INTO `t;\n` VALUES (1, ';\nCREATE TABLE t (x INT);\n', 1), (2, '\\\\', 2);
+        CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT); CREATE TABLE audited (n INT); CREATE VIEW v AS SELECT a FROM t;
+        SET sql_mode='ANSI_QUOTES,NO_BACKSLASH_ESCAPES';
+        CREATE TRIGGER g BEFORE INSERT ON "audited" FOR EACH ROW SET NEW.n = LENGTH('\\ ');
+        CREATE PROCEDURE p() DROP TABLE t;"""
+    CHANGE = "INSERT INTO t (id, a, b) VALUES (1, 10, 20); DELETE FROM t"
+    MOVE = "ALTER TABLE t MODIFY a INT AFTER b"
+
+    def dump(self, *options):
+        """Of the database d, written straight to a file as a user would."""
+        path = self.folder / "dump.sql"
+        servers.run(servers.tool(self.flavor, "mysqldump"), *self.server.login, "--routines", *options,
+                    f"--result-file={path}", "d")
+        return path
+
+    def inserted(self, dump, *logs):
+        return [change["after"] for change in harness.json_lines("--schema", dump, *logs) if change["op"] == "insert"]
+
+    def test_every_style_of_dump(self):
+        self.server.execute(self.SETUP)
+        log = self.server.record("INSERT INTO `t;\n` VALUES (3, 'ß', 1); INSERT INTO audited VALUES (1);" + self.CHANGE)
+        for options in ("", "--no-data", "--compact", "--skip-comments --databases", "--compatible=ansi",
+                        "--complete-insert --skip-extended-insert", "--default-character-set=latin1 --replace"):
+            with self.subTest(options):
+                dump = self.dump(*options.split())
+                self.assertEqual(self.inserted(dump, log),
+                                 [{"id": 3, "x;\n": "ß", "é": "ü"}, {"n": 2}, {"id": 1, "a": 10, "b": 20}])
+                self.assert_stops("audited.*trigger", "--rows=sql", "--schema", dump, log)
+
+    def test_a_dump_made_just_after_the_ddl(self):
+        self.server.execute(self.SETUP)
+        log = self.server.record(f"{self.CHANGE}; {self.MOVE}; {self.CHANGE}")
+        for options in ([], ["--source-data=2" if self.flavor in ("mysql84", "mysql9") else "--master-data=2"]):
+            self.assertEqual(self.inserted(self.dump(*options), log),
+                             [{"@1": 1, "@2": 10, "@3": 20}, {"id": 1, "b": 20, "a": 10}])
+
+    def test_a_dump_made_just_before_the_ddl(self):
+        self.server.execute(self.SETUP)
+        dump = self.dump()
+        log = self.server.record(f"{self.MOVE}; {self.CHANGE}")
+        self.assertEqual(self.inserted(dump, log), [{"id": 1, "b": 20, "a": 10}])
+
+    def test_columns_that_the_server_adds_stay_last(self):
+        keyed = ("body TEXT, UNIQUE (body)) WITH SYSTEM VERSIONING; SET system_versioning_alter_history=KEEP"
+                 if self.server.mariadb else "body TEXT)" if self.flavor == "mysql57" else "body TEXT, KEY ((id + 1)))")
+        log = self.server.record(f"CREATE TABLE t (id INT, {keyed}; ALTER TABLE t ADD at TIMESTAMP(6) NULL, ADD n BIGINT;"
+                                 "INSERT INTO t VALUES (1, 'x', NULL, 7)")
+        row = harness.json_lines(log)[-1]["after"]
+        self.assertEqual([row[name] for name in ("id", "body", "at", "n")], [1, "x", None, 7])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-#include "select/log_name.h"
+#include "event/log_name.h"
 
 #include "base/cursor.h"
 

@@ -1,6 +1,6 @@
 /* The names that servers give their logs: a stem, a dot and a number of six digits or more. */
-#ifndef BLC_SELECT_LOG_NAME_H
-#define BLC_SELECT_LOG_NAME_H
+#ifndef BLC_EVENT_LOG_NAME_H
+#define BLC_EVENT_LOG_NAME_H
 
 #include <inttypes.h>
 
