@@ -175,7 +175,6 @@ libcore_la_SOURCES += \
 	src/text/logs.c \
 	src/text/logs.h \
 	src/text/margins.c \
-	src/text/margins.h \
 	src/text/reader.c \
 	src/text/reader.h \
 	src/text/real.c \

@@ -1,12 +1,5 @@
 #include "text/assembler.h"
 
-#include "text/margins.h"
-
-/* More text than this with no event in it is no log. */
-enum { LONGEST_MARGIN = 64 << 20 };
-
-static const char cut_event[] = "the input ends inside an event";
-
 bool blc_assembler_init(blc_assembler *self, blc_event_sink sink, blc_definitions definitions,
                         blc_report *report)
 {
@@ -26,84 +19,6 @@ void blc_assembler_free(blc_assembler *self)
     blc_text_logs_free(&self->logs);
     blc_commands_free(&self->commands);
     blc_buffer_free(&self->scratch);
-}
-
-/* Forgets one run of mysqlbinlog. */
-static void leave_run(blc_assembler *self)
-{
-    self->expected = BLC_EXPECT_EVENT;
-    self->lexer.ending = BLC_ENDING_UNKNOWN;
-    self->has_preamble = self->short_form = self->in_transaction = self->in_alter_phase = false;
-    self->logs.next_name[0] = '\0';
-    self->logs.tool = BLC_TOOL_UNKNOWN;
-    self->margin_size = self->time_text.size = 0;
-    blc_headers_reset(&self->logs.headers);
-    blc_row_events_clear(&self->row_events);
-    blc_verbose_clear(self->verbose);
-    blc_assembler_drop_context(self);
-}
-
-void blc_assembler_open(blc_assembler *self, const char *path)
-{
-    self->logs.path = path;
-    self->lexer.line = 1;
-    self->garbled = self->has_content = self->has_log = false;
-    self->remnant_line = self->use_line = 0;
-    self->cut = NULL;
-    leave_run(self);
-}
-
-static blc_place here(const blc_assembler *self)
-{
-    return blc_text_place(&self->logs, self->lexer.line);
-}
-
-BLC_INLINE blc_status pass(blc_assembler *self, const blc_line *line)
-{
-    blc_lexer_pass(&self->lexer, line);
-    return BLC_OK;
-}
-
-static bool is_unfinished(const blc_assembler *self)
-{
-    return self->expected >= BLC_EXPECT_GTID_NEXT;
-}
-
-static blc_status report_remnant(blc_assembler *self)
-{
-    uint64_t line = self->remnant_line;
-    self->remnant_line = 0;
-    return line == 0
-               ? BLC_OK
-               : blc_tolerate(self->report, BLC_ALLOW_TRUNCATED, blc_text_place(&self->logs, line),
-                              "this is the rest of an event whose header was cut off, so it is left out");
-}
-
-static blc_status fail_no_log(blc_assembler *self)
-{
-    if (self->remnant_line != 0)
-        return blc_fail_at(
-            self->report, BLC_CORRUPT, blc_text_place(&self->logs, self->remnant_line),
-            "not a log: this looks like a part of mysqlbinlog's output, but it has none of the "
-            "header lines that start with # and a date");
-    return blc_fail_at(self->report, BLC_CORRUPT, blc_text_place(&self->logs, 0),
-                       "not a log: it is neither a binary log nor the output of mysqlbinlog");
-}
-
-/* Another event or the trailer comes, while something else was expected. */
-static blc_status interrupt(blc_assembler *self, uint64_t header_line)
-{
-    if (self->expected == BLC_EXPECT_EVENT) {
-        self->has_log = true;
-        return report_remnant(self);
-    }
-    if (self->expected == BLC_EXPECT_ROWS)
-        return blc_verbose_finish(self->verbose);
-    if (!is_unfinished(self))
-        return BLC_OK;
-    blc_assembler_drop_context(self);
-    return blc_tolerate(self->report, BLC_ALLOW_TRUNCATED, blc_text_place(&self->logs, header_line),
-                        "the text has this event's header but not its contents");
 }
 
 /* The number after a label such as "thread_id=", which comes next but for blanks; else 0. */
@@ -224,12 +139,12 @@ static blc_status take_rare_tail(blc_assembler *self, blc_bytes tail)
         blc_event event = blc_text_event(logs, &headers->current, BLC_EVENT_STOP);
         return blc_text_is_relay(logs) ? BLC_OK : blc_text_yield(logs, &event);
     } else if (BLC_ACCEPT(&cursor, "Incident")) {
-        return blc_tolerate(self->report, BLC_ALLOW_GAPS, here(self),
+        return blc_tolerate(self->report, BLC_ALLOW_GAPS, blc_assembler_here(self),
                             "the server logged an Incident: it made changes here that are not in the log, so "
                             "start from a later backup");
     } else if (!changes_nothing(tail)) {
         return blc_tolerate(
-            self->report, BLC_ALLOW_LOSSY, here(self),
+            self->report, BLC_ALLOW_LOSSY, blc_assembler_here(self),
             "this event may hold changes, but its text cannot be read (%.*s); convert the binary "
             "log itself",
             BLC_SHOW(tail));
@@ -291,12 +206,12 @@ BLC_INLINE blc_status take_header(blc_assembler *self, const blc_line *line, blc
                                   uint64_t previous_line)
 {
     if (BLC_UNLIKELY(self->expected >= BLC_EXPECT_EVENT))
-        BLC_TRY(interrupt(self, previous_line));
+        BLC_TRY(blc_assembler_interrupt(self, previous_line));
     self->has_preamble = self->short_form = false;
     if (BLC_UNLIKELY(!blc_line_is_whole(line)) && !is_final_tail(tail))
-        return blc_assembler_cut(self, cut_event);
+        return blc_assembler_cut(self, BLC_CUT_EVENT);
     BLC_TRY(take_tail(self, tail));
-    return pass(self, line);
+    return blc_assembler_pass(self, line);
 }
 
 /* Makes one line of a table map's header or a row's heading whose names hold line breaks. False if more text
@@ -322,78 +237,6 @@ static bool join_name_lines(blc_assembler *self, blc_line *line)
     return true;
 }
 
-static blc_status take_trailer(blc_assembler *self)
-{
-    BLC_TRY(interrupt(self, self->logs.headers.current.line));
-    BLC_TRY(blc_row_events_settle(&self->row_events));
-    if (self->context_start.line != 0)
-        blc_note(self->report, blc_text_place(&self->logs, self->context_start.line),
-                 "the text ends before the statement that this event belongs to");
-    BLC_TRY(blc_text_logs_end(&self->logs, self->lexer.line, NULL));
-    leave_run(self);
-    return BLC_OK;
-}
-
-static blc_status fail_stray(blc_assembler *self, const blc_line *line)
-{
-    if (blc_bytes_start_with(line->text, BLC_LITERAL("SET @binlog_fragment_")))
-        return blc_fail(self->report, BLC_UNSUPPORTED,
-                        "the text splits a very large event into fragments; convert the binary log itself");
-    return blc_fail(self->report, BLC_CORRUPT,
-                    "this line is part of no event, so the text is damaged or was edited: %.*s",
-                    BLC_SHOW(line->text));
-}
-
-static blc_status enter_short_form(blc_assembler *self)
-{
-    self->short_form = true;
-    self->has_preamble = false;
-    self->expected = BLC_EXPECT_ANYTHING;
-    self->thread_id = self->error_code = 0;
-    self->query_text.size = 0;
-    return blc_tolerate(
-        self->report, BLC_ALLOW_LOSSY, here(self),
-        "the text has no event headers, as with --short-form, which leaves out changed rows without "
-        "a trace; convert the binary log itself");
-}
-
-/* A line that no event has claimed. */
-static blc_status take_margin(blc_assembler *self, const blc_line *line)
-{
-    bool outside = self->expected == BLC_EXPECT_EVENT;
-    self->has_content = true;
-    if (outside && blc_margin_tool(line->text) != BLC_TOOL_UNKNOWN)
-        self->logs.tool = blc_margin_tool(line->text);
-    switch (blc_margin_of(line->text)) {
-    case BLC_MARGIN_HARMLESS:
-        return pass(self, line);
-    case BLC_MARGIN_PREAMBLE:
-        if (!outside)
-            BLC_TRY(take_trailer(self));
-        self->has_log = self->has_preamble = true;
-        return pass(self, line);
-    case BLC_MARGIN_TRAILER:
-        if (!outside)
-            BLC_TRY(take_trailer(self));
-        self->has_preamble = false;
-        return pass(self, line);
-    case BLC_MARGIN_ERROR:
-        return blc_fail(self->report, BLC_CORRUPT,
-                        "mysqlbinlog failed here, so the text is not complete: %.*s", BLC_SHOW(line->text));
-    case BLC_MARGIN_OTHER:
-        break;
-    }
-    if (!outside)
-        return blc_line_is_whole(line) ? fail_stray(self, line) : blc_assembler_cut(self, cut_event);
-    if (blc_is_remnant(line->text)) {
-        if (self->has_preamble && self->logs.headers.count == 0)
-            return enter_short_form(self);
-        self->remnant_line = self->remnant_line ? self->remnant_line : self->lexer.line;
-    }
-    self->margin_size += (uint64_t)(line->after - line->text.data);
-    return self->margin_size > LONGEST_MARGIN ? fail_no_log(self) : pass(self, line);
-}
-
 static blc_status take_verbose(blc_assembler *self, blc_line *line)
 {
     blc_bytes text = line->text;
@@ -404,12 +247,12 @@ static blc_status take_verbose(blc_assembler *self, blc_line *line)
         return BLC_OK;
     }
     if (self->expected == BLC_EXPECT_NO_ROWS || self->expected == BLC_EXPECT_BASE64)
-        return pass(self, line);
+        return blc_assembler_pass(self, line);
     if (BLC_UNLIKELY(!blc_line_is_whole(line)))
         return blc_assembler_cut(self, "the input ends inside a row");
     self->expected = BLC_EXPECT_ROWS;
     BLC_TRY(blc_verbose_take(self->verbose, line, self->lexer.line, self->garbled));
-    return pass(self, line);
+    return blc_assembler_pass(self, line);
 }
 
 /* A line of a Rows_query event may look like a position, but only by chance like the next one. */
@@ -427,7 +270,7 @@ static blc_status take_original(blc_assembler *self, const blc_line *line, size_
     blc_cursor_skip(&contents, prefix_size);
     if (self->row_events.has_original)
         blc_row_events_add_original(&self->row_events, blc_cursor_rest(&contents));
-    return pass(self, line);
+    return blc_assembler_pass(self, line);
 }
 
 /* A comment that is neither a position, a header nor a row. */
@@ -439,7 +282,7 @@ static blc_status take_remark(blc_assembler *self, const blc_line *line)
     if (BLC_ACCEPT(&cursor, "#Q>"))
         return take_original(self, line, BLC_LITERAL("#Q> ").size);
     if (self->expected == BLC_EXPECT_EVENT || BLC_ACCEPT(&cursor, "# End of log file"))
-        return take_margin(self, line);
+        return blc_assembler_take_margin(self, line);
 
     if (self->expected == BLC_EXPECT_TAIL) {
         blc_bytes tail = blc_detached_tail(line->text);
@@ -458,7 +301,7 @@ static blc_status take_remark(blc_assembler *self, const blc_line *line)
     } else if (BLC_ACCEPT(&cursor, "# Encrypted event") || BLC_ACCEPT(&cursor, "# Unknown event")) {
         BLC_TRY(take_rare_tail(self, blc_detached_tail(line->text)));
     }
-    return pass(self, line);
+    return blc_assembler_pass(self, line);
 }
 
 BLC_INLINE bool is_digit(uint8_t byte)
@@ -484,12 +327,12 @@ BLC_INLINE blc_status take_comment(blc_assembler *self, blc_line *line)
         self->expected = BLC_EXPECT_ANYTHING;
     }
     if (blc_read_position_line(text, &position))
-        return blc_headers_queue(&self->logs.headers, position) ? pass(self, line)
+        return blc_headers_queue(&self->logs.headers, position) ? blc_assembler_pass(self, line)
                                                                 : blc_fail_memory(self->report);
     if (text.size > 1 && is_digit(text.data[1])) {
         uint64_t previous_line = self->logs.headers.current.line;
         if (BLC_UNLIKELY(!blc_headers_read(&self->logs.headers, text, self->lexer.line, &tail)))
-            return take_margin(self, line);
+            return blc_assembler_take_margin(self, line);
         if (blc_bytes_start_with(tail, BLC_LITERAL("Table_map:")) && BLC_UNLIKELY(!is_whole_map(tail))) {
             if (!join_name_lines(self, line)) {
                 blc_headers_unread(&self->logs.headers);
@@ -515,8 +358,8 @@ static blc_status take_padded_base64(blc_assembler *self, const blc_line *line)
     blc_buffer_add_byte(&self->scratch, '\n');
     BLC_TRY(blc_buffer_status(&self->scratch, self->report));
     BLC_TRY(blc_row_events_read_base64(&self->row_events, blc_buffer_bytes(&self->scratch), &number, &used));
-    return used > 0 ? pass(self, line)
-                    : blc_fail_at(self->report, BLC_CORRUPT, here(self),
+    return used > 0 ? blc_assembler_pass(self, line)
+                    : blc_fail_at(self->report, BLC_CORRUPT, blc_assembler_here(self),
                                   "the BINLOG block is damaged: this line is not base64");
 }
 
@@ -536,13 +379,13 @@ static blc_status take_base64(blc_assembler *self)
         blc_bytes_equal(line.text, BLC_LITERAL("' *//*!*/;"))) {
         self->expected = BLC_EXPECT_NO_ROWS;
         BLC_TRY(blc_row_events_end_block(&self->row_events, lexer->line));
-        return pass(self, &line);
+        return blc_assembler_pass(self, &line);
     }
     /* Old tools print the rows of a long statement between its events. */
     if (blc_bytes_start_with(line.text, BLC_LITERAL("###")))
         return take_verbose(self, &line);
     if (line.text.size == 0)
-        return pass(self, &line);
+        return blc_assembler_pass(self, &line);
     if (!blc_line_is_whole(&line))
         return blc_assembler_cut(self, "the input ends inside a BINLOG block");
     return take_padded_base64(self, &line);
@@ -565,19 +408,20 @@ BLC_INLINE blc_status take_line(blc_assembler *self, blc_line *line)
         return blc_echo_is(&self->time_text, line->text) ? blc_assembler_pass_timestamp(self, line)
                                                          : blc_assembler_take_preface(self, line);
     if (self->expected == BLC_EXPECT_GTID_NEXT && is_gtid_bookkeeping(line->text))
-        return pass(self, line);
+        return blc_assembler_pass(self, line);
     if (is_comment)
         return take_comment(self, line);
     if (line->text.size == 0)
-        return line->text.data[0] == '\0' ? take_margin(self, line) : pass(self, line);
+        return line->text.data[0] == '\0' ? blc_assembler_take_margin(self, line)
+                                          : blc_assembler_pass(self, line);
     if (self->expected == BLC_EXPECT_EVENT)
-        return take_margin(self, line);
+        return blc_assembler_take_margin(self, line);
     if (blc_bytes_equal(line->text, BLC_LITERAL("BINLOG '")) && self->expected != BLC_EXPECT_ROWS) {
         self->expected = BLC_EXPECT_BASE64;
-        return pass(self, line);
+        return blc_assembler_pass(self, line);
     }
     BLC_TRY(blc_assembler_take_command(self, line, &taken));
-    return taken ? BLC_OK : take_margin(self, line);
+    return taken ? BLC_OK : blc_assembler_take_margin(self, line);
 }
 
 blc_status blc_assembler_feed(blc_assembler *self, blc_bytes text, bool last, size_t *used)
@@ -598,21 +442,5 @@ blc_status blc_assembler_feed(blc_assembler *self, blc_bytes text, bool last, si
             return blc_locate(self->report, status, blc_text_place(&self->logs, number));
     }
     *used = (size_t)(lexer->next - text.data);
-    return self->expected == BLC_EXPECT_EVENT && text.size - *used > LONGEST_MARGIN ? fail_no_log(self)
-                                                                                    : BLC_OK;
-}
-
-blc_status blc_assembler_close(blc_assembler *self)
-{
-    uint64_t last_line = self->lexer.line > 1 ? self->lexer.line - 1 : 1;
-    if (!self->has_log)
-        return self->has_content ? fail_no_log(self) : BLC_OK;
-    BLC_TRY(report_remnant(self));
-    if (!self->cut &&
-        (is_unfinished(self) || self->expected == BLC_EXPECT_TAIL || self->expected == BLC_EXPECT_ROWS ||
-         self->context_start.line != 0 || blc_row_events_wait(&self->row_events))) {
-        self->cut = cut_event;
-        self->cut_line = last_line;
-    }
-    return blc_text_logs_end(&self->logs, self->cut ? self->cut_line : last_line, self->cut);
+    return blc_assembler_check_wait(self, text.size - *used);
 }

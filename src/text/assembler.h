@@ -1,4 +1,5 @@
-/* From the lines of a text to events. assembler.c follows the lines; statements.c reads those that are SQL.
+/* From the lines of a text to events. assembler.c follows the lines; statements.c reads those that are SQL,
+ * and margins.c those outside events.
  */
 #ifndef BLC_TEXT_ASSEMBLER_H
 #define BLC_TEXT_ASSEMBLER_H
@@ -73,13 +74,37 @@ void blc_assembler_open(blc_assembler *self, const char *path);
 blc_status blc_assembler_feed(blc_assembler *self, blc_bytes text, bool last, size_t *used);
 blc_status blc_assembler_close(blc_assembler *self);
 
-/* For statements.c. Each takes the next line and any others that belong to it, or starves the lexer. */
+/* The rest is for those three files. */
+
+#define BLC_CUT_EVENT "the input ends inside an event"
+
+static inline blc_place blc_assembler_here(const blc_assembler *self)
+{
+    return blc_text_place(&self->logs, self->lexer.line);
+}
+
+BLC_INLINE blc_status blc_assembler_pass(blc_assembler *self, const blc_line *line)
+{
+    blc_lexer_pass(&self->lexer, line);
+    return BLC_OK;
+}
+
+/* Another event or the trailer comes, while more of the event at `header_line` was expected. */
+blc_status blc_assembler_interrupt(blc_assembler *self, uint64_t header_line);
+
+/* Refuses to wait for the end of a line of this size, if no log can have it. */
+blc_status blc_assembler_check_wait(blc_assembler *self, size_t size);
+
+/* Each of the next four takes the next line and any others that belong to it, or starves the lexer. */
 
 /* A line of a Query event, before its timestamp and after it. */
 blc_status blc_assembler_take_preface(blc_assembler *self, const blc_line *line);
 blc_status blc_assembler_take_query(blc_assembler *self, const blc_line *line);
 /* A line of any other event that is no comment. *taken is false if it is not known. */
 blc_status blc_assembler_take_command(blc_assembler *self, const blc_line *line, bool *taken);
+
+/* A line that no event has claimed. */
+blc_status blc_assembler_take_margin(blc_assembler *self, const blc_line *line);
 
 blc_status blc_assembler_yield_gtid(blc_assembler *self);
 
@@ -88,8 +113,7 @@ BLC_INLINE blc_status blc_assembler_pass_timestamp(blc_assembler *self, const bl
 {
     blc_headers_learn_zone(&self->logs.headers, &self->logs.headers.current, self->time.seconds);
     self->expected = BLC_EXPECT_STATEMENT;
-    blc_lexer_pass(&self->lexer, line);
-    return BLC_OK;
+    return blc_assembler_pass(self, line);
 }
 
 static inline void blc_assembler_drop_context(blc_assembler *self)

@@ -61,8 +61,7 @@ static blc_status read_command(blc_assembler *self, const blc_line *first, bool 
     *text = first->text;
     if (has_name || !blc_lexer_command(&self->lexer, text))
         return read_statement(self, first, (blc_statement_rules){.is_command = true}, text);
-    blc_lexer_pass(&self->lexer, first);
-    return BLC_OK;
+    return blc_assembler_pass(self, first);
 }
 
 /* The server escapes line breaks in its strings, so its CREATE TABLE ends at the first terminator. */
@@ -138,8 +137,7 @@ static blc_status open_alter_phase(blc_assembler *self, const blc_line *line)
     blc_verbose_notice_ddl(self->verbose);
     self->in_alter_phase = false;
     self->expected = BLC_EXPECT_BASE64;
-    blc_lexer_pass(&self->lexer, line);
-    return BLC_OK;
+    return blc_assembler_pass(self, line);
 }
 
 static blc_status take_statement(blc_assembler *self, const blc_line *line)
@@ -201,7 +199,7 @@ BLC_INLINE blc_status take_timestamp(blc_assembler *self, const blc_line *line, 
     if (BLC_UNLIKELY(!blc_lexer_command(&self->lexer, &operand) || !blc_read_timestamp(operand, &self->time)))
         return blc_line_is_whole(line) ? blc_fail(self->report, BLC_CORRUPT, "this command is damaged: %.*s",
                                                   BLC_SHOW(line->text))
-                                       : blc_assembler_cut(self, "the input ends inside an event");
+                                       : blc_assembler_cut(self, BLC_CUT_EVENT);
     blc_echo_keep(&self->time_text, line->text);
     return blc_assembler_pass_timestamp(self, line);
 }
@@ -215,8 +213,7 @@ blc_status blc_assembler_take_preface(blc_assembler *self, const blc_line *line)
         return take_use(self, line);
     if (cursor.left > 0)
         return blc_assembler_take_query(self, line);
-    blc_lexer_pass(&self->lexer, line);
-    return BLC_OK;
+    return blc_assembler_pass(self, line);
 }
 
 blc_status blc_assembler_take_query(blc_assembler *self, const blc_line *line)
@@ -272,16 +269,14 @@ static blc_status take_gtid_next(blc_assembler *self, const blc_line *line, blc_
         return blc_fail(self->report, BLC_CORRUPT, "this command is damaged: %.*s", BLC_SHOW(line->text));
     if (!automatic)
         BLC_TRY(blc_assembler_yield_gtid(self));
-    blc_lexer_pass(&self->lexer, line);
-    return BLC_OK;
+    return blc_assembler_pass(self, line);
 }
 
 static blc_status take_commit(blc_assembler *self, const blc_line *line)
 {
     blc_event event = blc_text_event(&self->logs, &self->logs.headers.current, BLC_EVENT_COMMIT);
     BLC_TRY(yield_bare(self, &event));
-    blc_lexer_pass(&self->lexer, line);
-    return BLC_OK;
+    return blc_assembler_pass(self, line);
 }
 
 static blc_status take_xa_prepare(blc_assembler *self, const blc_line *line)
@@ -348,8 +343,7 @@ blc_status blc_assembler_take_command(blc_assembler *self, const blc_line *line,
         notice_ending(&self->lexer, command);
     bool ended = blc_lexer_command(&self->lexer, &command);
     if (ended && says_nothing(self, command)) {
-        blc_lexer_pass(&self->lexer, line);
-        return BLC_OK;
+        return blc_assembler_pass(self, line);
     }
     if (ended && BLC_ACCEPT(&cursor, "SET @@SESSION.GTID_NEXT="))
         return take_gtid_next(self, line, cursor);

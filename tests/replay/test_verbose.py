@@ -9,15 +9,15 @@ import check
 import servers
 from servers import harness
 
-# The cases whose text may have lost something, and how the message says what. Any other has to replay.
-FLOAT, JSON, BROKEN = "six digits of each FLOAT", "JSON without its types", "cannot print"
 ESCAPE = "may be one byte or those four characters"
+# What a case has to hold for its text to have lost something, and how the message says what.
 LOSSES = {
-    "ansi-quotes-create-select": FLOAT, "decimals-and-floats": FLOAT, "keyless": FLOAT,
-    "table-map-metadata-positions": FLOAT, "vector": "each number in a VECTOR", "geometry": BROKEN,
-    "json": f"{JSON}|{BROKEN}", "json-partial-updates": JSON, "json-typed-values": JSON,
-    "foreign-keys": "whether foreign keys were checked",
-    "mariadb-old-temporal-format": "",  # mariadb-binlog itself fails on these rows.
+    r"\bFLOAT|REAL_AS_FLOAT": "six digits of each FLOAT",
+    r"\bVECTOR": "each number in a VECTOR",
+    r"\bJSON\b": "JSON without its types|cannot print",
+    r"\b(GEOMETRY|POINT)\b": "cannot print",
+    r"\bON (DELETE|UPDATE) (CASCADE|SET NULL)": "whether foreign keys were checked",
+    "mysql56.temporal.format": "the input ends inside an event",  # mariadb-binlog itself fails on such rows.
 }
 FORMS = {"-v": ["--base64-output=DECODE-ROWS", "-v"], "-vv": ["--base64-output=DECODE-ROWS", "-vv"]}
 
@@ -43,7 +43,8 @@ class Cases(servers.ServerTest):
             trial.replay(done.stdout, window, len(trial.logs))
             return True
         said = done.stderr.decode(errors="replace").splitlines()[-1]
-        losses = [LOSSES[trial.case.name]] if trial.case.name in LOSSES else []
+        workload = trial.case.setup + trial.case.window
+        losses = [message for sign, message in LOSSES.items() if re.search(sign, workload, re.I)]
         if trial.source.mariadb:
             losses.append(ESCAPE)
         if window:
