@@ -475,10 +475,12 @@ tests_unit_test_faults_LDFLAGS = \
 cli_tests = \
 	tests/cli/test_archives.py \
 	tests/cli/test_option_lists.py \
+	tests/cli/test_continuity.py \
 	tests/cli/test_output_dir.py \
 	tests/cli/test_progress.py \
 	tests/cli/test_schema.py \
 	tests/cli/test_script.py \
+	tests/cli/test_select.py \
 	tests/cli/test_usage.py \
 	tests/cli/test_damage.py \
 	tests/cli/test_json.py \
