@@ -565,6 +565,7 @@ EXTRA_DIST = $(cli_tests) \
 	debian \
 	tests/install \
 	tools/make-completions \
+	docs \
 	testdata \
 	tests/bench \
 	tests/cli/harness.py \

@@ -10,6 +10,7 @@
 typedef struct table_plan {
     blc_object object;
     bool selected;
+    unsigned cascades; /* of a table that is filtered out: the operations still to be checked for them */
     const blc_where_plan *where;
     const uint8_t *omitted;
     blc_table *renamed;
@@ -42,8 +43,11 @@ static blc_status fill_plan(changes *state, const blc_table *table, table_plan *
     const blc_options *options = state->options;
     bool omits = options->omit_columns.count > 0;
     BLC_TRY(blc_table_filter_table(&state->filter, table, &plan->selected));
-    if (!plan->selected)
+    if (!plan->selected) {
+        plan->cascades =
+            blc_options_make_script(options) && !options->undo ? 1 << BLC_OP_UPDATE | 1 << BLC_OP_DELETE : 0;
         return BLC_OK;
+    }
     if (table->origin == BLC_NAMES_UNKNOWN && (omits || state->where.needs_names))
         return blc_fail(
             state->link.report, BLC_REFUSED,
@@ -83,8 +87,13 @@ static blc_status edit_rows(changes *state, blc_event *event, bool *kept)
 {
     if (BLC_UNLIKELY(!event->table->memos[BLC_MEMO_SELECT]))
         BLC_TRY(plan_table(state, event->table));
-    const table_plan *plan = event->table->memos[BLC_MEMO_SELECT];
+    table_plan *plan = event->table->memos[BLC_MEMO_SELECT];
     *kept = plan->selected;
+    if (BLC_UNLIKELY(plan->cascades >> event->operation & 1) &&
+        !(event->flags & (BLC_CASCADES_LOGGED | BLC_NO_FOREIGN_KEY_CHECKS))) {
+        plan->cascades &= ~(1U << event->operation);
+        return blc_table_filter_note_cascade(&state->filter, event);
+    }
     if (*kept && plan->where) /* first, so that it sees every change of key */
         BLC_TRY(blc_where_rows(&state->where, plan->where, event, kept));
     *kept = *kept && passes_operation(state, 1U << event->operation);
@@ -93,6 +102,15 @@ static blc_status edit_rows(changes *state, blc_event *event, bool *kept)
     if (plan->renamed)
         event->table = plan->renamed;
     return BLC_OK;
+}
+
+/* The target of a script may lack a database that is not selected, so that one is not made the default
+ * without need. */
+static blc_status edit_session(changes *state, blc_event *event, bool needs_default)
+{
+    bool is_dropped = !needs_default && blc_options_make_script(state->options) &&
+                      !blc_table_filter_has_database(&state->filter, event->session->settings.database);
+    return blc_rename_default(&state->renamer, event, is_dropped);
 }
 
 /* A data change counts as a statement, and also as what it does to rows. */
@@ -117,7 +135,9 @@ static blc_status edit_statement(changes *state, blc_event *event, bool *kept)
                         "'statement' to it, or leave the statement out with --skip");
     if (options->omit_columns.count > 0)
         BLC_TRY(blc_omit_check_statement(&state->omitter, names));
-    return state->renamer.count > 0 ? blc_rename_statement(&state->renamer, event, names) : BLC_OK;
+    if (state->renamer.count > 0)
+        BLC_TRY(blc_rename_text(&state->renamer, event, names));
+    return edit_session(state, event, names->needs_default);
 }
 
 static blc_status keep(void *context, blc_event *event)
@@ -157,8 +177,7 @@ static blc_status take_statement(changes *state, blc_event *event)
         BLC_TRY(edit_statement(state, event, &kept));
         state->kept.info.defines |= kept && !blc_statement_changes_data(event->statement);
     } else {
-        state->names.count = 0;
-        BLC_TRY(blc_rename_statement(&state->renamer, event, &state->names));
+        BLC_TRY(edit_session(state, event, false));
         /* An XA COMMIT stands for changes that are not in the input, which no filter can rule out. */
         if (event->statement != BLC_SQL_XA_COMMIT)
             return keep(state, event);

@@ -15,6 +15,8 @@ typedef struct level {
 /* The statements in which some keywords mean something else. */
 typedef enum verb { ANY_VERB, ALTER_TABLE, RENAME_TABLE, GRANT } verb;
 
+enum { MOST_COMMON_TABLES = 32 }; /* any more are taken for real tables, which errs on the safe side */
+
 typedef struct scanner {
     blc_names *names;
     blc_tokenizer tokenizer;
@@ -26,6 +28,8 @@ typedef struct scanner {
     blc_role after_on; /* of the table of an index or a trigger */
     bool in_body;      /* of a view or stored program, which is stored and not run */
     size_t first_deleted;
+    blc_bytes *common_tables; /* the names that WITH has defined */
+    size_t common_count;
     bool failed;
 } scanner;
 
@@ -59,8 +63,14 @@ static void skip(scanner *scan)
 static void add(scanner *scan, blc_role role, blc_token database, blc_token name)
 {
     blc_names *names = scan->names;
-    if (role == BLC_ROLE_MENTION && database.kind == BLC_TOKEN_END)
-        return;
+    if (database.kind == BLC_TOKEN_END) {
+        for (size_t i = 0; i < scan->common_count; i++)
+            if (blc_bytes_equal(scan->common_tables[i], name.text))
+                return;
+        names->needs_default = true;
+        if (role == BLC_ROLE_MENTION)
+            return;
+    }
     if (BLC_ARRAY_GROW(names->items, names->count, names->capacity))
         names->items[names->count++] = (blc_name){role, database, name};
     else
@@ -276,6 +286,8 @@ static bool read_query_keyword(scanner *scan, blc_token word)
                       "INTERSECT", "WINDOW", "INTO", "VALUES", "RETURNING", "WITH")) {
         if (!blc_token_is(scan->previous, "FOR"))
             here->list = BLC_ROLE_NONE, here->deleting = false;
+        if (scan->kind == BLC_SQL_CREATE_TABLE && IS_ANY(word, "VALUES") && IS_ANY(peek(scan), "ROW"))
+            scan->names->copies_rows = true;
     } else {
         return false;
     }
@@ -327,6 +339,23 @@ static bool read_keyword(scanner *scan, blc_token word)
     return true;
 }
 
+/* A word that is neither a keyword nor an announced name. */
+static void read_other(scanner *scan, blc_token token)
+{
+    blc_tokenizer ahead = scan->tokenizer;
+    blc_token next = blc_sql_next(&ahead);
+    if (blc_token_is_symbol(next, '('))
+        scan->names->needs_default |=
+            (scan->names->copies_rows || scan->in_body) &&
+            !IS_ANY(token, "VALUE", "ROW", "IN", "AND", "OR", "NOT", "ON", "AS", "USING", "EXISTS", "IF",
+                    "IFNULL", "COALESCE", "CONCAT", "NOW", "COUNT", "MIN", "MAX", "SUM", "CAST", "CONVERT");
+    bool is_defined = blc_token_is_symbol(next, '(')
+                          ? IS_ANY(scan->previous, "WITH", "RECURSIVE")
+                          : blc_token_is(next, "AS") && blc_sql_accept_symbol(&ahead, '(');
+    if (is_defined && blc_statement_changes_data(scan->kind) && scan->common_count < MOST_COMMON_TABLES)
+        scan->common_tables[scan->common_count++] = token.text;
+}
+
 static void read_identifier(scanner *scan, blc_token token)
 {
     bool dotted = blc_token_is_symbol(peek(scan), '.');
@@ -335,8 +364,8 @@ static void read_identifier(scanner *scan, blc_token token)
         scan->expected = BLC_ROLE_NONE;
     if (scan->expected != BLC_ROLE_NONE || dotted)
         read_name(scan, token);
-    else if (token.kind == BLC_TOKEN_WORD)
-        (void)read_keyword(scan, token);
+    else if (token.kind != BLC_TOKEN_WORD || !read_keyword(scan, token))
+        read_other(scan, token);
 }
 
 static void read_symbol(scanner *scan, uint8_t symbol)
@@ -375,12 +404,15 @@ static bool is_number(blc_token token)
 blc_status blc_names_find(blc_names *names, const blc_event *statement, blc_report *report)
 {
     enum { ANY_CHANGE = 1 << BLC_OP_INSERT | 1 << BLC_OP_UPDATE | 1 << BLC_OP_DELETE };
+    blc_bytes common_tables[MOST_COMMON_TABLES];
     scanner scan = {.names = names,
+                    .common_tables = common_tables,
                     .tokenizer = blc_statement_open(statement->data, statement->session->dialect),
                     .kind = statement->statement};
     names->count = names->levels.size = 0;
     names->operations = scan.kind == BLC_SQL_LOAD ? 1 << BLC_OP_INSERT : 0;
     names->copies_rows = blc_statement_changes_data(scan.kind);
+    names->needs_default = scan.kind == BLC_SQL_LOAD; /* for its character set */
     names->session = statement->session;
     for (blc_token token; (token = blc_sql_next(&scan.tokenizer)).kind != BLC_TOKEN_END;
          scan.previous = token) {

@@ -27,6 +27,7 @@ typedef struct blc_names {
     size_t count, capacity;
     unsigned operations; /* a bit for each blc_operation that it may do */
     bool copies_rows;    /* a data change, or a CREATE .. SELECT */
+    bool needs_default;  /* it may depend on the session's default database */
 
     const blc_session *session;
     blc_buffer levels, raw, converted;

@@ -115,6 +115,13 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     if (options->include_gtids.count > 0 &&
         !(has_gtid && blc_gtid_set_contains(&state->included, &info->id.gtid)))
         return BLC_OK;
+    if (BLC_UNLIKELY(options->undo) && !state->matched[BY_INCLUDED] &&
+        info->id.gtid.kind == BLC_GTID_MARIADB && options->include_gtids.count > 0 &&
+        options->exclude_gtids.count == 0)
+        blc_note(
+            state->link.report, blc_transaction_place(info),
+            "the undo goes back to here, since a MariaDB GTID stands for its whole domain up to it: to take "
+            "back one transaction, add --exclude-gtids with the GTID before it");
     state->matched[BY_INCLUDED] = true;
 
     if (has_gtid && blc_gtid_set_contains(&state->excluded, &info->id.gtid)) {

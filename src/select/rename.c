@@ -102,16 +102,17 @@ blc_status blc_rename_table(blc_renamer *renamer, const blc_table *table, blc_ta
     return BLC_OK;
 }
 
-static blc_status rename_session(blc_renamer *renamer, blc_event *statement)
+blc_status blc_rename_default(blc_renamer *renamer, blc_event *statement, bool is_dropped)
 {
-    if (statement->session != renamer->session) {
-        const char *name = use(renamer, statement->session->settings.database);
-        if (!name)
-            return BLC_OK;
+    const char *name = is_dropped ? "" : use(renamer, statement->session->settings.database);
+    if (!name)
+        return BLC_OK;
+    if (statement->session != renamer->session ||
+        strcmp(name, renamer->renamed_session->settings.database) != 0) {
         blc_session *copy = blc_session_new(&statement->session->settings);
         if (!copy)
             return blc_fail_memory(renamer->report);
-        memcpy(copy->settings.database, name, BLC_NAME_SIZE);
+        *blc_put_bytes(copy->settings.database, blc_bytes_of(name)) = '\0';
         copy->settings.bare_database = false;
         blc_release(renamer->session);
         blc_release(renamer->renamed_session);
@@ -163,7 +164,7 @@ static blc_status add_new_name(blc_renamer *renamer, const blc_event *statement,
     return BLC_OK;
 }
 
-static blc_status rename_text(blc_renamer *renamer, blc_event *statement, blc_names *names)
+blc_status blc_rename_text(blc_renamer *renamer, blc_event *statement, blc_names *names)
 {
     const uint8_t *copied = statement->data.data, *end = copied + statement->data.size;
     renamer->sql.size = 0;
@@ -201,12 +202,6 @@ static blc_status rename_text(blc_renamer *renamer, blc_event *statement, blc_na
         statement->data = blc_buffer_bytes(&renamer->sql);
     }
     return blc_buffer_status(&renamer->sql, renamer->report);
-}
-
-blc_status blc_rename_statement(blc_renamer *renamer, blc_event *statement, blc_names *names)
-{
-    BLC_TRY(rename_text(renamer, statement, names));
-    return rename_session(renamer, statement);
 }
 
 void blc_renamer_note_unused(const blc_renamer *renamer)

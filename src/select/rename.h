@@ -24,8 +24,11 @@ void blc_renamer_free(blc_renamer *renamer);
 /* *renamed is a new table, or NULL if `table` needs no change. */
 blc_status blc_rename_table(blc_renamer *renamer, const blc_table *table, blc_table **renamed);
 
-/* Gives the statement a text and a session that are lent until the next call. */
-blc_status blc_rename_statement(blc_renamer *renamer, blc_event *statement, blc_names *names);
+/* Gives the statement a text that is lent until the next call. */
+blc_status blc_rename_text(blc_renamer *renamer, blc_event *statement, blc_names *names);
+
+/* The same for its session, whose default database is renamed or dropped. */
+blc_status blc_rename_default(blc_renamer *renamer, blc_event *statement, bool is_dropped);
 
 void blc_renamer_note_unused(const blc_renamer *renamer);
 

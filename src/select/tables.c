@@ -78,13 +78,43 @@ static blc_status judge_table(blc_table_filter *filter, blc_buffer *name, size_t
     return kept ? remember_in_database(filter, database, *verdict | NAMED) : blc_fail_memory(filter->report);
 }
 
-blc_status blc_table_filter_table(blc_table_filter *filter, const blc_table *table, bool *selected)
+static blc_status selects(blc_table_filter *filter, const char *database, const char *table, bool *selected)
 {
     unsigned verdict;
     filter->name.size = 0;
-    blc_buffer_printf(&filter->name, "%s.%s", table->database, table->name);
-    BLC_TRY(judge_table(filter, &filter->name, strlen(table->database), &verdict));
+    blc_buffer_printf(&filter->name, "%s.%s", database, table);
+    BLC_TRY(judge_table(filter, &filter->name, strlen(database), &verdict));
     *selected = verdict == SELECTED;
+    return BLC_OK;
+}
+
+blc_status blc_table_filter_table(blc_table_filter *filter, const blc_table *table, bool *selected)
+{
+    return selects(filter, table->database, table->name, selected);
+}
+
+bool blc_table_filter_has_database(const blc_table_filter *filter, const char *database)
+{
+    blc_bytes name = blc_bytes_of(database);
+    return filter->included.count == 0 ? wants_database(filter, name)
+                                       : blc_dictionary_get(&filter->databases, name) & SELECTED;
+}
+
+blc_status blc_table_filter_note_cascade(blc_table_filter *filter, const blc_event *rows)
+{
+    const blc_table *parent = rows->table;
+    for (size_t i = 0; i < parent->reference_count; i++) {
+        const blc_reference *child = &parent->references[i];
+        bool selected = false;
+        if ((rows->operation == BLC_OP_DELETE ? child->on_delete : child->on_update) != BLC_ON_RESTRICT)
+            BLC_TRY(selects(filter, child->database, child->table, &selected));
+        if (selected)
+            blc_note(filter->report, blc_event_place(rows),
+                     "changes to %s.%s are left out, and so is whatever they did to %s.%s through its "
+                     "foreign key, "
+                     "which the log does not show: select both tables to get that",
+                     parent->database, parent->name, child->database, child->table);
+    }
     return BLC_OK;
 }
 

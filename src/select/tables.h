@@ -31,6 +31,13 @@ blc_status blc_table_filter_table(blc_table_filter *filter, const blc_table *tab
 blc_status blc_table_filter_statement(blc_table_filter *filter, const blc_event *statement, blc_names *names,
                                       bool *selected);
 
+/* Whether the database is selected, or a table met so far in it is. */
+bool blc_table_filter_has_database(const blc_table_filter *filter, const char *database);
+
+/* Notes a selected table that changes to this unselected one reach through a foreign key, unseen by the log.
+ */
+blc_status blc_table_filter_note_cascade(blc_table_filter *filter, const blc_event *rows);
+
 void blc_table_filter_note_unmatched(const blc_table_filter *filter);
 
 #endif

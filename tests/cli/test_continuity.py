@@ -124,7 +124,8 @@ class FromDump(harness.TestCase):
 
     def test_positions_that_do_not_fit(self):
         def dump(name, position):
-            return self.write("dump.sql", f"-- CHANGE MASTER TO MASTER_LOG_FILE='{name}', MASTER_LOG_POS={position};\n")
+            return self.write("dump.sql", f"-- CHANGE MASTER TO MASTER_LOG_FILE='{name}', MASTER_LOG_POS={position};\n"
+                                          "USE d;\nCREATE TABLE t (id INT);\n")
 
         path = self.write("bin.000001", log().rotate("bin.000002"))
         self.assert_stops("inside this transaction", "--from-dump", dump("bin.000001", 200), path)

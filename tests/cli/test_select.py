@@ -9,7 +9,14 @@ from harness import Log, convert, json_lines, run
 
 SHOP = harness.TESTDATA / "mysql84"
 ROWS = ("--schema", SHOP / "schema.sql", SHOP / "rows.bin")
-TABLE = "CREATE TABLE t (id INT PRIMARY KEY, note VARCHAR(100) CHARACTER SET utf8mb4)"
+TABLE = "CREATE TABLE t (id INT, note VARCHAR(100) CHARACTER SET utf8mb4)"
+
+
+class KeyedLog(Log):
+    """A log in whose tables the first column is NOT NULL."""
+
+    def event(self, kind, body, flags=0):
+        return super().event(kind, body[:-1] + bytes([body[-1] & ~1]) if kind == 19 else body, flags)
 
 
 def statements(*texts, database="d"):
@@ -53,7 +60,8 @@ class Usage(harness.TestCase):
                 ("--table=(", "--table: bad pattern"), ("--exclude-table=*", "bad pattern"),
                 ("--omit-column=[", "bad pattern"), ("--skip=(", "--skip: bad"), ("--stop-before=)", "bad pattern"),
                 ("--start-datetime=noon", "not a time"), ("--stop-datetime=2023-02-29 10:00:00", "calendar"),
-                ("--stop-datetime=2023-02-01 24:00:00", "not a time"), ("--start-datetime=2023-02-01 1:00:00.5", "fraction"),
+                ("--stop-datetime=2023-02-01 24:00:00", "not a time"),
+                ("--start-datetime=2023-02-01 1:00:00.5", "fraction"),
                 ("--include-gtids=abc:1", "GTID set"), ("--exclude-gtids=0-1", "GTID set"),
                 ("--server-id=x", "not a number"), ("--thread-id=4294967296", "not a number"),
                 ("--where=id", "COLUMN=VALUE"), ("--where=id>=4", "COLUMN=VALUE"), ("--where==4", "COLUMN=VALUE"),
@@ -77,7 +85,8 @@ class Usage(harness.TestCase):
 class Range(harness.TestCase):
     def test_positions_apply_to_the_first_and_the_last_log(self):
         (first, bounds), (second, _) = numbered(0, 4), numbered(4, 4)
-        files = [self.write("logs/bin.000001", first.rotate("bin.000002")), self.write("logs/bin.000002", second.stop())]
+        files = [self.write("logs/bin.000001", first.rotate("bin.000002")),
+                 self.write("logs/bin.000002", second.stop())]
         for inputs, stdin in ((files, b""), ([self.folder / "logs"], b""), ([], bytes(first) + bytes(second))):
             self.assertEqual(ids(f"--start-position={bounds[2]}", f"--stop-position={bounds[1]}", *inputs, stdin=stdin),
                              [[2], [3], [4]])
@@ -149,8 +158,8 @@ class Accident(harness.TestCase):
 
 class Tables(harness.TestCase):
     def test_rows(self):
-        self.assertEqual(changes(r"--table=shop\.(orders|samples)", "--exclude-table=.*les", "--operation=update,delete",
-                                 *ROWS), ["update orders", "delete orders"])
+        self.assertEqual(changes(r"--table=shop\.(orders|samples)", "--exclude-table=.*les",
+                                 "--operation=update,delete", *ROWS), ["update orders", "delete orders"])
         self.assertEqual(convert("--database=other", *ROWS), b"")
 
     def test_statements_go_by_the_tables_that_they_change(self):
@@ -164,7 +173,8 @@ class Tables(harness.TestCase):
                   "CREATE TABLE a.t (LIKE u)", "CREATE UNIQUE INDEX i ON a.t (x)", "DROP INDEX i ON a.t",
                   "ALTER TABLE a.t DROP x, RENAME COLUMN y TO z, DROP INDEX i", "DROP TEMPORARY TABLE IF EXISTS a.t",
                   "ANALYZE TABLE a.t UPDATE HISTOGRAM ON x, y", "/*!40000 ALTER TABLE a.t DISABLE KEYS */",
-                  "CREATE DEFINER=`u`@`h` TRIGGER a.g BEFORE INSERT ON t FOR EACH ROW DELETE FROM u", "DROP TRIGGER a.g",
+                  "CREATE DEFINER=`u`@`h` TRIGGER a.g BEFORE INSERT ON t FOR EACH ROW DELETE FROM u",
+                  "DROP TRIGGER a.g", "WITH v (x) AS (SELECT 1), w AS (TABLE v) UPDATE a.t JOIN w SET x = 1",
                   "CREATE ALGORITHM=MERGE DEFINER=`u`@`h` SQL SECURITY DEFINER VIEW a.t AS SELECT * FROM u"]
         outside = ["INSERT INTO t SELECT * FROM a.t", "UPDATE t SET x = (SELECT x FROM a.t)", "CREATE TABLE u LIKE a.t",
                    "DELETE FROM t /* a.t */ WHERE x = 'FROM a.t'", "GRANT ALL ON a.t TO u", "CREATE USER a",
@@ -186,6 +196,12 @@ class Tables(harness.TestCase):
             with self.subTest(text):
                 self.assert_stops("cannot (be )?split", r"--table=d\.t", stdin=statements("TRUNCATE t", text))
 
+    def test_an_unselected_database_is_the_default_only_where_it_matters(self):
+        for text, matters in [("INSERT INTO a.t VALUES (NOW())", False), ("CREATE TABLE a.t (x CHAR(1))", False),
+                              ("INSERT INTO a.t VALUES (f())", True), ("UPDATE a.t SET x = DATABASE()", True),
+                              ("CREATE TABLE a.t LIKE u", True), ("CREATE VIEW a.v AS SELECT f()", True)]:
+            self.assertEqual(b"use " in convert("--database=a", stdin=statements(text)), matters, text)
+
     def test_a_name_in_another_letter_case(self):
         log = statements("TRUNCATE SHOP.t")
         self.assert_stops("letter case", "--database=shop", stdin=log)
@@ -205,7 +221,8 @@ class Tables(harness.TestCase):
 
 class Where(harness.TestCase):
     def test_follows_a_row_through_its_keys(self):
-        log = Log().query(TABLE).begin().table_map("t", "is").insert([41, "42"], [42, "a"]).commit()
+        log = KeyedLog().query(TABLE.replace("INT", "INT PRIMARY KEY"))
+        log.begin().table_map("t", "is").insert([41, "42"], [42, "a"]).commit()
         log.begin().table_map("t", "is").update([41, "42"], [41, "b"], [42, "a"], [7, "a"], [7, "a"], [8, "a"]).commit()
         log.begin().table_map("t", "is").insert([7, "other"]).table_map("t", "is").delete([7, "other"], [8, "a"])
         log.table_map("t", "is").insert([8, "other"]).table_map("t", "is").delete([8, "other"]).commit()
@@ -257,7 +274,7 @@ class Omit(harness.TestCase):
         self.assertEqual(json_lines(r"--omit-column=.*\.(name|state|big)", *ROWS), expected)
 
     def test_a_generated_column_goes_too(self):
-        log = Log().query("CREATE TABLE t (id INT PRIMARY KEY, pin INT, twice INT AS (pin * 2) STORED)")
+        log = Log().query("CREATE TABLE t (id INT, pin INT, twice INT AS (pin * 2) STORED)")
         log.begin().table_map("t", "iii").insert([1, 2, 4]).commit()
         self.assertEqual(json_lines(r"--omit-column=d\.t\.pin", stdin=bytes(log))[-1]["after"], {"id": 1})
 

@@ -57,13 +57,13 @@ class Recipes(servers.ServerTest):
         return done.stdout
 
     def test_undo(self):
-        find, write, apply = blocks("Undo a bad UPDATE")
+        find, on_mysql, on_mariadb, apply = blocks("Undo a bad UPDATE")
         self.server.execute("UPDATE shop.orders SET total = 7 WHERE id = 41")
         self.server.execute("UPDATE shop.orders SET total = 0; UPDATE shop.orders SET note = 'later' WHERE id = 42")
         count, _, accident = self.shell(find).splitlines()[-1].split()
         self.assertEqual(count, "3")
-        before = re.sub(r"\d+$", lambda number: str(int(number[0]) - 1), accident) if self.server.mariadb else ""
-        self.shell(write + apply, accident=accident, before=before)
+        before = re.sub(r"\d+$", lambda number: str(int(number[0]) - 1), accident)
+        self.shell((on_mariadb if self.server.mariadb else on_mysql) + apply, accident=accident, before=before)
         self.assertEqual(self.server.rows("SELECT * FROM shop.orders"),
                          [["41", "7.00", "a"], ["42", "9.90", "later"], ["43", "42.00", "c"]])
 

@@ -32,11 +32,11 @@ class Selection(servers.ServerTest):
         gtids = [row["gtid"] for row in harness.json_lines(*logs)][::3]
         cases = [[f"--start-position={start}", f"--stop-position={stop}"]
                  for start, stop in itertools.product(starts(logs[0])[1::2], starts(logs[2])[::2])]
-        cases += [["--start-datetime=2023-11-14 22:14:10"], ["--database=d"], ["--database=e"], ["--server-id=1"],
+        cases += [["--database=d"], ["--database=e"], ["--server-id=1"],
                   ["--database=e", f"--start-position={starts(logs[0])[2]}"]]
         pairs = [(case, case, logs) for case in cases]
         times = ["--start-datetime=2023-11-14 22:14:05", "--stop-datetime=2023-11-14 22:14:30"]
-        pairs.append((times, times, logs[1:]))
+        pairs += [(case, case, logs[1:]) for case in (times, times[:1], times[1:])]
         if self.server.mariadb:
             pairs.append(([f"--exclude-gtids={gtids[2]}", f"--include-gtids={gtids[9]}"],
                           [f"--start-position={gtids[2]}", f"--stop-position={gtids[9]}"], logs))
@@ -101,6 +101,21 @@ class Selection(servers.ServerTest):
                 self.server.replay(harness.convert(
                     "--format=sql", f"--rows={style}", "--annotate", r"--omit-column=d\.t\.(ssn|pin)", log))
                 servers.compare(self.server.snapshot(), expected)
+
+    def test_target_needs_only_the_selected_database(self):
+        log = self.server.record("""SET binlog_format = STATEMENT; CREATE DATABASE e; USE e;
+            CREATE TABLE d.t (id INT PRIMARY KEY, v VARCHAR(9)); CREATE TABLE t (id INT);
+            BEGIN; INSERT INTO t VALUES (1); SAVEPOINT s; INSERT INTO d.t VALUES (1, CONCAT('a', 'b')); COMMIT""")
+        self.server.clear()
+        self.server.replay(harness.convert("--format=sql", "--database=d", log))
+        self.assertEqual(self.server.rows("SELECT * FROM d.t"), [["1", "ab"]])
+
+    def test_cascade_from_a_table_that_is_left_out(self):
+        log = self.server.record("""CREATE TABLE p (id INT PRIMARY KEY);
+            CREATE TABLE c (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES p (id) ON DELETE CASCADE);
+            INSERT INTO p VALUES (1); INSERT INTO c VALUES (1); DELETE FROM p""")
+        done = harness.run(r"--table=d\.c", log)
+        self.assertNotEqual(b"DELETE FROM" in done.stdout, b"through its foreign key" in done.stderr)
 
     def test_table_filter_keeps_savepoints_and_load_data(self):
         data = self.write("data.txt", "7\n8\n")
