@@ -4,8 +4,9 @@
 
 #include "output/json_rows.h"
 
-/* A row of two bytes can become a line of a thousand, so a batch also ends at a guess of its output. */
-enum { BATCH_OUTPUT = 4 << 20, LINE_OVERHEAD = 200 };
+/* A row of two bytes can become a line of a thousand, so a batch also ends at a guess of its output.
+ * One that a single event takes far past that is not left in flight with others. */
+enum { BATCH_OUTPUT = 2 << 20, HEAVY_OUTPUT = 6 << 20, LINE_OVERHEAD = 200 };
 
 typedef struct lines {
     blc_stage stage;
@@ -49,9 +50,10 @@ static blc_status add_change(lines *self, const blc_event *event, unsigned marks
     BLC_TRY(add_event(self, event, marks));
     if (BLC_LIKELY(!blc_pipeline_is_full(&self->pipeline) && self->expected_output < BATCH_OUTPUT))
         return BLC_OK;
+    bool heavy = self->expected_output > HEAVY_OUTPUT;
     self->introduced = false;
     self->expected_output = 0;
-    return blc_pipeline_submit(&self->pipeline);
+    return heavy ? blc_pipeline_drain(&self->pipeline) : blc_pipeline_submit(&self->pipeline);
 }
 
 static blc_status take_rows(lines *self, const blc_event *event)

@@ -27,8 +27,8 @@ BYTES = {"binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "v
          "geometrycollection"}
 
 
-def load(text):
-    return json.loads(text, parse_float=Decimal)
+def load(text, strict=True):
+    return json.loads(text, parse_float=Decimal, strict=strict)
 
 
 def selection(name, kind):
@@ -48,7 +48,9 @@ def expected(data, kind):
     """What the server sent, in the form that comparable() gives."""
     if kind in BYTES:
         return data if kind == "vector" else {"base64": base64.b64encode(data).decode()}
-    readers = {"float": single, "double": float, "json": load, **dict.fromkeys(INTEGERS, int)}
+    if kind == "json":
+        return load(data, strict=False)  # MySQL 5.7 does not escape the line breaks of its base64.
+    readers = {"float": single, "double": float, **dict.fromkeys(INTEGERS, int)}
     return readers.get(kind, str)(data.decode())
 
 
@@ -126,6 +128,8 @@ class Model(servers.ServerTest):
         for name, types, held in contents(server):
             rows = [{column: comparable(value, types.get(column)) for column, value in row.items()}
                     for row in model.pop(name, [])]
+            if "next_not_cached_value" in types:  # Each insert into a sequence replaces its one row.
+                del rows[:-1]
             self.assertEqual(len(rows), len(held), name)
             for row in rows:
                 self.assertLessEqual(row.keys() - {"row_start", "row_end"}, types.keys(), name)
