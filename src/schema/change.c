@@ -141,10 +141,22 @@ static void distrust_labels(const blc_change *change, blc_field *field)
     }
 }
 
+/* A dump states each table's character set, unless --compatible or --skip-create-options left out such
+ * things. The table's may then differ from its database's, and ON UPDATE may be missing too. */
+static void doubt_omissions(blc_definition *table)
+{
+    table->charset.given = true;
+    BLC_EACH (field, table->fields)
+        field->self_updating |=
+            field->type->type == BLC_COLUMN_TIMESTAMP || field->type->type == BLC_COLUMN_DATETIME;
+}
+
 static blc_facts facts_of_new_table(blc_change *change, blc_qualified name)
 {
     blc_facts facts = {BLC_KNOWN, change->command.definition, .origin = change->origin};
     blc_definition *table = &facts.definition;
+    if (change->dump && change->server_written && !table->charset.given)
+        doubt_omissions(table);
     if (!change->ddl->verbatim) {
         if (!table->charset.given || table->charset.is_default)
             table->charset =

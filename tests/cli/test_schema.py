@@ -11,7 +11,7 @@ NOON = 1700049600
 HOUR, DAY = 3600, 86400
 SOURCE = "3e11fa47-71ca-11e1-9e33-c80aa9429562"
 HEADER = "-- MySQL dump 10.13\n--\n-- Host: localhost    Database: d\n-- Server version\t8.4.2\n\n"
-TABLE = "CREATE TABLE `t` (\n  `a` int DEFAULT NULL,\n  `b` int DEFAULT NULL\n) ENGINE=InnoDB;\n"
+TABLE = "CREATE TABLE `t` (\n  `a` int DEFAULT NULL,\n  `b` int DEFAULT NULL\n) ENGINE=InnoDB CHARSET=utf8mb4;\n"
 SWAP = "ALTER TABLE t CHANGE a b INT, CHANGE b a INT"
 UNKNOWN = ["@1", "@2"]
 

@@ -204,9 +204,11 @@ class RandomDdl(servers.ServerTest):
 
 
 class RealDumps(servers.ServerTest):
-    SETUP = """CREATE TABLE `t;\n` (`id` INT PRIMARY KEY, `x;\n` TEXT, `é` ENUM('ü', 'it''s')) CHARSET latin1;
-        INSERT INTO `t;\n` VALUES (1, ';\nCREATE TABLE t (x INT);\n', 1), (2, '\\\\', 2);
-        CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT); CREATE TABLE audited (n INT); CREATE VIEW v AS SELECT a FROM t;
+    SETUP = """CREATE TABLE `t;\nu` (`id` INT PRIMARY KEY, `x;\ny` TEXT CHARSET latin1, `é` ENUM('ü', 'it''s'))
+            CHARSET utf8;
+        INSERT INTO `t;\nu` VALUES (1, ';\nCREATE TABLE t (x INT);\n', 1), (2, '\\\\', 2);
+        CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT); CREATE TABLE audited (n INT);
+        CREATE VIEW v AS SELECT a FROM t;
         SET sql_mode='ANSI_QUOTES,NO_BACKSLASH_ESCAPES';
         CREATE TRIGGER g BEFORE INSERT ON "audited" FOR EACH ROW SET NEW.n = LENGTH('\\ ');
         CREATE PROCEDURE p() DROP TABLE t;"""
@@ -225,14 +227,20 @@ class RealDumps(servers.ServerTest):
 
     def test_every_style_of_dump(self):
         self.server.execute(self.SETUP)
-        log = self.server.record("INSERT INTO `t;\n` VALUES (3, 'ß', 1); INSERT INTO audited VALUES (1);" + self.CHANGE)
+        log = self.server.record("INSERT INTO `t;\nu` VALUES (3, 'ß', 1); INSERT INTO audited VALUES (1);"
+                                 + self.CHANGE)
         for options in ("", "--no-data", "--compact", "--skip-comments --databases", "--compatible=ansi",
                         "--complete-insert --skip-extended-insert", "--default-character-set=latin1 --replace"):
             with self.subTest(options):
                 dump = self.dump(*options.split())
                 self.assertEqual(self.inserted(dump, log),
-                                 [{"id": 3, "x;\n": "ß", "é": "ü"}, {"n": 2}, {"id": 1, "a": 10, "b": 20}])
+                                 [{"id": 3, "x;\ny": "ß", "é": "ü"}, {"n": 2}, {"id": 1, "a": 10, "b": 20}])
                 self.assert_stops("audited.*trigger", "--rows=sql", "--schema", dump, log)
+
+    def test_a_table_does_not_take_a_character_set_that_the_dump_left_out(self):
+        self.server.execute("ALTER DATABASE d CHARSET latin1; CREATE TABLE t (s TEXT) CHARSET utf8mb4")
+        log = self.server.record("INSERT INTO t VALUES ('é')")
+        self.assertEqual(self.inserted(self.dump("--compatible=ansi", "--databases"), log), [{"s": "é"}])
 
     def test_a_dump_made_just_after_the_ddl(self):
         self.server.execute(self.SETUP)
@@ -250,7 +258,8 @@ class RealDumps(servers.ServerTest):
     def test_columns_that_the_server_adds_stay_last(self):
         keyed = ("body TEXT, UNIQUE (body)) WITH SYSTEM VERSIONING; SET system_versioning_alter_history=KEEP"
                  if self.server.mariadb else "body TEXT)" if self.flavor == "mysql57" else "body TEXT, KEY ((id + 1)))")
-        log = self.server.record(f"CREATE TABLE t (id INT, {keyed}; ALTER TABLE t ADD at TIMESTAMP(6) NULL, ADD n BIGINT;"
+        log = self.server.record(f"CREATE TABLE t (id INT, {keyed};"
+                                 "ALTER TABLE t ADD at TIMESTAMP(6) NULL, ADD n BIGINT;"
                                  "INSERT INTO t VALUES (1, 'x', NULL, 7)")
         row = harness.json_lines(log)[-1]["after"]
         self.assertEqual([row[name] for name in ("id", "body", "at", "n")], [1, "x", None, 7])
