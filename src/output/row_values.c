@@ -230,6 +230,14 @@ blc_status blc_add_assignments(blc_row_writer *writer, const blc_cell *from, con
     return end_clause(writer, end && written == 0 ? fail_unspelt(writer, 0) : end);
 }
 
+/* The largest value of a FLOAT(M,D) is all nines, and may be stored as a float just above that. MySQL 8 then
+ * takes an equality with it for impossible, unless the column is inside an expression. */
+static bool may_exceed_its_column(double value)
+{
+    double of_power = value == 0 ? 0 : fabs(value) / pow(10, round(log10(fabs(value))));
+    return of_power > 0.98 && of_power < 1.001;
+}
+
 /* `exact` is for a column outside the key, where a twin by collation or by numeric value must not match. */
 static char *put_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
 {
@@ -248,7 +256,10 @@ static char *put_comparison(blc_row_writer *writer, char *to, size_t index, blc_
     if (writer->table->columns[index].type == BLC_COLUMN_SET) /* a plain comparison goes through a double */
         return blc_put_unsigned(BLC_PUT(put_name(BLC_PUT(to, "CAST("), plan->name), " AS UNSIGNED)="),
                                 blc_stored_unsigned(cell.data, cell.size));
-    return put_one_value(writer, BLC_PUT(put_name(to, plan->name), "="), index, cell);
+    to = put_name(to, plan->name);
+    if (plan->spelling == BLC_SPELL_FLOAT && may_exceed_its_column(blc_stored_float(cell.data)))
+        to = BLC_PUT(to, "+0e0");
+    return put_one_value(writer, BLC_PUT(to, "="), index, cell);
 }
 
 static bool has_key(const blc_table *table, const blc_cell *image)
