@@ -177,12 +177,14 @@ static blc_bytes without_start_transaction(blc_bytes sql)
     return sql;
 }
 
-/* The server wrote this CREATE with backslash escapes, whatever the mode. Run by a client it commits, so its
- * rows get a transaction of their own, unless one GTID has to cover both. */
+/* The server wrote this CREATE in UTF-8 and with backslash escapes, whatever the session says. Run by a
+ * client it commits, so its rows get a transaction of their own, unless one GTID has to cover both. */
 static blc_status plan_written_create(script *self, blc_event *event)
 {
     blc_settings settings = event->session->settings;
     settings.values[BLC_SET_SQL_MODE] &= ~(uint64_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
+    if (!blc_is_ascii(event->data))
+        blc_settings_want_utf8(&settings);
     if (!(event->session = blc_session_new(&settings)))
         return blc_fail_memory(self->report);
     bool atomic = self->all_binlog && self->options->keep_gtids &&
