@@ -138,17 +138,18 @@ class Trial:
             return
         applied, self.applied = self.applied, None
         if applied != start:
-            self.target.clear()
-            self.replay_by_mysqlbinlog(self.logs[:start])
+            self.prepare_target(start)
         self.target.replay(script, *client_options)
         servers.compare(self.target.snapshot(), self.snapshots[end])
         self.applied = end
         self.proven.add((script, start, end))
 
-    def replay_by_mysqlbinlog(self, logs):
-        if logs:
-            script = self.source.mysqlbinlog(*["--skip-gtids"] * (not self.source.mariadb), *logs)
-            self.target.replay(script, "--binary-mode", "--skip-comments")
+    def prepare_target(self, count):
+        """Bring the target to the state after `count` logs. mysqlbinlog's script fails at that for some."""
+        self.target.clear()
+        if count:
+            self.target.replay(servers.run(servers.harness.PROGRAM, "--format=sql", *self.logs[:count]))
+            servers.compare(self.target.snapshot(), self.snapshots[count])
 
     def failures(self, ways):
         """{way: its Failure, or None} for those of `ways` that apply."""

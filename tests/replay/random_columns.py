@@ -99,7 +99,7 @@ class Types:
         name, edges, code, bits = self.random.choice(
             [("FLOAT", FLOATS, "f", 32), ("FLOAT(10)", FLOATS, "f", 32), ("DOUBLE", DOUBLES, "d", 64),
              ("FLOAT(40)", DOUBLES, "d", 64), ("DOUBLE PRECISION", DOUBLES, "d", 64),
-             ("FLOAT(9,3)", ["0", "1.001", "-999.999", "65536.125"], None, 0),
+             ("FLOAT(9,3)", ["0", "1.001", "-999.999", "65536.125", "999999.999"], None, 0),
              ("DOUBLE(16,6)", ["0", "0.000001", "-1234567890.123456"], None, 0)])
 
         def value():

@@ -113,8 +113,9 @@ class Workload:
         if self.mariadb:
             settings["@@global.log_bin_compress"] = self.pick(0, 0, 0, 1)
         if self.flavor != "mysql57":
-            # Metadata does not mark generated columns, so a script that has nothing else to go by stops itself.
-            full = "MINIMAL" if self.generates and self.statements is not self.setup else "FULL"
+            # Metadata shows no generated column or trigger, so a script that has nothing else to go by stops itself.
+            hidden = self.generates or self.kind == "triggers"
+            full = "MINIMAL" if hidden and self.statements is not self.setup else "FULL"
             settings["@@global.binlog_row_metadata"] = self.pick(full, full, "MINIMAL", "DEFAULT")
         self.emit("SET " + ", ".join(f"{name}={value}" for name, value in settings.items()))
         self.emit(f"USE {self.database}")
@@ -174,9 +175,9 @@ class Workload:
             column.pinned = True
         return "(" + ", ".join(quote(column.name) + column.type.key for column in parts) + ")"
 
-    def create_table(self):
+    def create_table(self, name=None):
         tag = Column("n", Type("INT", "number", self.next_tag), " NOT NULL", nullable=False, pinned=True)
-        table = Table(self.new_name(self.tables), tag, [tag], transactional=self.chance(0.92))
+        table = Table(name or self.new_name(self.tables), tag, [tag], transactional=self.chance(0.92))
         for _ in range(self.pick(1, 3, 5, 7, 8, 12, 17)):
             self.place(table, self.new_column(self.new_name(table.columns)), [])
         for _ in range(self.pick(0, 1, 2) * self.generates):
@@ -204,7 +205,7 @@ class Workload:
 
     def change_schema(self):
         table = self.pick(*self.tables)
-        action = self.pick(*["alter"] * 6, "rename", "like", "select", "truncate", "create")
+        action = self.pick(*["alter"] * 6, "rename", "like", "select", "truncate", "create", "replace")
         if action == "alter":
             touched = []
             clauses = filter(None, [self.alter_clause(table, touched) for _ in range(self.pick(1, 1, 2, 3))])
@@ -215,7 +216,11 @@ class Workload:
         elif action == "truncate":
             self.emit(f"TRUNCATE {self.name_of(table)}")
             self.insert(table, rows=3)
-        elif action == "create":
+        elif action == "replace" and table is not self.tables[0]:
+            self.emit(f"DROP TABLE {self.name_of(table)}")
+            self.tables.remove(table)
+            self.create_table(table.name)
+        elif action in ("create", "replace"):
             self.create_table()
         else:
             self.copy_table(table, action == "like")

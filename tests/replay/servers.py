@@ -84,6 +84,9 @@ def osp_to_sql(script):
         statement = re.sub(rb"\ASET OSP_TIMESTAMP ([\d.]+)\Z", rb"SET TIMESTAMP=\1", statement)
         statement = re.sub(rb"\ASET OSP_AUTO_INCREMENT_ID (\d+)\Z", rb"SET INSERT_ID=\1", statement)
         statement = re.sub(rb"\Ause (.*)\Z", rb"use \1$$osp$$", statement, flags=re.I)
+        # A real consumer has no parser that needs to be told of the character set, but the client does.
+        if charset := re.match(rb"SET [^\n]*\bcharacter_set_client='(\w+)'", statement):
+            out.append(b"\\C " + charset[1] + b"\n")
         out.append(statement + (b"\n" if statement.endswith(b"$$osp$$") else b"\n$$osp$$\n"))
     return b"".join(out)
 
