@@ -20,7 +20,7 @@ enum { MOST_COMMON_TABLES = 32 }; /* any more are taken for real tables, which e
 typedef struct scanner {
     blc_names *names;
     blc_tokenizer tokenizer;
-    blc_token previous;
+    blc_token previous, next; /* around the token at hand; the tokenizer is past `next` */
     blc_statement_kind kind;
     level level;
     verb verb;
@@ -33,13 +33,19 @@ typedef struct scanner {
     bool failed;
 } scanner;
 
-#define IS_ANY(token, ...) is_any(token, (const char *const[]){__VA_ARGS__, NULL})
-#define ACCEPT_ANY(scan, ...) (IS_ANY(peek(scan), __VA_ARGS__) && (skip(scan), true))
+#define WORDS(...) ((const char *const[]){__VA_ARGS__})
+#define IS_ANY(token, ...) is_any(token, WORDS(__VA_ARGS__), BLC_COUNT(WORDS(__VA_ARGS__)))
+#define ACCEPT_ANY(scan, ...) (IS_ANY((scan)->next, __VA_ARGS__) && (take(scan), true))
 
-static bool is_any(blc_token token, const char *const *words)
+/* Unrolled, it compares the length and the first letter with constants. */
+BLC_INLINE bool is_any(blc_token token, const char *const *words, size_t count)
 {
-    for (; token.kind == BLC_TOKEN_WORD && *words; words++)
-        if ((token.text.data[0] & ~0x20) == **words && blc_token_is(token, *words))
+    if (token.kind != BLC_TOKEN_WORD)
+        return false;
+#pragma GCC unroll 32
+    for (size_t i = 0; i < count; i++)
+        if (token.text.size == strlen(words[i]) && (token.text.data[0] & ~0x20) == words[i][0] &&
+            blc_token_is(token, words[i]))
             return true;
     return false;
 }
@@ -49,15 +55,22 @@ static bool is_identifier(blc_token token)
     return token.kind == BLC_TOKEN_WORD || token.kind == BLC_TOKEN_NAME;
 }
 
-static blc_token peek(const scanner *scan)
+static blc_token take(scanner *scan)
+{
+    blc_token token = scan->next;
+    scan->next = blc_sql_next(&scan->tokenizer);
+    return token;
+}
+
+static bool accept_symbol(scanner *scan, char symbol)
+{
+    return blc_token_is_symbol(scan->next, symbol) && (take(scan), true);
+}
+
+static blc_token after_next(const scanner *scan)
 {
     blc_tokenizer ahead = scan->tokenizer;
     return blc_sql_next(&ahead);
-}
-
-static void skip(scanner *scan)
-{
-    (void)blc_sql_next(&scan->tokenizer);
 }
 
 static void add(scanner *scan, blc_role role, blc_token database, blc_token name)
@@ -106,15 +119,15 @@ static void read_name(scanner *scan, blc_token first)
 {
     blc_token parts[3] = {first}, none = {0};
     size_t count = 1;
-    while (count < BLC_COUNT(parts) && blc_sql_accept_symbol(&scan->tokenizer, '.'))
-        parts[count++] = blc_sql_next(&scan->tokenizer);
+    while (count < BLC_COUNT(parts) && accept_symbol(scan, '.'))
+        parts[count++] = take(scan);
     blc_role role = scan->expected;
     scan->expected = BLC_ROLE_NONE;
     if (role != BLC_ROLE_NONE) {
         if (count == 2 && blc_token_is_symbol(parts[1], '*') && scan->verb != GRANT) /* DELETE t.* FROM */
             count = 1;
         add(scan, role, count > 1 ? parts[0] : none, parts[count > 1]);
-    } else if (count > 1 && blc_token_is_symbol(peek(scan), '(')) {
+    } else if (count > 1 && blc_token_is_symbol(scan->next, '(')) {
         add(scan, scan->kind == BLC_SQL_CALL ? BLC_ROLE_PROGRAM : BLC_ROLE_MENTION, parts[0], parts[1]);
     } else if (count > 1) {
         add(scan, count == 3 ? BLC_ROLE_MENTION : BLC_ROLE_COLUMN, parts[0], parts[1]);
@@ -124,9 +137,9 @@ static void read_name(scanner *scan, blc_token first)
 static void read_name_as(scanner *scan, blc_role role)
 {
     skip_if_exists(scan);
-    if (is_identifier(peek(scan))) {
+    if (is_identifier(scan->next)) {
         scan->expected = role;
-        read_name(scan, blc_sql_next(&scan->tokenizer));
+        read_name(scan, take(scan));
     }
 }
 
@@ -134,11 +147,11 @@ static void read_database(scanner *scan, blc_token verb_word)
 {
     blc_token none = {0};
     skip_if_exists(scan);
-    blc_token name = peek(scan);
+    blc_token name = scan->next;
     bool implied = blc_token_is(verb_word, "ALTER") && IS_ANY(name, "DEFAULT", "CHARACTER", "CHAR", "CHARSET",
                                                               "COLLATE", "ENCRYPTION", "READ", "COMMENT");
     if (!implied)
-        skip(scan);
+        take(scan);
     add(scan, own(scan, BLC_ROLE_DATABASE), implied ? none : name, none);
 }
 
@@ -146,10 +159,10 @@ static void skip_definition_options(scanner *scan)
 {
     for (;;) {
         if (ACCEPT_ANY(scan, "ALGORITHM", "DEFINER", "SECURITY")) {
-            (void)blc_sql_accept_symbol(&scan->tokenizer, '=');
-            skip(scan);
-            if (blc_sql_accept_symbol(&scan->tokenizer, '@') || blc_sql_accept_symbol(&scan->tokenizer, '('))
-                skip(scan);
+            (void)accept_symbol(scan, '=');
+            take(scan);
+            if (accept_symbol(scan, '@') || accept_symbol(scan, '('))
+                take(scan);
         } else if (!ACCEPT_ANY(scan, "OR", "REPLACE", "TEMPORARY", "SQL", "UNIQUE", "FULLTEXT", "SPATIAL",
                                "VECTOR", "ONLINE", "OFFLINE", "IGNORE", "AGGREGATE", "MATERIALIZED", "JSON",
                                "RELATIONAL", "DUALITY")) {
@@ -164,7 +177,7 @@ static void read_definition(scanner *scan, blc_token verb_word)
     blc_role target = own(scan, BLC_ROLE_TARGET);
     scan->level.list = BLC_ROLE_NONE;
     skip_definition_options(scan);
-    blc_token object = peek(scan);
+    blc_token object = scan->next;
     if (ACCEPT_ANY(scan, "DATABASE", "SCHEMA")) {
         read_database(scan, verb_word);
     } else if (ACCEPT_ANY(scan, "INDEX")) {
@@ -180,16 +193,16 @@ static void read_definition(scanner *scan, blc_token verb_word)
         scan->in_body = true;
     } else if (ACCEPT_ANY(scan, "TABLE", "TABLES", "VIEW", "SEQUENCE")) {
         read_name_as(scan, target);
-        blc_tokenizer ahead = scan->tokenizer;
-        (void)blc_sql_accept_symbol(&ahead, '(');
+        if (blc_token_is_symbol(scan->next, '(') && blc_token_is(after_next(scan), "LIKE"))
+            take(scan);
         if (blc_token_is(verb_word, "DROP"))
             scan->level.list = (uint8_t)target;
         else if (blc_token_is(object, "VIEW"))
             scan->in_body = true;
         else if (blc_token_is(verb_word, "ALTER"))
             scan->verb = ALTER_TABLE;
-        else if (blc_sql_accept(&ahead, "LIKE"))
-            scan->tokenizer = ahead, scan->expected = BLC_ROLE_MENTION;
+        else if (ACCEPT_ANY(scan, "LIKE"))
+            scan->expected = BLC_ROLE_MENTION;
     }
 }
 
@@ -199,8 +212,8 @@ static void read_rename(scanner *scan)
         scan->verb = RENAME_TABLE;
         skip_if_exists(scan);
         start_list(scan, own(scan, BLC_ROLE_TARGET));
-    } else if (scan->verb == ALTER_TABLE ? !IS_ANY(peek(scan), "COLUMN", "INDEX", "KEY") : scan->in_body) {
-        (void)(ACCEPT_ANY(scan, "TO", "AS") || blc_sql_accept_symbol(&scan->tokenizer, '='));
+    } else if (scan->verb == ALTER_TABLE ? !IS_ANY(scan->next, "COLUMN", "INDEX", "KEY") : scan->in_body) {
+        (void)(ACCEPT_ANY(scan, "TO", "AS") || accept_symbol(scan, '='));
         scan->expected = own(scan, BLC_ROLE_TARGET);
     }
 }
@@ -224,7 +237,7 @@ static void read_delete(scanner *scan)
 static void read_change(scanner *scan, blc_token word)
 {
     if (blc_token_is(word, "UPDATE") &&
-        (IS_ANY(scan->previous, "KEY", "FOR") || IS_ANY(peek(scan), "HISTOGRAM"))) {
+        (IS_ANY(scan->previous, "KEY", "FOR") || IS_ANY(scan->next, "HISTOGRAM"))) {
         scan->level.list = BLC_ROLE_NONE;
         if (blc_token_is(scan->previous, "KEY"))
             may_do(scan, BLC_OP_UPDATE);
@@ -238,13 +251,13 @@ static void read_change(scanner *scan, blc_token word)
     } else if (blc_token_is(word, "DELETE")) {
         may_do(scan, BLC_OP_DELETE);
         read_delete(scan);
-    } else if (!blc_token_is_symbol(peek(scan), '(') && scan->kind != BLC_SQL_CREATE_TABLE) {
+    } else if (!blc_token_is_symbol(scan->next, '(') && scan->kind != BLC_SQL_CREATE_TABLE) {
         may_do(scan, BLC_OP_INSERT);
         if (blc_token_is(word, "REPLACE"))
             may_do(scan, BLC_OP_DELETE);
         while (ACCEPT_ANY(scan, "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "IGNORE", "INTO", "TABLE"))
             continue;
-        if (!IS_ANY(peek(scan), "SELECT", "AS"))
+        if (!IS_ANY(scan->next, "SELECT", "AS"))
             read_name_as(scan, own(scan, BLC_ROLE_TARGET));
     }
 }
@@ -279,14 +292,14 @@ static bool read_query_keyword(scanner *scan, blc_token word)
             scan->names->items[i].role = BLC_ROLE_MENTION;
         here->deleting = false;
         scan->expected = here->list;
-    } else if (IS_ANY(word, "UNION") && !IS_ANY(peek(scan), "SELECT") &&
-               blc_sql_accept_symbol(&scan->tokenizer, '=')) { /* the tables of a MERGE table */
+    } else if (IS_ANY(word, "UNION") && !IS_ANY(scan->next, "SELECT") &&
+               accept_symbol(scan, '=')) { /* the tables of a MERGE table */
         scan->expected = BLC_ROLE_MENTION;
     } else if (IS_ANY(word, "WHERE", "SET", "GROUP", "ORDER", "HAVING", "LIMIT", "UNION", "EXCEPT",
                       "INTERSECT", "WINDOW", "INTO", "VALUES", "RETURNING", "WITH")) {
         if (!blc_token_is(scan->previous, "FOR"))
-            here->list = BLC_ROLE_NONE, here->deleting = false;
-        if (scan->kind == BLC_SQL_CREATE_TABLE && IS_ANY(word, "VALUES") && IS_ANY(peek(scan), "ROW"))
+            *here = (level){.from = here->from};
+        if (scan->kind == BLC_SQL_CREATE_TABLE && IS_ANY(word, "VALUES") && IS_ANY(scan->next, "ROW"))
             scan->names->copies_rows = true;
     } else {
         return false;
@@ -328,7 +341,7 @@ static bool read_keyword(scanner *scan, blc_token word)
         scan->after_on = BLC_ROLE_NONE;
     } else if (IS_ANY(word, "REFERENCES", "CALL") ||
                (IS_ANY(word, "FOR") && blc_token_is(scan->previous, "VALUE")) ||
-               (IS_ANY(word, "TRUNCATE") && scan->in_body && is_identifier(peek(scan)))) {
+               (IS_ANY(word, "TRUNCATE") && scan->in_body && is_identifier(scan->next))) {
         (void)ACCEPT_ANY(scan, "TABLE");
         scan->expected = BLC_ROLE_MENTION;
     } else if (IS_ANY(word, "GRANT", "REVOKE")) {
@@ -342,8 +355,7 @@ static bool read_keyword(scanner *scan, blc_token word)
 /* A word that is neither a keyword nor an announced name. */
 static void read_other(scanner *scan, blc_token token)
 {
-    blc_tokenizer ahead = scan->tokenizer;
-    blc_token next = blc_sql_next(&ahead);
+    blc_token next = scan->next;
     if (blc_token_is_symbol(next, '('))
         scan->names->needs_default |=
             (scan->names->copies_rows || scan->in_body) &&
@@ -351,14 +363,14 @@ static void read_other(scanner *scan, blc_token token)
                     "IFNULL", "COALESCE", "CONCAT", "NOW", "COUNT", "MIN", "MAX", "SUM", "CAST", "CONVERT");
     bool is_defined = blc_token_is_symbol(next, '(')
                           ? IS_ANY(scan->previous, "WITH", "RECURSIVE")
-                          : blc_token_is(next, "AS") && blc_sql_accept_symbol(&ahead, '(');
+                          : IS_ANY(next, "AS") && blc_token_is_symbol(after_next(scan), '(');
     if (is_defined && blc_statement_changes_data(scan->kind) && scan->common_count < MOST_COMMON_TABLES)
         scan->common_tables[scan->common_count++] = token.text;
 }
 
 static void read_identifier(scanner *scan, blc_token token)
 {
-    bool dotted = blc_token_is_symbol(peek(scan), '.');
+    bool dotted = blc_token_is_symbol(scan->next, '.');
     if (scan->expected != BLC_ROLE_NONE && !dotted &&
         IS_ANY(token, "SELECT", "WITH", "VALUES", "TABLE", "LATERAL", "DUAL", "JSON_TABLE"))
         scan->expected = BLC_ROLE_NONE;
@@ -388,7 +400,7 @@ static void read_symbol(scanner *scan, uint8_t symbol)
         scan->verb = ANY_VERB;
         scan->after_on = BLC_ROLE_NONE;
     } else if (symbol == '@') { /* a variable or a host, which may have dots */
-        while (is_identifier(peek(scan)) && (skip(scan), blc_sql_accept_symbol(&scan->tokenizer, '.')))
+        while (is_identifier(scan->next) && (take(scan), accept_symbol(scan, '.')))
             continue;
     }
 }
@@ -414,8 +426,8 @@ blc_status blc_names_find(blc_names *names, const blc_event *statement, blc_repo
     names->copies_rows = blc_statement_changes_data(scan.kind);
     names->needs_default = scan.kind == BLC_SQL_LOAD; /* for its character set */
     names->session = statement->session;
-    for (blc_token token; (token = blc_sql_next(&scan.tokenizer)).kind != BLC_TOKEN_END;
-         scan.previous = token) {
+    take(&scan);
+    for (blc_token token; (token = take(&scan)).kind != BLC_TOKEN_END; scan.previous = token) {
         if (token.kind == BLC_TOKEN_SYMBOL)
             read_symbol(&scan, token.text.data[0]);
         else if (is_identifier(token) && !is_number(token))

@@ -144,6 +144,8 @@ blc_status blc_omit_from_rows(blc_omitter *omitter, const uint8_t *omitted, blc_
     if (is_script)
         BLC_TRY(check_identity(omitter, omitted, event));
     BLC_TRY(blc_rows_open(rows, event, omitter->report));
+    if (rows->empty_row_remains)
+        return BLC_OK;
     out->size = 0;
     size_t first = add_shape(out, rows->shapes[0].present, omitted, table->column_count);
     size_t second = event->operation == BLC_OP_UPDATE

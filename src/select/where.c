@@ -20,6 +20,8 @@ typedef struct test {
 
 struct blc_where_plan {
     bool tests_key;
+    const test *telltale; /* one that must pass, and does only if its bytes are in the event; or NULL */
+    size_t anchor;        /* the offset of the least common of those bytes */
     test tests[];
 };
 
@@ -96,6 +98,22 @@ static void start_key(blc_buffer *key, const blc_table *table)
     blc_buffer_add_text(key, table->name);
 }
 
+static void choose_telltale(blc_where_plan *plan, size_t count)
+{
+    enum { LONGEST = 64 };
+    for (const test *at = plan->tests; at < plan->tests + count && !plan->telltale; at++) {
+        blc_bytes value = at->comparand.value;
+        bool has_alternative = (at > plan->tests && at[-1].column == at->column) ||
+                               (at + 1 < plan->tests + count && at[1].column == at->column);
+        if (has_alternative || at->comparand.comparison != BLC_COMPARE_STORED || value.size == 0 ||
+            value.size > LONGEST)
+            continue;
+        plan->telltale = at;
+        while (plan->anchor + 1 < value.size && value.data[plan->anchor] == 0)
+            plan->anchor++;
+    }
+}
+
 blc_status blc_where_plan_table(blc_where *where, const blc_table *table, void *owner,
                                 const blc_where_plan **plan)
 {
@@ -118,6 +136,7 @@ blc_status blc_where_plan_table(blc_where *where, const blc_table *table, void *
         for (size_t k = 0; k < table->key_count; k++)
             made->tests_key |= table->key[k] == added->column;
     }
+    choose_telltale(made, where->count);
     start_key(&where->key, table);
     if (where->key.failed ||
         (*plan && !blc_dictionary_put(&where->tables, blc_buffer_bytes(&where->key), true)))
@@ -209,10 +228,27 @@ static blc_status doubt_image(blc_where *where, const blc_event *event)
                         event->table->database, event->table->name);
 }
 
+/* Rules out most events without splitting them into rows. memmem takes longer to set up than this to run. */
+static bool may_match(const blc_where_plan *plan, blc_bytes data)
+{
+    blc_bytes value = plan->telltale->comparand.value;
+    size_t column = plan->telltale->column;
+    if (data.size <= column / 8 || !blc_bit(data.data, column) || data.size < value.size)
+        return true;
+    const uint8_t *at = data.data + plan->anchor, *end = at + (data.size - value.size) + 1;
+    for (; (at = memchr(at, value.data[plan->anchor], (size_t)(end - at))); at++)
+        if (memcmp(at - plan->anchor, value.data, value.size) == 0)
+            return true;
+    return false;
+}
+
 blc_status blc_where_rows(blc_where *where, const blc_where_plan *plan, blc_event *event, bool *kept)
 {
     blc_rows *rows = &where->rows;
     blc_buffer *out = &where->data;
+    *kept = !plan->telltale || where->followed.entries || may_match(plan, event->data);
+    if (!*kept)
+        return BLC_OK;
     BLC_TRY(blc_rows_open(rows, event, where->report));
     out->size = 0;
     while (blc_rows_remain(rows)) {
