@@ -309,17 +309,12 @@ static blc_status try_image(blc_row_writer *writer, const blc_cell *image)
     return BLC_OK;
 }
 
-blc_status blc_try_row(blc_row_writer *writer)
-{
-    BLC_TRY(try_image(writer, writer->rows.before));
-    return try_image(writer, writer->rows.after);
-}
-
 blc_status blc_try_values(blc_row_writer *writer)
 {
     while (blc_rows_remain(&writer->rows)) {
         BLC_TRY(blc_rows_next(&writer->rows, writer->report));
-        BLC_TRY(blc_try_row(writer));
+        BLC_TRY(try_image(writer, writer->rows.before));
+        BLC_TRY(try_image(writer, writer->rows.after));
     }
     return BLC_OK;
 }

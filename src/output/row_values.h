@@ -50,7 +50,4 @@ blc_status blc_add_condition(blc_row_writer *writer, const blc_cell *image, blc_
 /* Reads all rows and writes nothing. It fails where the clauses might for a value that no SQL spells. */
 blc_status blc_try_values(blc_row_writer *writer);
 
-/* The same for the current row. */
-blc_status blc_try_row(blc_row_writer *writer);
-
 #endif

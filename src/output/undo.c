@@ -8,44 +8,78 @@
 #include "output/undo_frame.h"
 #include "output/undo_review.h"
 
-/* The parts of the script that are read from a spool, in its order. */
-typedef enum part { IN_TRANSACTION, ORPHAN_CHECKS, AFTER_COMMIT, PART_COUNT } part;
+/* Of the rows in a batch. It is small because checks can make their SQL forty times as large. */
+enum { BATCH_DATA = 64 << 10 };
+
+/* In the order of the script. */
+enum { IN_TRANSACTION, ORPHAN_CHECKS, AFTER_COMMIT, PART_COUNT };
+
+/* A part of the script. It is made back to front: whatever is added comes out before all that it has. It
+ * starts and ends under the settings of rows without flags. */
+typedef struct part {
+    blc_pipeline pipeline; /* open once the part has rows */
+    blc_spool batches;     /* of output; the pipeline's until it is drained */
+    size_t batch_data;
+    unsigned row_settings;             /* the flags of the latest rows */
+    bool in_statement, in_transaction; /* it has rows of the current one */
+} part;
 
 typedef struct undo {
     blc_stage stage;
     const blc_options *options;
     blc_report *report;
+    blc_writer writer;
     blc_style style;
     blc_undo_review review;
-    blc_spool parts[PART_COUNT];
-    blc_log *described; /* a reference to the latest log whose rows go as BINLOG */
-
-    /* A comment of --annotate is spooled after its rows, so that it comes out before them. */
-    blc_buffer original;
-    unsigned statement_parts, transaction_parts; /* a bit for each part that has got rows */
-
-    blc_pipeline pipeline;
-    blc_buffer text; /* output that is not in a batch yet */
-    blc_settings settings;
-    unsigned row_settings; /* the flags of the rows that they suit */
+    part parts[PART_COUNT];
+    blc_buffer text;
+    blc_buffer original; /* the comment for the current statement */
 } undo;
 
-static blc_event text_event(const blc_buffer *text)
+static blc_status spool_batch(void *batches, blc_bytes output, blc_report *report)
 {
-    return (blc_event){.kind = BLC_EVENT_TEXT, .data = blc_buffer_bytes(text)};
+    return blc_spool_add(batches, &(blc_event){.kind = BLC_EVENT_TEXT, .data = output}, report);
 }
 
-/* Moves `comment` into each of the parts. */
-static blc_status spool_comment(undo *self, blc_buffer *comment, unsigned *parts)
+static blc_status add_event(undo *self, part *to, const blc_event *event)
 {
-    blc_event event = text_event(comment);
-    BLC_TRY(blc_buffer_status(comment, self->report));
-    for (part which = 0; which < PART_COUNT; which++)
-        if (*parts >> which & 1 && comment->size > 0)
-            BLC_TRY(blc_spool_add(&self->parts[which], &event, self->report));
-    comment->size = 0;
-    *parts = 0;
-    return BLC_OK;
+    if (!blc_pipeline_add(&to->pipeline, event))
+        return blc_fail_memory(self->report);
+    to->batch_data += event->data.size;
+    if (BLC_LIKELY(to->batch_data < BATCH_DATA) && !blc_pipeline_is_full(&to->pipeline))
+        return BLC_OK;
+    to->batch_data = 0;
+    return blc_pipeline_submit(&to->pipeline);
+}
+
+static blc_status add_text(undo *self, part *to, const blc_buffer *text)
+{
+    BLC_TRY(blc_buffer_status(text, self->report));
+    return add_event(self, to, &(blc_event){.kind = BLC_EVENT_TEXT, .data = blc_buffer_bytes(text)});
+}
+
+/* Adds what leads from the settings for `flags` to those of the rows that the part has. */
+static blc_status change_settings(undo *self, part *to, unsigned flags)
+{
+    blc_settings settings = {0};
+    blc_settings_for_rows(&self->text, self->style, &settings, flags);
+    self->text.size = 0;
+    blc_settings_for_rows(&self->text, self->style, &settings, to->row_settings);
+    blc_undo_record_error(&self->text, self->style);
+    to->row_settings = flags;
+    return add_text(self, to, &self->text);
+}
+
+static blc_status add_rows(undo *self, part *to, const blc_event *event)
+{
+    if (BLC_UNLIKELY(!to->pipeline.workers))
+        BLC_TRY(blc_pipeline_open(&to->pipeline, blc_undo_renderer(blc_undo_review_finding, &self->review),
+                                  (blc_writer){spool_batch, &to->batches}, self->options, self->report));
+    unsigned flags = event->flags & BLC_ROW_SETTING_FLAGS;
+    if (BLC_UNLIKELY(flags != to->row_settings))
+        BLC_TRY(change_settings(self, to, flags));
+    to->in_statement = to->in_transaction = true;
+    return add_event(self, to, event);
 }
 
 static blc_status take_rows(undo *self, blc_event event)
@@ -54,22 +88,36 @@ static blc_status take_rows(undo *self, blc_event event)
     BLC_TRY(blc_undo_review_rows(&self->review, &event, &kept));
     if (!kept)
         return BLC_OK;
-    part which = event.table->non_transactional ? AFTER_COMMIT : IN_TRANSACTION;
-    self->statement_parts |= 1U << which;
-    self->transaction_parts |= 1U << which;
-    BLC_TRY(blc_spool_add(&self->parts[which], &event, self->report));
-    if (event.marks & BLC_UNDO_BINLOG && self->described != event.log) {
-        if (self->described && self->described->mariadb != event.log->mariadb)
-            return blc_fail(
-                self->report, BLC_REFUSED,
-                "one undo cannot hold BINLOG statements of both MySQL and MariaDB; undo their logs apart");
-        blc_release(self->described);
-        self->described = blc_retain(event.log);
-    }
-    if (!(event.marks & BLC_UNDO_LEAVES_CHILDREN))
+    BLC_TRY(
+        add_rows(self, &self->parts[event.table->non_transactional ? AFTER_COMMIT : IN_TRANSACTION], &event));
+    if (BLC_LIKELY(!(event.marks & BLC_UNDO_LEAVES_CHILDREN)))
         return BLC_OK;
     event.marks = BLC_UNDO_SEEK_ORPHANS;
-    return blc_spool_add(&self->parts[ORPHAN_CHECKS], &event, self->report);
+    return add_rows(self, &self->parts[ORPHAN_CHECKS], &event);
+}
+
+static blc_status annotate_statement(undo *self)
+{
+    for (part *each = self->parts; each < self->parts + PART_COUNT; each++) {
+        if (each->in_statement)
+            BLC_TRY(add_text(self, each, &self->original));
+        each->in_statement = false;
+    }
+    self->original.size = 0;
+    return BLC_OK;
+}
+
+static blc_status annotate_transaction(undo *self, const blc_transaction_info *info)
+{
+    BLC_TRY(annotate_statement(self));
+    self->text.size = 0;
+    blc_annotate_transaction(&self->text, self->style, info);
+    for (part *each = self->parts; each < self->parts + PART_COUNT; each++) {
+        if (each->in_transaction)
+            BLC_TRY(add_text(self, each, &self->text));
+        each->in_transaction = false;
+    }
+    return BLC_OK;
 }
 
 static blc_status take_event(void *context, blc_event *event)
@@ -77,11 +125,10 @@ static blc_status take_event(void *context, blc_event *event)
     undo *self = context;
     if (BLC_LIKELY(event->kind == BLC_EVENT_ROWS))
         return blc_event_lasts(event) ? take_rows(self, *event) : BLC_OK;
-    if (event->kind ==
-        BLC_EVENT_STATEMENT) /* one that was rolled back is logged because something of it lasts */
+    if (event->kind == BLC_EVENT_STATEMENT) /* even rolled back: it is logged because something of it lasts */
         return blc_undo_review_statement(&self->review, event);
     if (event->kind == BLC_EVENT_ORIGINAL && self->options->annotate) {
-        BLC_TRY(spool_comment(self, &self->original, &self->statement_parts));
+        BLC_TRY(annotate_statement(self));
         blc_annotate_original(&self->original, self->style, event->data);
     }
     return BLC_OK;
@@ -91,52 +138,25 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
 {
     undo *self = (undo *)stage;
     BLC_TRY(blc_spool_each(&transaction->events, take_event, self, self->report));
-    if (!self->options->annotate)
-        return BLC_OK;
-    BLC_TRY(spool_comment(self, &self->original, &self->statement_parts));
-    blc_annotate_transaction(&self->text, self->style, &transaction->info);
-    return spool_comment(self, &self->text, &self->transaction_parts);
+    return self->options->annotate ? annotate_transaction(self, &transaction->info) : BLC_OK;
 }
 
-static blc_status send_event(undo *self, const blc_event *event)
-{
-    if (!blc_pipeline_add(&self->pipeline, event))
-        return blc_fail_memory(self->report);
-    return blc_pipeline_is_full(&self->pipeline) ? blc_pipeline_submit(&self->pipeline) : BLC_OK;
-}
-
-static blc_status send_text(undo *self)
+static blc_status write_text(undo *self)
 {
     BLC_TRY(blc_buffer_status(&self->text, self->report));
-    blc_event event = text_event(&self->text);
+    blc_bytes text = blc_buffer_bytes(&self->text);
     self->text.size = 0;
-    return send_event(self, &event);
+    return text.size > 0 ? self->writer.write(self->writer.context, text, self->report) : BLC_OK;
 }
 
-static void use_settings(undo *self, unsigned flags)
+static blc_status write_part(undo *self, part *from)
 {
-    blc_settings_for_rows(&self->text, self->style, &self->settings, flags);
-    self->row_settings = flags;
-}
-
-static blc_status send_spooled(undo *self, const blc_event *event)
-{
-    unsigned flags = event->flags & BLC_ROW_SETTING_FLAGS;
-    if (BLC_UNLIKELY(flags != self->row_settings) && event->kind == BLC_EVENT_ROWS) {
-        use_settings(self, flags);
-        blc_undo_record_error(&self->text, self->style);
-        BLC_TRY(send_text(self));
-    }
-    return send_event(self, event);
-}
-
-static blc_status send_part(undo *self, part which)
-{
-    blc_spool_reader reader = blc_spool_read_backwards(&self->parts[which]);
-    blc_status status = send_text(self);
-    for (blc_event *event;
-         status == BLC_OK && (status = blc_spool_previous(&reader, &event, self->report)) == BLC_OK && event;)
-        status = send_spooled(self, event);
+    blc_spool_reader reader = blc_spool_read_backwards(&from->batches);
+    blc_event *batch;
+    blc_status status = write_text(self);
+    while (status == BLC_OK && (status = blc_spool_previous(&reader, &batch, self->report)) == BLC_OK &&
+           batch)
+        status = self->writer.write(self->writer.context, batch->data, self->report);
     blc_spool_reader_free(&reader);
     return status;
 }
@@ -144,31 +164,40 @@ static blc_status send_part(undo *self, part which)
 static blc_status write_script(undo *self)
 {
     blc_buffer *text = &self->text;
-    use_settings(self, 0);
+    text->size = 0;
+    blc_settings_for_rows(text, self->style, &(blc_settings){0}, 0);
     blc_undo_open(text, self->style);
     for (const blc_undo_table *record = self->review.tables; record; record = record->hh.next) {
         blc_undo_guard(text, self->style, record);
-        BLC_TRY(send_text(self));
+        BLC_TRY(write_text(self));
     }
-    if (self->described) /* the latest server reads the events of those before it */
-        blc_add_description(text, self->style, self->described);
+    if (self->review.described)
+        blc_add_description(text, self->style, self->review.described);
     blc_undo_begin(text, self->style);
-    BLC_TRY(send_part(self, IN_TRANSACTION));
-    BLC_TRY(send_part(self, ORPHAN_CHECKS));
+    BLC_TRY(write_part(self, &self->parts[IN_TRANSACTION]));
+    BLC_TRY(write_part(self, &self->parts[ORPHAN_CHECKS]));
     blc_undo_commit(text, self->style);
-    BLC_TRY(send_part(self, AFTER_COMMIT));
-    use_settings(self, 0);
+    BLC_TRY(write_part(self, &self->parts[AFTER_COMMIT]));
     blc_undo_close(text, self->style);
-    BLC_TRY(send_text(self));
-    return blc_pipeline_drain(&self->pipeline);
+    return write_text(self);
 }
 
 static blc_status finish(blc_stage *stage, bool complete)
 {
     undo *self = (undo *)stage;
+    bool has_rows = false;
     if (!complete)
         return BLC_OK;
-    if (!blc_spool_is_empty(&self->parts[IN_TRANSACTION]) || !blc_spool_is_empty(&self->parts[AFTER_COMMIT]))
+    for (part *each = self->parts; each < self->parts + PART_COUNT; each++) {
+        if (!each->pipeline.workers)
+            continue;
+        if (each->row_settings != 0)
+            BLC_TRY(change_settings(self, each, 0));
+        BLC_TRY(blc_pipeline_drain(&each->pipeline));
+        blc_pipeline_close(&each->pipeline);
+        has_rows = true;
+    }
+    if (has_rows)
         return write_script(self);
     blc_note(self->report, BLC_NOWHERE, "nothing to undo: the script is empty");
     return BLC_OK;
@@ -177,11 +206,11 @@ static blc_status finish(blc_stage *stage, bool complete)
 static void free_undo(blc_stage *stage)
 {
     undo *self = (undo *)stage;
-    blc_pipeline_close(&self->pipeline);
-    for (part which = 0; which < PART_COUNT; which++)
-        blc_spool_free(&self->parts[which]);
+    for (part *each = self->parts; each < self->parts + PART_COUNT; each++) {
+        blc_pipeline_close(&each->pipeline);
+        blc_spool_free(&each->batches);
+    }
     blc_undo_review_free(&self->review);
-    blc_release(self->described);
     blc_buffer_free(&self->original);
     blc_buffer_free(&self->text);
     free(self);
@@ -196,13 +225,10 @@ blc_status blc_undo_new(blc_stage **stage, const blc_options *options, blc_write
         .stage = {.take = take, .finish = finish, .free = free_undo},
         .options = options,
         .report = report,
+        .writer = writer,
         .style = blc_style_of(options),
         .review = {.options = options, .report = report},
     };
-    blc_status status = blc_pipeline_open(&self->pipeline, blc_undo_renderer(), writer, options, report);
-    if (status == BLC_OK)
-        *stage = &self->stage;
-    else
-        free_undo(&self->stage);
-    return status;
+    *stage = &self->stage;
+    return BLC_OK;
 }

@@ -1,8 +1,8 @@
 /* --undo: the script that takes the selected changes back.
  *
- * While the input is read, undo_review.c decides what can be taken back, and that waits in a spool. Nothing
- * is written until the input has ended well. The spool is then read backwards: undo_rows.c writes each
- * event's inverse, inside the guards and the transaction of undo_frame.c. */
+ * While the input is read, undo_review.c decides what can be taken back, and undo_rows.c writes the inverse
+ * of each batch, newest event first, into a spool. No output begins until the input has ended well. The
+ * batches are then copied out last first, inside the guards and the transaction of undo_frame.c. */
 #ifndef BLC_OUTPUT_UNDO_H
 #define BLC_OUTPUT_UNDO_H
 

@@ -76,7 +76,10 @@ static void guard_engine(blc_buffer *out, blc_style style, const blc_table *tabl
 
 static bool has_updates(const blc_undo_table *record)
 {
-    return memchr(record->updated, true, record->table->column_count) != NULL;
+    for (size_t i = 0; i < record->table->column_count; i++)
+        if (record->updated[i])
+            return true;
+    return false;
 }
 
 static void add_acting_rules(blc_buffer *out, const blc_undo_table *record)

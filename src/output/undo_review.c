@@ -115,11 +115,11 @@ static blc_status add_whole_image(blc_undo_review *self, const blc_rows *rows)
         if (state == BLC_CELL_NULL)
             ((uint8_t *)out->data)[nulls + seen / 8] |= (uint8_t)(1 << seen % 8);
         if (state == BLC_CELL_JSON_DIFFS) {
-            self->scratch.size = 0;
+            self->document.size = 0;
             BLC_TRY(
-                blc_json_apply_diffs(&self->scratch, blc_cell_bytes(rows->before[i]), value, self->report));
-            BLC_TRY(blc_buffer_status(&self->scratch, self->report));
-            value = blc_buffer_bytes(&self->scratch);
+                blc_json_apply_diffs(&self->document, blc_cell_bytes(rows->before[i]), value, self->report));
+            BLC_TRY(blc_buffer_status(&self->document, self->report));
+            value = blc_buffer_bytes(&self->document);
         }
         if (state >= BLC_CELL_VALUE) {
             blc_buffer_add_le(out, value.size, rows->table->columns[i].prefix_size);
@@ -131,7 +131,7 @@ static blc_status add_whole_image(blc_undo_review *self, const blc_rows *rows)
 
 static blc_status apply_json_diffs(blc_undo_review *self, blc_event *event)
 {
-    blc_rows *rows = &self->trial.values.rows;
+    blc_rows *rows = &self->rows;
     self->whole.size = 0;
     blc_buffer_add(&self->whole, rows->bitmaps);
     while (blc_rows_remain(rows)) {
@@ -141,42 +141,25 @@ static blc_status apply_json_diffs(blc_undo_review *self, blc_event *event)
     }
     event->data = blc_buffer_bytes(&self->whole);
     event->flags &= (uint8_t)~BLC_PARTIAL_JSON;
-    return blc_rows_open(rows, event, self->report);
+    return BLC_OK;
 }
 
-typedef struct findings {
-    bool unspelt;                  /* some value has no SQL */
-    const blc_reference *cascaded; /* a foreign key that may have changed other rows */
-} findings;
-
-static void find_cascade(const blc_rows *rows, findings *found)
+/* Finds a foreign key through which the event may have changed other rows. */
+static blc_status find_cascade(blc_undo_review *self, const blc_event *event, const blc_reference **cascaded)
 {
-    for (size_t i = 0; !found->cascaded && i < rows->table->reference_count; i++) {
-        const blc_reference *reference = &rows->table->references[i];
-        if (rows->after ? reference->on_update != BLC_ON_RESTRICT && blc_reference_is_moved(reference, rows)
-                        : reference->on_delete != BLC_ON_RESTRICT)
-            found->cascaded = reference;
-    }
-}
-
-/* Reads every row, so that no fault waits until output has begun. */
-static blc_status read_rows(blc_undo_review *self, const blc_event *event, findings *found)
-{
-    blc_row_writer *values = &self->trial.values;
-    const blc_rows *rows = &values->rows;
-    bool *updated = values->plan->undo->updated;
-    bool keys_act = !(event->flags & BLC_NO_FOREIGN_KEY_CHECKS);
-    while (blc_rows_remain(rows)) {
-        BLC_TRY(blc_rows_next(&values->rows, self->report));
-        blc_status status = blc_try_row(values);
-        if (status != BLC_OK && !values->unspelt)
-            return status;
-        found->unspelt |= values->unspelt;
-        values->unspelt = false;
-        if (keys_act && rows->before)
-            find_cascade(rows, found);
-        for (size_t i = 0; keys_act && rows->before && rows->after && i < rows->table->column_count; i++)
-            updated[i] = updated[i] || !blc_cells_equal(rows->before[i], rows->after[i]);
+    if (event->operation == BLC_OP_INSERT || event->flags & BLC_NO_FOREIGN_KEY_CHECKS)
+        return BLC_OK;
+    for (size_t i = 0; !*cascaded && i < event->table->reference_count; i++) {
+        const blc_reference *reference = &event->table->references[i];
+        if (event->operation == BLC_OP_DELETE) {
+            *cascaded = reference->on_delete == BLC_ON_RESTRICT ? NULL : reference;
+        } else if (reference->on_update != BLC_ON_RESTRICT) {
+            BLC_TRY(blc_rows_open(&self->rows, event, self->report));
+            while (!*cascaded && blc_rows_remain(&self->rows)) {
+                BLC_TRY(blc_rows_next(&self->rows, self->report));
+                *cascaded = blc_reference_is_moved(reference, &self->rows) ? reference : NULL;
+            }
+        }
     }
     return BLC_OK;
 }
@@ -187,13 +170,14 @@ static bool has_filters(const blc_options *options)
            options->wheres.count || options->operations;
 }
 
-static blc_status review_cascades(blc_undo_review *self, blc_event *event, const blc_reference *cascaded)
+static blc_status review_cascades(blc_undo_review *self, blc_event *event)
 {
-    bool logged = event->flags & BLC_CASCADES_LOGGED;
-    bool may_lose_children =
-        event->operation == BLC_OP_DELETE && !logged && !(event->flags & BLC_NO_FOREIGN_KEY_CHECKS);
-    if ((may_lose_children && !(self->report->allowed & BLC_ALLOW_INCOMPLETE_UNDO)) ||
-        (event->operation == BLC_OP_INSERT && !(event->flags & BLC_NO_FOREIGN_KEY_CHECKS)))
+    const blc_reference *cascaded = NULL;
+    BLC_TRY(find_cascade(self, event, &cascaded));
+    bool logged = event->flags & BLC_CASCADES_LOGGED, keys_act = !(event->flags & BLC_NO_FOREIGN_KEY_CHECKS);
+    bool may_lose_children = keys_act && event->operation == BLC_OP_DELETE && !logged;
+    if ((keys_act && event->operation == BLC_OP_INSERT) ||
+        (may_lose_children && !(self->report->allowed & BLC_ALLOW_INCOMPLETE_UNDO)))
         plan_of(event)->undo->deletes_matter = true;
 
     if (!cascaded && may_lose_children && event->flags & BLC_CASCADES_HINTED &&
@@ -221,39 +205,33 @@ static blc_status review_cascades(blc_undo_review *self, blc_event *event, const
                   cascaded->table);
 }
 
-/* Whether the undo of the event needs no value that SQL cannot spell. */
-static blc_status try_undo(blc_undo_review *self, const blc_event *event, bool *spelt)
+/* A server reads the events of those before it, so the latest one's description serves all. */
+static blc_status describe_with(blc_undo_review *self, blc_log *log)
 {
-    self->scratch.size = 0;
-    blc_status status = blc_undo_add_rows(&self->trial, event, &self->scratch, BLC_STYLE_SQL, self->report);
-    *spelt = status == BLC_OK;
-    return self->trial.values.unspelt ? BLC_OK : status;
+    const blc_log *known = self->described;
+    if (known && known->mariadb != log->mariadb)
+        return blc_fail(
+            self->report, BLC_REFUSED,
+            "one undo cannot hold BINLOG statements of both MySQL and MariaDB; undo their logs apart");
+    if (!known || (known != log && strverscmp(known->server_version, log->server_version) < 0)) {
+        blc_release(self->described);
+        self->described = blc_retain(log);
+    }
+    return BLC_OK;
 }
 
-static blc_status choose_form(blc_undo_review *self, blc_event *event, bool unspelt, bool *kept)
+/* `obstacle` is NULL if BINLOG is asked for. */
+static blc_status review_binlog(blc_undo_review *self, const blc_event *event, const char *obstacle,
+                                bool *kept)
 {
-    const blc_table_plan *plan = plan_of(event);
-    const char *obstacle = plan->obstacles[blc_inverse_of(event->operation)];
-    bool spelt = true;
-    if (!obstacle && self->options->rows != BLC_ROWS_BINLOG) {
-        if (BLC_UNLIKELY(unspelt))
-            BLC_TRY(try_undo(self, event, &spelt));
-        if (BLC_LIKELY(spelt)) {
-            *kept = plan->undo->uses_sql = true;
-            return BLC_OK;
-        }
-        obstacle = "some hold a value that no SQL spells exactly";
-    }
     if (self->options->rows == BLC_ROWS_SQL)
-        return blc_fail(self->report, BLC_REFUSED, "the undo of rows of %s.%s has no exact SQL: %s",
-                        event->table->database, event->table->name, obstacle);
+        return blc_fail_at(self->report, BLC_REFUSED, blc_event_place(event),
+                           "the undo of rows of %s.%s has no exact SQL: %s", event->table->database,
+                           event->table->name, obstacle);
     if (event->table->map.size == 0)
         return refuse(self, event, TOPIC_NO_MAP, "they need BINLOG statements, ",
                       "which only the binary log or text with base64 can give");
-    event->marks |= BLC_UNDO_BINLOG;
-    if (unspelt)
-        BLC_TRY(try_undo(self, event, &spelt));
-    if (!spelt)
+    if (event->marks & BLC_UNDO_UNSPELT)
         return refuse(self, event, TOPIC_UNSPELT,
                       "a row holds a value that no SQL spells, so it cannot be checked; ",
                       "--format=json shows it");
@@ -261,7 +239,24 @@ static blc_status choose_form(blc_undo_review *self, blc_event *event, bool unsp
         note(
             self, event, TOPIC_BINLOG,
             "is restored by BINLOG statements, and any later change to such a row is a conflict: ", obstacle);
-    *kept = plan->undo->uses_binlog = true;
+    *kept = plan_of(event)->undo->uses_binlog = true;
+    return describe_with(self, event->log);
+}
+
+blc_status blc_undo_review_finding(void *review, const blc_event *finding)
+{
+    bool kept;
+    return review_binlog(review, finding, "some hold a value that no SQL spells exactly", &kept);
+}
+
+static blc_status choose_form(blc_undo_review *self, blc_event *event, bool *kept)
+{
+    const char *obstacle = plan_of(event)->obstacles[blc_inverse_of(event->operation)];
+    if (BLC_UNLIKELY(obstacle || self->options->rows == BLC_ROWS_BINLOG)) {
+        event->marks |= BLC_UNDO_BINLOG;
+        return review_binlog(self, event, obstacle, kept);
+    }
+    *kept = plan_of(event)->undo->uses_sql = true;
     return BLC_OK;
 }
 
@@ -305,18 +300,15 @@ blc_status blc_undo_review_rows(blc_undo_review *self, blc_event *event, bool *k
         return refuse(self, event, TOPIC_VERSIONING, "it is system-versioned; ",
                       "SELECT .. FOR SYSTEM_TIME gives its old rows");
 
-    self->scratch.size = 0;
-    BLC_TRY(blc_row_writer_open(&self->trial.values, event, &self->scratch, self->report));
-    if (lacks_columns(&self->trial.values.rows))
+    BLC_TRY(blc_rows_open(&self->rows, event, self->report));
+    if (lacks_columns(&self->rows))
         return refuse(self, event, TOPIC_PARTIAL, "its row images are partial; ",
                       "an undo needs a log written with binlog_row_image=FULL");
     if (event->flags & BLC_PARTIAL_JSON)
         BLC_TRY(apply_json_diffs(self, event));
-    findings found = {0};
-    BLC_TRY(read_rows(self, event, &found));
-    BLC_TRY(review_cascades(self, event, found.cascaded));
+    BLC_TRY(review_cascades(self, event));
     event->flags &= (uint8_t)~BLC_NO_UNIQUE_CHECKS; /* other rows may have come since */
-    BLC_TRY(choose_form(self, event, found.unspelt, kept));
+    BLC_TRY(choose_form(self, event, kept));
     if (*kept && table->non_transactional)
         note(self, event, TOPIC_NO_TRANSACTIONS,
              "has no transactions: its rows are restored after the COMMIT, ",
@@ -327,7 +319,8 @@ blc_status blc_undo_review_rows(blc_undo_review *self, blc_event *event, bool *k
 void blc_undo_review_free(blc_undo_review *self)
 {
     blc_undo_tables_free(&self->tables);
-    blc_undo_writer_free(&self->trial);
-    blc_buffer_free(&self->scratch);
+    blc_release(self->described);
+    blc_rows_free(&self->rows);
+    blc_buffer_free(&self->document);
     blc_buffer_free(&self->whole);
 }

@@ -8,6 +8,17 @@
 /* Of one INSERT. The rows bound the OR list that looks for their keys; the size is as in other scripts. */
 enum { INSERT_ROWS = 500, INSERT_SIZE = 1 << 20 };
 
+typedef struct undo_writer {
+    blc_row_writer values;
+    blc_style style;
+    const blc_event *event;
+    blc_event **events;     /* of the batch */
+    const uint8_t **starts; /* of the event's rows, and their end */
+    size_t event_capacity, start_capacity;
+    blc_buffer restored; /* cells */
+    blc_buffer inverse;  /* the data of a rows event */
+} undo_writer;
+
 bool blc_reference_is_moved(const blc_reference *reference, const blc_rows *rows)
 {
     for (size_t i = 0; i < reference->column_count; i++)
@@ -17,7 +28,7 @@ bool blc_reference_is_moved(const blc_reference *reference, const blc_rows *rows
 }
 
 /* Makes a row the current one, unless it is. */
-static blc_status load_row(blc_undo_writer *self, size_t index)
+static blc_status load_row(undo_writer *self, size_t index)
 {
     blc_rows *rows = &self->values.rows;
     if (rows->raw_before.data == self->starts[index])
@@ -27,14 +38,14 @@ static blc_status load_row(blc_undo_writer *self, size_t index)
     return blc_rows_next(rows, self->values.report);
 }
 
-static blc_status add_condition(blc_undo_writer *self, const blc_cell *image, blc_match match)
+static blc_status add_condition(undo_writer *self, const blc_cell *image, blc_match match)
 {
     bool unique;
     return blc_add_condition(&self->values, image, match, self->values.rows.before, &unique);
 }
 
 /* Ends `SET @conflict=IF(<holds>`, with a message that names the table and the key of the after image. */
-static blc_status close_check(blc_undo_writer *self, blc_bytes problem)
+static blc_status close_check(undo_writer *self, blc_bytes problem)
 {
     blc_buffer *out = self->values.out;
     blc_bytes name = blc_buffer_bytes(&self->values.plan->undo->shown_name);
@@ -53,7 +64,7 @@ static blc_status close_check(blc_undo_writer *self, blc_bytes problem)
 #define ROW_CHANGED BLC_LITERAL("row changed or missing in ")
 
 /* The same for a condition with a query, which can itself fail, as on a lock wait. */
-static blc_status close_query_check(blc_undo_writer *self, blc_bytes problem)
+static blc_status close_query_check(undo_writer *self, blc_bytes problem)
 {
     BLC_TRY(close_check(self, problem));
     blc_undo_record_error(self->values.out, self->style);
@@ -61,7 +72,7 @@ static blc_status close_query_check(blc_undo_writer *self, blc_bytes problem)
     return BLC_OK;
 }
 
-static blc_status lock_row(blc_undo_writer *self, blc_match match)
+static blc_status lock_row(undo_writer *self, blc_match match)
 {
     blc_buffer *out = self->values.out;
     BLC_ADD(out, "SET @conflict=IF(EXISTS(SELECT 1 FROM ");
@@ -73,7 +84,7 @@ static blc_status lock_row(blc_undo_writer *self, blc_match match)
 }
 
 /* WHERE, for the rows of the child or of the parent that have the after image's values. */
-static blc_status add_link(blc_undo_writer *self, const blc_reference *reference, bool in_child)
+static blc_status add_link(undo_writer *self, const blc_reference *reference, bool in_child)
 {
     blc_buffer *out = self->values.out;
     for (size_t i = 0; i < reference->column_count; i++) {
@@ -93,7 +104,7 @@ static blc_status add_link(blc_undo_writer *self, const blc_reference *reference
 
 /* That no row refers to this one; or with `orphans`, that none does unless a parent has those values again.
  */
-static blc_status check_children(blc_undo_writer *self, const blc_reference *reference, bool orphans)
+static blc_status check_children(undo_writer *self, const blc_reference *reference, bool orphans)
 {
     blc_buffer *out = self->values.out;
     const blc_table *table = self->values.table;
@@ -119,7 +130,7 @@ static blc_status check_children(blc_undo_writer *self, const blc_reference *ref
 }
 
 /* Where a foreign key restricts, the server checks. A cascaded update is what takes one back. */
-static blc_status check_references(blc_undo_writer *self)
+static blc_status check_references(undo_writer *self)
 {
     const blc_rows *rows = &self->values.rows;
     bool orphans = self->event->marks & BLC_UNDO_SEEK_ORPHANS;
@@ -137,7 +148,7 @@ static blc_status check_references(blc_undo_writer *self)
 
 /* Outside a transaction, the start of a statement must not run where the script is cut. Inside a version
  * comment that is never closed, it is a syntax error. */
-BLC_INLINE void open_change(blc_undo_writer *self)
+BLC_INLINE void open_change(undo_writer *self)
 {
     if (BLC_UNLIKELY(self->values.table->non_transactional)) {
         blc_undo_bar_writes_on_conflict(self->values.out, self->style);
@@ -145,14 +156,14 @@ BLC_INLINE void open_change(blc_undo_writer *self)
     }
 }
 
-BLC_INLINE void close_change(blc_undo_writer *self)
+BLC_INLINE void close_change(undo_writer *self)
 {
     if (BLC_UNLIKELY(self->values.table->non_transactional))
         BLC_ADD(self->values.out, " */");
     blc_add_end(self->values.out, self->style);
 }
 
-static blc_status close_with_where(blc_undo_writer *self, blc_match match)
+static blc_status close_with_where(undo_writer *self, blc_match match)
 {
     blc_row_writer *values = &self->values;
     bool unique;
@@ -164,13 +175,13 @@ static blc_status close_with_where(blc_undo_writer *self, blc_match match)
     return BLC_OK;
 }
 
-static blc_status check_one_row_changed(blc_undo_writer *self)
+static blc_status check_one_row_changed(undo_writer *self)
 {
     BLC_ADD(self->values.out, "SET @conflict=IF(ROW_COUNT()=1");
     return close_check(self, ROW_CHANGED);
 }
 
-static blc_status delete_row(blc_undo_writer *self)
+static blc_status delete_row(undo_writer *self)
 {
     open_change(self);
     BLC_ADD(self->values.out, "DELETE FROM ");
@@ -179,29 +190,45 @@ static blc_status delete_row(blc_undo_writer *self)
     return check_one_row_changed(self);
 }
 
-static blc_status restore_row(blc_undo_writer *self)
+typedef struct difference {
+    blc_cell *restored; /* the old values of the assignable columns that changed; the others are absent */
+    bool changes;
+    /* ROW_COUNT() counts a row that is found only if it also changes. That is not certain for a column which
+     * is not compared, or which can store one value in several ways. */
+    bool surely_changes;
+} difference;
+
+BLC_INLINE blc_status compare_images(undo_writer *self, difference *found)
+{
+    const blc_row_writer *values = &self->values;
+    const blc_rows *rows = &values->rows;
+    size_t count = values->table->column_count;
+    bool keys_act =
+        !(self->event->flags & BLC_NO_FOREIGN_KEY_CHECKS) || self->event->marks & BLC_UNDO_LEAVES_CHILDREN;
+    found->restored = (blc_cell *)(void *)blc_buffer_reserve(&self->restored, count * sizeof(blc_cell));
+    if (!found->restored)
+        return blc_fail_memory(values->report);
+    for (size_t i = 0; i < count; i++) {
+        const blc_column *column = &values->table->columns[i];
+        found->restored[i] = (blc_cell){.state = BLC_CELL_ABSENT};
+        if (blc_cells_equal(rows->before[i], rows->after[i]))
+            continue;
+        if (keys_act && !values->plan->undo->updated[i])
+            values->plan->undo->updated[i] = true;
+        if (values->plan->columns[i].assignable) {
+            found->restored[i] = rows->before[i];
+            found->changes = true;
+            found->surely_changes |=
+                !column->self_updating && !column->compressed && column->type != BLC_COLUMN_JSON;
+        }
+    }
+    return BLC_OK;
+}
+
+static blc_status restore_row(undo_writer *self, const blc_cell *restored, bool surely_changes)
 {
     blc_row_writer *values = &self->values;
     const blc_rows *rows = &values->rows;
-    size_t count = values->table->column_count;
-    blc_cell *restored = (blc_cell *)(void *)blc_buffer_reserve(&self->restored, count * sizeof *restored);
-    if (!restored)
-        return blc_fail_memory(values->report);
-
-    /* ROW_COUNT() counts a row that is found only if it also changes. That is not certain for a column which
-     * is not compared, or which can store one value in several ways. */
-    bool changes = false, surely_changes = false;
-    for (size_t i = 0; i < count; i++) {
-        const blc_column *column = &values->table->columns[i];
-        bool differs =
-            !blc_cells_equal(rows->before[i], rows->after[i]) && values->plan->columns[i].assignable;
-        restored[i] = differs ? rows->before[i] : (blc_cell){.state = BLC_CELL_ABSENT};
-        changes |= differs;
-        surely_changes |=
-            differs && !column->self_updating && !column->compressed && column->type != BLC_COLUMN_JSON;
-    }
-    if (!changes)
-        return BLC_OK;
     if (!surely_changes)
         BLC_TRY(lock_row(self, BLC_MATCH_CHANGED));
     open_change(self);
@@ -217,7 +244,7 @@ static blc_status restore_row(blc_undo_writer *self)
 }
 
 /* The inverse of the rows from `end` - 1 down to `first`, as a BINLOG statement. */
-static blc_status add_binlog(blc_undo_writer *self, size_t first, size_t end)
+static blc_status add_binlog(undo_writer *self, size_t first, size_t end)
 {
     blc_row_writer *values = &self->values;
     const blc_rows *rows = &values->rows;
@@ -246,7 +273,7 @@ static blc_status add_binlog(blc_undo_writer *self, size_t first, size_t end)
 }
 
 /* The server would refuse such a row too, but not every server names the table. */
-static blc_status seek_blockers(blc_undo_writer *self, size_t first, size_t end)
+static blc_status seek_blockers(undo_writer *self, size_t first, size_t end)
 {
     blc_buffer *out = self->values.out;
     blc_buffer_add(out, blc_buffer_bytes(&self->values.plan->undo->seek_blocker));
@@ -261,7 +288,7 @@ static blc_status seek_blockers(blc_undo_writer *self, size_t first, size_t end)
     return BLC_OK;
 }
 
-static blc_status insert_rows(blc_undo_writer *self, size_t first, size_t end)
+static blc_status insert_rows(undo_writer *self, size_t first, size_t end)
 {
     blc_row_writer *values = &self->values;
     if (values->table->key_count > 0)
@@ -281,7 +308,7 @@ static blc_status insert_rows(blc_undo_writer *self, size_t first, size_t end)
     return BLC_OK;
 }
 
-static blc_status undo_deletes(blc_undo_writer *self, size_t count)
+static blc_status undo_deletes(undo_writer *self, size_t count)
 {
     for (size_t end = count, first; end > 0; end = first) {
         first = end - 1;
@@ -293,25 +320,29 @@ static blc_status undo_deletes(blc_undo_writer *self, size_t count)
     return BLC_OK;
 }
 
-static blc_status undo_insert_or_update(blc_undo_writer *self, size_t index)
+static blc_status undo_insert_or_update(undo_writer *self, size_t index)
 {
+    difference found = {0};
     BLC_TRY(load_row(self, index));
+    if (self->values.rows.before) {
+        BLC_TRY(compare_images(self, &found));
+        if (!found.changes)
+            return BLC_OK;
+    }
     if (BLC_UNLIKELY(self->values.table->reference_count > 0))
         BLC_TRY(check_references(self));
     if (BLC_LIKELY(!(self->event->marks & (BLC_UNDO_BINLOG | BLC_UNDO_SEEK_ORPHANS))))
-        return self->values.rows.before ? restore_row(self) : delete_row(self);
+        return found.changes ? restore_row(self, found.restored, found.surely_changes) : delete_row(self);
     if (self->event->marks & BLC_UNDO_SEEK_ORPHANS)
         return BLC_OK;
     BLC_TRY(lock_row(self, BLC_MATCH_ALL)); /* BINLOG compares only the key, and writes every column */
     return add_binlog(self, index, index + 1);
 }
 
-blc_status blc_undo_add_rows(blc_undo_writer *self, const blc_event *event, blc_buffer *out, blc_style style,
-                             blc_report *report)
+static blc_status undo_rows(undo_writer *self, const blc_event *event, blc_buffer *out, blc_report *report)
 {
     blc_rows *rows = &self->values.rows;
     self->event = event;
-    self->style = style;
     BLC_TRY(blc_row_writer_open(&self->values, event, out, report));
     size_t count = 0;
     for (;; count++) {
@@ -327,45 +358,63 @@ blc_status blc_undo_add_rows(blc_undo_writer *self, const blc_event *event, blc_
         return undo_deletes(self, count);
     while (count > 0)
         BLC_TRY(undo_insert_or_update(self, --count));
-    blc_undo_stop_on_conflict(out, style);
+    blc_undo_stop_on_conflict(out, self->style);
     return BLC_OK;
 }
 
-void blc_undo_writer_free(blc_undo_writer *self)
+/* As SQL; failing that as BINLOG, which spells only what it checks; failing that not at all. */
+static blc_status render_rows(undo_writer *self, blc_event *event, blc_batch *batch, blc_report *report)
 {
-    blc_row_writer_free(&self->values);
-    free(self->starts);
-    blc_buffer_free(&self->restored);
-    blc_buffer_free(&self->inverse);
+    size_t start = batch->out.size;
+    blc_status status = undo_rows(self, event, &batch->out, report);
+    if (BLC_LIKELY(status == BLC_OK) || !self->values.unspelt)
+        return status;
+    batch->out.size = start;
+    event->marks |= BLC_UNDO_BINLOG;
+    status = event->table->map.size > 0 ? undo_rows(self, event, &batch->out, report) : BLC_OK;
+    if (self->values.unspelt) {
+        batch->out.size = start;
+        event->marks |= BLC_UNDO_UNSPELT;
+    }
+    blc_batch_report(batch, event);
+    return self->values.unspelt ? BLC_OK : status;
 }
 
 static blc_status render(const blc_options *options, void *scratch, blc_batch *batch, blc_report *report)
 {
-    blc_style style = blc_style_of(options);
-    size_t offset = 0;
-    for (const blc_event *event; (event = blc_records_next(&batch->events.records, &offset)) != NULL;) {
+    undo_writer *self = scratch;
+    size_t count = 0, offset = 0;
+    self->style = blc_style_of(options);
+    for (blc_event *event; (event = blc_records_next(&batch->events.records, &offset)) != NULL;) {
+        if (BLC_UNLIKELY(count == self->event_capacity) &&
+            !blc_array_grow(&self->events, count, &self->event_capacity, sizeof(blc_event *)))
+            return blc_fail_memory(report);
+        self->events[count++] = event;
+    }
+    while (count > 0) {
+        blc_event *event = self->events[--count];
         if (event->kind == BLC_EVENT_TEXT) {
             blc_buffer_add(&batch->out, event->data);
             continue;
         }
-        size_t start = batch->out.size;
-        blc_status status = blc_undo_add_rows(scratch, event, &batch->out, style, report);
-        if (BLC_UNLIKELY(status != BLC_OK)) {
-            batch->out.size = start;
-            BLC_ADD_STATEMENT(&batch->out, style, "ROLLBACK");
+        blc_status status = render_rows(self, event, batch, report);
+        if (BLC_UNLIKELY(status != BLC_OK))
             return blc_locate(report, status, blc_event_place(event));
-        }
     }
     return BLC_OK;
 }
 
 static void free_scratch(void *scratch)
 {
-    blc_undo_writer_free(scratch);
+    undo_writer *self = scratch;
+    blc_row_writer_free(&self->values);
+    free(self->events);
+    free(self->starts);
+    blc_buffer_free(&self->restored);
+    blc_buffer_free(&self->inverse);
 }
 
-blc_renderer blc_undo_renderer(void)
+blc_renderer blc_undo_renderer(blc_status (*review)(void *context, const blc_event *finding), void *context)
 {
-    return (blc_renderer){
-        .render = render, .scratch_size = sizeof(blc_undo_writer), .free_scratch = free_scratch};
+    return (blc_renderer){render, sizeof(undo_writer), free_scratch, review, context};
 }

@@ -1,6 +1,8 @@
-/* What an undo does to each table, gathered while the input is read. Workers see it only after that. */
+/* What an undo does to each table, gathered while the input is read. */
 #ifndef BLC_OUTPUT_UNDO_TABLE_H
 #define BLC_OUTPUT_UNDO_TABLE_H
+
+#include <stdatomic.h>
 
 #include "base/buffer.h"
 #include "base/hash.h"
@@ -8,16 +10,16 @@
 
 /* One for each table and list of columns; plan->undo points to it. */
 typedef struct blc_undo_table {
-    blc_table *table;        /* a reference to the latest with these columns */
-    blc_buffer key;          /* in the hash table */
     blc_buffer shown_name;   /* database.table, fit for a message inside an SQL string */
     blc_buffer seek_blocker; /* up to WHERE: the statement that names a row in the way of an INSERT */
+    atomic_bool *updated;    /* by column; workers set it where a foreign key could act on an update */
 
+    /* For the reading thread. */
+    blc_table *table; /* a reference to the latest with these columns */
     bool uses_sql, uses_binlog;
     bool deletes_matter; /* if a foreign key that the input does not know acts on them */
-    bool *updated;       /* by column: the same, for updates */
-
-    unsigned told; /* a bit for each note or warning that has been given */
+    unsigned told;       /* a bit for each note or warning that has been given */
+    blc_buffer key;
     UT_hash_handle hh;
 } blc_undo_table;
 
