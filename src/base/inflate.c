@@ -29,10 +29,11 @@ blc_status blc_inflate(blc_buffer *out, blc_bytes compressed, bool wrapped, uint
             return blc_fail_memory(report);
         state.avail_out = room;
         result = isal_inflate(&state);
+        if (result != ISAL_DECOMP_OK) /* its counts may then be anything */
+            break;
         made += room - state.avail_out;
         out->size += room - state.avail_out;
-    } while (result == ISAL_DECOMP_OK && state.block_state != ISAL_BLOCK_FINISH && state.avail_out == 0 &&
-             made <= size);
+    } while (state.block_state != ISAL_BLOCK_FINISH && state.avail_out == 0 && made <= size);
 
     if (result != ISAL_DECOMP_OK || state.block_state != ISAL_BLOCK_FINISH || made != size)
         return blc_fail(report, BLC_CORRUPT,

@@ -40,11 +40,12 @@ static blc_step step_gzip(void *state, blc_flow *flow)
     inflate->avail_out = (uint32_t)flow->out_size;
     /* isal_inflate can read the header too, but loses its place in one that arrives in pieces. */
     int result = gzip->past_header ? isal_inflate(inflate) : isal_read_gzip_header(inflate, &gzip->header);
+    /* After a failure its counts may be anything. */
+    if (result != ISAL_DECOMP_OK && result != ISAL_END_INPUT)
+        return BLC_STEP_DAMAGED;
     advance(flow, inflate->avail_in, inflate->avail_out);
     if (result == ISAL_END_INPUT)
         return BLC_STEP_MORE;
-    if (result != ISAL_DECOMP_OK)
-        return BLC_STEP_DAMAGED;
     gzip->past_header = true;
     return inflate->block_state == ISAL_BLOCK_FINISH ? BLC_STEP_END : BLC_STEP_MORE;
 }
