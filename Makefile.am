@@ -183,6 +183,8 @@ libcore_la_SOURCES += \
 	src/text/row_events.h \
 	src/text/shown.c \
 	src/text/shown.h \
+	src/text/shown_row.c \
+	src/text/shown_row.h \
 	src/text/statements.c \
 	src/text/stored.c \
 	src/text/stored.h \

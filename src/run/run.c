@@ -127,8 +127,9 @@ static blc_status start(blc_run *run)
         return blc_fail_memory(report);
     if (!needs_originals(run))
         blc_grouper_drop_originals(run->grouper);
-    run->feeder = (blc_feeder){
-        .sink = blc_grouper_sink(run->grouper), .definitions = {describe, run->catalog}, .report = report};
+    run->feeder = (blc_feeder){.sink = blc_grouper_sink(run->grouper),
+                               .definitions = {describe, run->catalog, blc_catalog_generation(run->catalog)},
+                               .report = report};
     if (!run->store.save)
         return BLC_OK;
     blc_grouper_ask_before_ddl(run->grouper, blc_checkpoint_is_new_ddl, run->checkpoint);
@@ -206,8 +207,9 @@ static blc_status preview_event(void *context, blc_event *event)
 static void preview(blc_run *run, const char *const *paths, size_t count)
 {
     blc_report silent = {.allowed = ~0U};
-    blc_feeder feeder = {
-        .sink = {preview_event, run}, .definitions = {describe, run->catalog}, .report = &silent};
+    blc_feeder feeder = {.sink = {preview_event, run},
+                         .definitions = {describe, run->catalog, blc_catalog_generation(run->catalog)},
+                         .report = &silent};
     blc_input_sink sink = {blc_feeder_open, blc_feeder_take, blc_feeder_stall, blc_feeder_close, NULL,
                            &feeder};
     (void)blc_input_read(paths, count, input_options(run), &sink, &silent);

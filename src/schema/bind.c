@@ -243,6 +243,11 @@ static void describe_entry(blc_catalog *catalog, blc_entry *entry, blc_qualified
     catalog->space.out_of_memory |= !completed || !kept;
 }
 
+const uint64_t *blc_catalog_generation(const blc_catalog *catalog)
+{
+    return &catalog->store.generation;
+}
+
 blc_status blc_catalog_describe(blc_catalog *catalog, const blc_event *at, blc_bytes database, blc_bytes name,
                                 blc_table **table)
 {

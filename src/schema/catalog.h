@@ -51,6 +51,9 @@ blc_status blc_catalog_check_undo(blc_catalog *catalog);
  * until the next call on the catalog. Quick for a table that it has bound since the last change to it. */
 blc_status blc_catalog_bind(blc_catalog *catalog, blc_event *event);
 
+/* A number that changes whenever a definition may have. It lives as long as the catalog. */
+const uint64_t *blc_catalog_generation(const blc_catalog *catalog);
+
 /* The table as its definition alone gives it, for text that has no table maps: a new reference, with an
  * empty `map`; NULL in *table if there is no definition. */
 blc_status blc_catalog_describe(blc_catalog *catalog, const blc_event *at, blc_bytes database, blc_bytes name,

@@ -237,22 +237,28 @@ static bool join_name_lines(blc_assembler *self, blc_line *line)
     return true;
 }
 
-static blc_status take_verbose(blc_assembler *self, blc_line *line)
+BLC_INLINE bool may_end_inside_name(blc_bytes heading)
+{
+    uint8_t before = heading.data[heading.size - 2];
+    return heading.data[heading.size - 1] == '`' ? before == ' ' || before == '.' || before == '`'
+                                                 : memchr(heading.data, '`', heading.size) != NULL;
+}
+
+BLC_INLINE blc_status take_verbose(blc_assembler *self, blc_line *line)
 {
     blc_bytes text = line->text;
-    bool is_heading = text.size > 4 && text.data[4] != ' ' && memchr(text.data, '`', text.size);
-    if (is_heading && BLC_UNLIKELY(text.data[text.size - 1] != '`' || text.data[text.size - 2] <= '.') &&
-        !join_name_lines(self, line)) {
+    if (text.size > 4 && text.data[4] != ' ' && may_end_inside_name(text) && !join_name_lines(self, line)) {
         self->lexer.starved = true;
         return BLC_OK;
     }
     if (self->expected == BLC_EXPECT_NO_ROWS || self->expected == BLC_EXPECT_BASE64)
         return blc_assembler_pass(self, line);
-    if (BLC_UNLIKELY(!blc_line_is_whole(line)))
-        return blc_assembler_cut(self, "the input ends inside a row");
     self->expected = BLC_EXPECT_ROWS;
-    BLC_TRY(blc_verbose_take(self->verbose, line, self->lexer.line, self->garbled));
-    return blc_assembler_pass(self, line);
+    if (BLC_LIKELY(blc_line_is_whole(line)))
+        BLC_TRY(blc_verbose_take(self->verbose, &self->lexer, line, self->garbled));
+    return self->lexer.last && (self->lexer.starved || !blc_line_is_whole(line))
+               ? blc_assembler_cut(self, "the input ends inside a row")
+               : BLC_OK;
 }
 
 /* A line of a Rows_query event may look like a position, but only by chance like the next one. */

@@ -1,100 +1,7 @@
 #include "text/images.h"
 
-#include <stdlib.h>
-
-#include "base/limits.h"
-
-enum { KEPT_SIZE = 4 << 20 };
-
-void blc_shown_row_free(blc_shown_row *row)
-{
-    free(row->cells);
-    blc_buffer_free(&row->text);
-}
-
-void blc_shown_row_start(blc_shown_row *row, blc_operation operation)
-{
-    row->operation = operation;
-    row->count = row->image_count = 0;
-    blc_buffer_reset(&row->text, KEPT_SIZE);
-}
-
-static size_t images_of(blc_operation operation)
-{
-    return operation == BLC_OP_UPDATE ? 2 : 1;
-}
-
-static size_t end_of_image(const blc_shown_row *row, size_t image)
-{
-    return image == 0 && row->image_count > 1 ? row->starts[1] : row->count;
-}
-
-bool blc_shown_row_open_image(blc_shown_row *row, bool is_before)
-{
-    if (row->image_count == images_of(row->operation) ||
-        is_before != (row->image_count == 0 && row->operation != BLC_OP_INSERT))
-        return false;
-    row->starts[row->image_count++] = row->count;
-    return true;
-}
-
-bool blc_shown_row_add(blc_shown_row *row, uint64_t number, blc_bytes value)
-{
-    if (row->image_count == 0 || number == 0 || number > BLC_MAX_COLUMNS ||
-        (row->count > row->starts[row->image_count - 1] && number <= row->cells[row->count - 1].column + 1))
-        return false;
-    if (BLC_UNLIKELY(row->count == row->capacity) && !BLC_ARRAY_GROW(row->cells, row->count, row->capacity))
-        return row->text.failed = true;
-    row->cells[row->count++] =
-        (blc_shown_cell){(uint32_t)number - 1, row->text.size, {.text.size = value.size}};
-    blc_buffer_add(&row->text, value);
-    return true;
-}
-
-bool blc_shown_row_close(blc_shown_row *row)
-{
-    const uint8_t *text = blc_buffer_bytes(&row->text).data;
-    for (blc_shown_cell *cell = row->cells; cell < row->cells + row->count; cell++)
-        cell->shown = blc_shown_split((blc_bytes){text + cell->start, cell->shown.text.size});
-    return row->image_count == images_of(row->operation);
-}
-
-/* The number of the last column in an image. */
-static size_t width_of_image(const blc_shown_row *row, size_t image)
-{
-    size_t end = end_of_image(row, image);
-    return end > row->starts[image] ? row->cells[end - 1].column + 1 : 0;
-}
-
-size_t blc_shown_row_width(const blc_shown_row *row)
-{
-    size_t first = width_of_image(row, 0), last = width_of_image(row, row->image_count - 1);
-    return first > last ? first : last;
-}
-
-bool blc_shown_row_is_partial(const blc_shown_row *row, const blc_table *table)
-{
-    size_t width = blc_shown_row_width(row);
-    return row->count != width * row->image_count || width == 0 ||
-           (row->operation == BLC_OP_DELETE && width == table->key_count);
-}
-
-static const blc_shown *find(const blc_shown_row *row, size_t image, size_t column)
-{
-    for (size_t i = row->starts[image]; i < end_of_image(row, image); i++)
-        if (row->cells[i].column == column)
-            return &row->cells[i].shown;
-    return NULL;
-}
-
-bool blc_shown_row_changes(const blc_shown_row *row, size_t column)
-{
-    const blc_shown *before = find(row, 0, column), *after = find(row, 1, column);
-    return after && (!before || !blc_bytes_equal(before->text, after->text));
-}
-
 /* Appends a bitmap of zeros, and returns where it starts. */
-static size_t add_bitmap(blc_buffer *out, size_t bits)
+BLC_INLINE size_t add_bitmap(blc_buffer *out, size_t bits)
 {
     size_t start = out->size, size = (bits + 7) / 8;
     char *to = blc_buffer_reserve(out, size);
@@ -113,7 +20,7 @@ void blc_shown_row_add_bitmaps(const blc_shown_row *row, size_t column_count, bl
 {
     for (size_t image = 0; image < row->image_count; image++) {
         size_t bitmap = add_bitmap(out, column_count);
-        for (size_t i = row->starts[image], end = end_of_image(row, image); i < end; i++)
+        for (size_t i = row->starts[image], end = blc_shown_row_image_end(row, image); i < end; i++)
             set_bit(out, bitmap, row->cells[i].column);
     }
 }
@@ -131,8 +38,8 @@ static bool declares_column(const storing *job, const blc_shown *shown, blc_colu
            blc_shown_declared_column(shown, column);
 }
 
-static bool store_cell(const storing *job, const blc_table *table, const blc_shown_cell *cell,
-                       blc_buffer *out)
+BLC_INLINE bool store_cell(const storing *job, const blc_table *table, const blc_shown_cell *cell,
+                           blc_buffer *out)
 {
     const blc_layout *layout = job->layout;
     if (BLC_UNLIKELY(cell->column >= table->column_count))
@@ -151,18 +58,33 @@ static bool store_cell(const storing *job, const blc_table *table, const blc_sho
     return evidence != BLC_NOT_SEEN && blc_store_value(job->storer, out, column, &cell->shown);
 }
 
+/* Appends the bytes of an earlier cell that shows the same, as most of an update's after image does. */
+BLC_INLINE bool repeat_cell(const blc_shown_cell *earlier, const blc_shown_cell *cell, blc_buffer *out)
+{
+    if (earlier->column != cell->column || !blc_bytes_equal(earlier->shown.text, cell->shown.text))
+        return false;
+    char *to = blc_buffer_reserve(out, earlier->stored_size);
+    if (to)
+        blc_buffer_commit(out, blc_put_bytes(to, (blc_bytes){(uint8_t *)out->data + earlier->stored_at,
+                                                             earlier->stored_size}));
+    return true;
+}
+
 /* Returns the first cell that does not fit the table, or NULL. */
 static const blc_shown_cell *store_images(const storing *job, const blc_table *table, blc_buffer *out)
 {
     const blc_shown_row *row = job->row;
     for (size_t image = 0; image < row->image_count; image++) {
-        size_t first = row->starts[image], end = end_of_image(row, image),
-               nulls = add_bitmap(out, end - first);
-        for (size_t i = first; i < end; i++) {
-            if (BLC_UNLIKELY(!store_cell(job, table, &row->cells[i], out)))
-                return &row->cells[i];
-            if (blc_shown_is_null(&row->cells[i].shown))
-                set_bit(out, nulls, i - first);
+        size_t first = row->starts[image], count = blc_shown_row_image_end(row, image) - first;
+        size_t nulls = add_bitmap(out, count);
+        for (size_t i = 0; i < count; i++) {
+            blc_shown_cell *cell = &row->cells[first + i];
+            cell->stored_at = out->size;
+            if (!(i < first && repeat_cell(&row->cells[i], cell, out)) && !store_cell(job, table, cell, out))
+                return cell;
+            cell->stored_size = out->size - cell->stored_at;
+            if (cell->stored_size == 0)
+                set_bit(out, nulls, i);
         }
     }
     return NULL;

@@ -116,18 +116,22 @@ blc_status blc_layouts_find(blc_layouts *layouts, blc_bytes names, bool has_trig
     if (!layout)
         BLC_TRY(add_layout(layouts, names, &layout));
     *found = layout;
+    bool is_current = has_triggers == layout->has_triggers &&
+                      (layout->is_defined || layout->ddl_count == layouts->ddl_count);
+    if (BLC_LIKELY(is_current && layout->table && layout->generation == *layouts->definitions.generation))
+        return BLC_OK;
 
     blc_table *definition = NULL;
     BLC_TRY(layouts->definitions.describe(layouts->definitions.context, at,
                                           blc_buffer_bytes(&layout->database),
                                           blc_buffer_bytes(&layout->name), &definition));
-    if (BLC_LIKELY(definition == layout->definition && has_triggers == layout->has_triggers &&
-                   (layout->is_defined || layout->generation == layouts->generation))) {
+    layout->generation = *layouts->definitions.generation;
+    if (is_current && definition == layout->definition) {
         blc_release(definition);
         return BLC_OK;
     }
     layout->has_triggers = has_triggers;
-    layout->generation = layouts->generation;
+    layout->ddl_count = layouts->ddl_count;
     return define(layouts, layout, definition);
 }
 

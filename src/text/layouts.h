@@ -18,8 +18,8 @@ typedef struct blc_layout {
     bool is_exact;         /* its columns are those of the log's table map */
     bool has_true_sizes;   /* at least, its values take as many bytes as in the log */
     bool has_triggers;
-    uint64_t generation;
-    unsigned tolerated; /* for its user: the losses that have had their warning */
+    uint64_t generation, ddl_count; /* when it was last found to hold */
+    unsigned tolerated;             /* for its user: the losses that have had their warning */
     blc_buffer database, name, why_unknown;
     blc_buffer evidence; /* a blc_evidence for each column */
     size_t key_size;
@@ -32,7 +32,7 @@ typedef struct blc_layouts {
     blc_report *report;
     blc_layout *layouts;
     bool mariadb;
-    uint64_t generation; /* its user counts the DDL, after which what was seen of a table no longer holds */
+    uint64_t ddl_count; /* by its user: after DDL, what was seen of a table no longer holds */
 } blc_layouts;
 
 void blc_layouts_free(blc_layouts *layouts);

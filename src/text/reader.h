@@ -9,6 +9,7 @@ typedef struct blc_definitions {
     blc_status (*describe)(void *context, const blc_event *at, blc_bytes database, blc_bytes name,
                            blc_table **table);
     void *context;
+    const uint64_t *generation; /* changes whenever a definition may have */
 } blc_definitions;
 
 /* NULL if memory ran out. */

@@ -1,16 +1,23 @@
 #include "text/stored.h"
 
-#include "base/encoding.h"
+#include "base/scan.h"
 #include "text/json_text.h"
 #include "text/real.h"
 
 /* Room for the widest value of a fixed size, a DECIMAL. */
 enum { LARGEST_FIXED = 48, GROUP_DIGITS = 9 };
 
-static void store_be(uint8_t *to, uint64_t value, size_t size)
+/* These write a whole word, however few bytes the value has. */
+BLC_INLINE void store_le(uint8_t *to, uint64_t value)
 {
-    for (size_t i = size; i > 0; i--, value >>= 8)
-        to[i - 1] = (uint8_t)value;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < sizeof value; i++)
+        to[i] = (uint8_t)(value >> 8 * i);
+}
+
+BLC_INLINE void store_be(uint8_t *to, uint64_t value, size_t size)
+{
+    store_le(to, __builtin_bswap64(value << ((64 - 8 * size) & 63)));
 }
 
 /* An integer is shown as signed, and if that is negative also as unsigned: "-1 (255)". */
@@ -20,7 +27,7 @@ static bool store_integer(uint8_t *to, const blc_column *column, blc_cursor *cur
     bool negative = BLC_ACCEPT(cursor, "-");
     if (!blc_cursor_number(cursor, &magnitude))
         return false;
-    blc_store_le(to, negative ? -magnitude : magnitude, column->fixed_size);
+    store_le(to, negative ? -magnitude : magnitude);
     if (!negative)
         return magnitude <= (column->sign == BLC_UNSIGNED ? all : all / 2);
     return magnitude - 1 <= all / 2 && BLC_ACCEPT(cursor, " (") && blc_cursor_number(cursor, &value) &&
@@ -136,18 +143,34 @@ typedef struct triple {
     uint64_t high, middle, low;
 } triple;
 
-static bool read_date(blc_cursor *cursor, triple *date)
+/* The value of two digits, or over 99. */
+BLC_INLINE unsigned two_digits(const uint8_t *at)
 {
-    return read_up_to(cursor, 9999, &date->high) && (BLC_ACCEPT(cursor, "-") || BLC_ACCEPT(cursor, ":")) &&
-           read_up_to(cursor, 12, &date->middle) && (BLC_ACCEPT(cursor, "-") || BLC_ACCEPT(cursor, ":")) &&
-           read_up_to(cursor, 31, &date->low);
+    unsigned tens = at[0] - (unsigned)'0', units = at[1] - (unsigned)'0';
+    return tens <= 9 && units <= 9 ? tens * 10 + units : UINT8_MAX;
 }
 
-static bool read_time(blc_cursor *cursor, uint64_t most_hours, triple *time)
+/* The end of a date or a time: "-12-31" or ":59:59". */
+BLC_INLINE bool read_lower_parts(blc_cursor *cursor, triple *parts)
 {
-    return read_up_to(cursor, most_hours, &time->high) && BLC_ACCEPT(cursor, ":") &&
-           read_up_to(cursor, 59, &time->middle) && BLC_ACCEPT(cursor, ":") &&
-           read_up_to(cursor, 59, &time->low);
+    blc_bytes text = blc_cursor_take(cursor, BLC_LITERAL(":59:59").size);
+    if (text.size == 0)
+        return false;
+    parts->middle = two_digits(text.data + 1);
+    parts->low = two_digits(text.data + 4);
+    return (text.data[0] == ':' || text.data[0] == '-') && text.data[3] == text.data[0];
+}
+
+BLC_INLINE bool read_date(blc_cursor *cursor, triple *date)
+{
+    return read_up_to(cursor, 9999, &date->high) && read_lower_parts(cursor, date) && date->middle <= 12 &&
+           date->low <= 31;
+}
+
+BLC_INLINE bool read_time(blc_cursor *cursor, uint64_t most_hours, triple *time)
+{
+    return read_up_to(cursor, most_hours, &time->high) && read_lower_parts(cursor, time) &&
+           time->middle <= 59 && time->low <= 59;
 }
 
 static uint64_t as_digits(triple parts)
@@ -213,7 +236,11 @@ static bool store_timestamp(uint8_t *to, const blc_column *column, blc_cursor *c
     bool negative = BLC_ACCEPT(cursor, "-"); /* after 2038, to a tool that prints it with a sign */
     if (!read_up_to(cursor, UINT32_MAX, &seconds) || !read_fraction(cursor, column, &fraction))
         return false;
-    (column->old_temporal ? blc_store_le : store_be)(to, negative ? -seconds : seconds, WHOLE_SIZE);
+    seconds = negative ? -seconds : seconds;
+    if (column->old_temporal)
+        store_le(to, seconds);
+    else
+        store_be(to, seconds, WHOLE_SIZE);
     store_be(to + WHOLE_SIZE, fraction, column->fixed_size - (size_t)WHOLE_SIZE);
     return true;
 }
@@ -234,7 +261,7 @@ static bool store_enum(uint8_t *to, const blc_column *column, blc_cursor *cursor
     if (!read_up_to(cursor, column->labels ? column->label_count : (1U << 8 * column->fixed_size) - 1,
                     &index))
         return false;
-    blc_store_le(to, index, column->fixed_size);
+    store_le(to, index);
     return true;
 }
 
@@ -278,44 +305,51 @@ static bool store_fixed(blc_storer *storer, uint8_t *to, const blc_column *colum
     return fits && cursor.left == 0;
 }
 
-/* Appends the byte for the escape whose backslash has been read. False, with nothing read, if there is none.
- */
-static bool add_escaped(blc_buffer *out, blc_cursor *cursor, bool raw)
+#define IS_SPECIAL(c) ((c) == '\\' || (c) == '\'')
+
+BLC_INLINE int hex_digit(uint8_t digit)
 {
-    static const char letters[] = "'\\btnfr", meanings[] = "'\\\b\t\n\f\r";
+    return digit >= '0' && digit <= '9' ? digit - '0' : digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
+}
+
+/* The byte for the escape whose backslash has been read; or -1, with nothing read. */
+BLC_INLINE int read_escape(blc_cursor *cursor, bool raw)
+{
+    static const uint8_t meanings[128] = {
+        ['\''] = '\'', ['\\'] = '\\', ['b'] = '\b', ['t'] = '\t', ['n'] = '\n', ['f'] = '\f', ['r'] = '\r'};
     blc_cursor ahead = *cursor;
     uint8_t letter = blc_cursor_u8(&ahead);
+    int byte = !raw && letter < sizeof meanings && meanings[letter] ? meanings[letter] : -1;
     if (letter == 'x') {
-        blc_bytes digits = blc_cursor_take(&ahead, 2);
-        if (ahead.overrun || (raw && (digits.data[0] > '1' || !(digits.data[1] & 0x20))) ||
-            !blc_hex_decode(out, digits))
-            return false;
-    } else {
-        const char *found = raw ? NULL : memchr(letters, letter, sizeof letters - 1);
-        if (!found)
-            return false;
-        blc_buffer_add_byte(out, (uint8_t)meanings[found - letters]);
+        int high = hex_digit(blc_cursor_u8(&ahead)), low = hex_digit(blc_cursor_u8(&ahead));
+        byte = high < 0 || low < 0 || (raw && high > 1) ? -1 : high * 16 + low;
     }
-    *cursor = ahead;
-    return true;
+    if (byte >= 0)
+        *cursor = ahead;
+    return byte;
 }
 
 /* Appends the bytes of a string. False if a tool that escapes cannot have written it so. */
 static bool add_unquoted(blc_buffer *out, blc_bytes contents, bool raw)
 {
+    static const blc_byte_set special = BLC_BYTE_SET(IS_SPECIAL);
+    char *to = blc_buffer_reserve(out, contents.size);
+    if (!to)
+        return true; /* the buffer tells of the failure */
     for (blc_cursor cursor = blc_cursor_over(contents);;) {
-        blc_bytes plain = blc_cursor_until(&cursor, '\\');
-        if (!raw && memchr(plain.data, '\'', plain.size))
+        size_t plain = blc_scan_copy(to, blc_cursor_rest(&cursor), &special);
+        to += plain;
+        blc_cursor_skip(&cursor, plain);
+        if (cursor.left == 0)
+            break;
+        uint8_t byte = blc_cursor_u8(&cursor);
+        int escaped = byte == '\\' ? read_escape(&cursor, raw) : -1;
+        if (escaped < 0 && !raw)
             return false;
-        blc_buffer_add(out, plain);
-        if (plain.data + plain.size == cursor.next)
-            return true;
-        if (add_escaped(out, &cursor, raw))
-            continue;
-        if (!raw)
-            return false;
-        blc_buffer_add_byte(out, '\\');
+        *to++ = (char)(escaped < 0 ? byte : escaped);
     }
+    blc_buffer_commit(out, to);
+    return true;
 }
 
 static bool add_string(blc_storer *storer, blc_buffer *out, blc_bytes text)

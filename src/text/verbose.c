@@ -41,10 +41,7 @@ struct blc_verbose {
 
     /* The row that is being read. */
     blc_shown_row row;
-    bool has_row;
-    unsigned row_losses;
-    uint64_t row_line;
-    blc_buffer names, stored;
+    blc_buffer stored;
 
     /* The rows event of the log that it belongs to. */
     blc_layout *layout; /* NULL before a statement's first row */
@@ -84,7 +81,7 @@ void blc_verbose_free(blc_verbose *self)
     blc_layouts_free(&self->layouts);
     blc_shown_row_free(&self->row);
     blc_buffer_free(&self->storer.scratch);
-    blc_buffer_free(&self->names);
+
     blc_buffer_free(&self->stored);
     blc_buffer_free(&self->data);
     free(self);
@@ -92,7 +89,7 @@ void blc_verbose_free(blc_verbose *self)
 
 void blc_verbose_clear(blc_verbose *self)
 {
-    self->has_row = self->shows_partial_images = false;
+    self->shows_partial_images = false;
     self->layout = NULL;
     self->data.size = 0;
     self->storer.quoting = BLC_QUOTING_UNKNOWN;
@@ -100,7 +97,7 @@ void blc_verbose_clear(blc_verbose *self)
 
 void blc_verbose_notice_ddl(blc_verbose *self)
 {
-    self->layouts.generation++;
+    self->layouts.ddl_count++;
 }
 
 static const char *describe_loss(unsigned loss)
@@ -270,7 +267,7 @@ static blc_status enter_event(blc_verbose *self)
         events->first++;
         return BLC_OK;
     }
-    return blc_fail_at(self->logs->report, BLC_CORRUPT, blc_text_place(self->logs, self->row_line),
+    return blc_fail_at(self->logs->report, BLC_CORRUPT, blc_text_place(self->logs, self->row.line),
                        "no header of a rows event announces this row, so the text is damaged or was edited");
 }
 
@@ -297,7 +294,7 @@ static bool is_mapped_with_triggers(const blc_verbose *self)
 static blc_status start_statement(blc_verbose *self)
 {
     BLC_TRY(blc_row_events_yield_original(self->events));
-    BLC_TRY(blc_text_logs_announce(self->logs, self->row_line));
+    BLC_TRY(blc_text_logs_announce(self->logs, self->row.line));
     const blc_log *log = self->logs->log;
     blc_tool tool = log->mariadb ? BLC_TOOL_MARIADB : self->logs->tool;
     self->layouts.mariadb = log->server_version[0] ? log->mariadb : tool == BLC_TOOL_MARIADB;
@@ -314,7 +311,7 @@ static blc_status start_statement(blc_verbose *self)
 static blc_status place_row(blc_verbose *self)
 {
     blc_layout *layout = self->layout;
-    blc_bytes names = blc_buffer_bytes(&self->names);
+    blc_bytes names = self->row.names;
     bool same_table = layout && blc_bytes_equal(names, (blc_bytes){layout->key, layout->key_size});
     bool same_rows = same_table && self->row.operation == self->tail.operation;
     if (same_rows && !(room(self) > 0 && self->filled >= room(self) && has_sequel(self)))
@@ -357,19 +354,21 @@ static bool may_lack_columns(blc_verbose *self, const blc_table *table)
     return false;
 }
 
-static blc_status check_row(blc_verbose *self)
+static blc_status check_row(blc_verbose *self, bool garbled)
 {
     const blc_table *table = self->layout->table;
-    unsigned losses = self->row_losses | (self->storer.losses & ~(unsigned)BLC_LOSS_ESCAPE);
+    unsigned losses = (self->storer.losses & ~(unsigned)BLC_LOSS_ESCAPE) |
+                      (self->row.has_diffs ? LOSS_DIFFS : 0U) |
+                      (garbled && !blc_is_ascii(self->row.text) ? LOSS_GARBLED : 0U);
     if (self->storer.losses & BLC_LOSS_ESCAPE && self->escape_line == 0) {
-        self->escape_line = self->row_line;
+        self->escape_line = self->row.line;
         self->escape_layout = self->layout;
     }
     if (table->reference_count > 0 && !shows_flags(self) && may_cascade(&self->row, table))
         losses |= LOSS_CASCADE;
     if (self->row.count < table->column_count * self->row.image_count && may_lack_columns(self, table))
         losses |= LOSS_WIDTH;
-    return BLC_LIKELY(losses == 0) ? BLC_OK : tolerate(self, self->layout, losses, self->row_line);
+    return BLC_LIKELY(losses == 0) ? BLC_OK : tolerate(self, self->layout, losses, self->row.line);
 }
 
 /* Adds the stored row to the event that waits, or starts another if it has other columns. */
@@ -393,113 +392,46 @@ static blc_status append_row(blc_verbose *self)
     return blc_buffer_status(&self->data, self->logs->report);
 }
 
-static blc_status store_row(blc_verbose *self)
+static blc_status store_row(blc_verbose *self, bool garbled)
 {
-    blc_report *report = self->logs->report;
-    BLC_TRY(blc_buffer_status(&self->row.text, report));
-    BLC_TRY(blc_buffer_status(&self->names, report));
     BLC_TRY(place_row(self));
-    if (self->row_losses & LOSS_ROWS)
-        return tolerate(self, self->layout, LOSS_ROWS, self->row_line);
-    if (!blc_shown_row_close(&self->row))
-        return blc_fail(report, BLC_CORRUPT, "this row lacks its WHERE or its SET, so the text is damaged");
-    blc_buffer_reset(&self->stored, KEPT_SIZE);
+    if (BLC_UNLIKELY(self->row.is_broken))
+        return tolerate(self, self->layout, LOSS_ROWS, self->row.line);
+    self->stored.size = 0;
     BLC_TRY(blc_shown_row_store(&self->row, &self->layouts, self->layout, &self->storer,
                                 self->logs->log->version >= FIRST_WITH_JSON, &self->stored));
-    BLC_TRY(check_row(self));
+    BLC_TRY(check_row(self, garbled));
     return append_row(self);
 }
 
-static blc_status end_row(blc_verbose *self)
+blc_status blc_verbose_take(blc_verbose *self, blc_lexer *lexer, const blc_line *line, bool garbled)
 {
-    if (!self->has_row)
+    blc_report *report = self->logs->report;
+    blc_place place = blc_text_place(self->logs, lexer->line);
+    if (BLC_LIKELY(blc_shown_row_start(&self->row, line))) {
+        BLC_TRY(blc_shown_row_read(&self->row, lexer, line, place, report));
+        return lexer->starved ? BLC_OK : store_row(self, garbled);
+    }
+    blc_lexer_pass(lexer, line);
+    if (blc_bytes_start_with(line->text, BLC_LITERAL("### Extra row ")))
         return BLC_OK;
-    self->has_row = false;
-    blc_status status = store_row(self);
-    return BLC_LIKELY(status == BLC_OK)
-               ? status
-               : blc_locate(self->logs->report, status, blc_text_place(self->logs, self->row_line));
-}
-
-static blc_status start_row(blc_verbose *self, blc_operation operation, blc_bytes names, uint64_t line)
-{
-    const blc_bytes no_columns = BLC_LITERAL(" VALUES ()");
-    BLC_TRY(end_row(self));
-    blc_shown_row_start(&self->row, operation);
-    self->has_row = true;
-    self->row_losses = 0;
-    self->row_line = line;
-    if (operation == BLC_OP_INSERT && blc_bytes_end_with(names, no_columns)) {
-        names.size -= no_columns.size;
-        (void)blc_shown_row_open_image(&self->row, false);
-    }
-    self->names.size = 0;
-    blc_buffer_add(&self->names, names);
-    return BLC_OK;
-}
-
-/* What follows "@". */
-static bool take_value(blc_verbose *self, blc_cursor cursor)
-{
-    uint64_t number;
-    if (!self->has_row || !blc_cursor_number(&cursor, &number) || !BLC_ACCEPT(&cursor, "="))
-        return false;
-    switch (blc_cursor_peek(&cursor)) {
-    case '!':
-    case '*':
-        self->row_losses |= LOSS_ROWS;
-        return true;
-    case 'J':
-        self->row_losses |= LOSS_DIFFS;
-        return true;
-    case '@': /* a JSON column that a partial update leaves as it is */
-        return true;
-    default:
-        return blc_shown_row_add(&self->row, number, blc_cursor_rest(&cursor));
-    }
-}
-
-blc_status blc_verbose_take(blc_verbose *self, const blc_line *line, uint64_t number, bool garbled)
-{
-    blc_cursor cursor = blc_cursor_over(line->text);
-    bool valid = true;
-    (void)BLC_ACCEPT(&cursor, "###");
-    blc_cursor_skip_blanks(&cursor);
-    if (BLC_LIKELY(BLC_ACCEPT(&cursor, "@"))) {
-        cursor.left += blc_line_contents(line).size - line->text.size; /* the blanks tell a FLOAT */
-        valid = take_value(self, cursor);
-    } else if (BLC_ACCEPT(&cursor, "SET")) {
-        valid = self->has_row && blc_shown_row_open_image(&self->row, false);
-    } else if (BLC_ACCEPT(&cursor, "WHERE")) {
-        valid = self->has_row && blc_shown_row_open_image(&self->row, true);
-    } else if (BLC_ACCEPT(&cursor, "UPDATE ")) {
-        BLC_TRY(start_row(self, BLC_OP_UPDATE, blc_cursor_rest(&cursor), number));
-    } else if (BLC_ACCEPT(&cursor, "INSERT INTO ")) {
-        BLC_TRY(start_row(self, BLC_OP_INSERT, blc_cursor_rest(&cursor), number));
-    } else if (BLC_ACCEPT(&cursor, "DELETE FROM ")) {
-        BLC_TRY(start_row(self, BLC_OP_DELETE, blc_cursor_rest(&cursor), number));
-    } else if (BLC_ACCEPT(&cursor, "Row event for unknown table")) {
+    if (blc_bytes_start_with(line->text, BLC_LITERAL("### Row event for unknown table")))
         return blc_tolerate(
-            self->logs->report, BLC_ALLOW_TRUNCATED, blc_text_place(self->logs, number),
+            report, BLC_ALLOW_TRUNCATED, place,
             "mysqlbinlog could not show these rows, because it started after their table map");
-    } else {
-        valid = BLC_ACCEPT(&cursor, "Extra row ") || (self->has_row && self->row_losses & LOSS_DIFFS);
-    }
-    if (BLC_UNLIKELY(garbled) && !blc_is_ascii(line->text))
-        self->row_losses |= LOSS_GARBLED;
-    return BLC_LIKELY(valid)
-               ? BLC_OK
-               : blc_fail(self->logs->report, BLC_CORRUPT,
-                          "this line is no part of a row, so the text is damaged or was edited: %.*s",
-                          BLC_SHOW(line->text));
+    return blc_fail(report, BLC_CORRUPT,
+                    "this line starts no row, so the text is damaged or was edited: %.*s",
+                    BLC_SHOW(line->text));
 }
 
 blc_status blc_verbose_finish(blc_verbose *self)
 {
-    BLC_TRY(end_row(self));
+
     if (self->layout) {
         BLC_TRY(leave_event(self, true));
         self->layout = NULL;
+        if (BLC_UNLIKELY(self->stored.capacity > KEPT_SIZE))
+            blc_buffer_free(&self->stored);
         /* Each escape that was really four characters makes the rows smaller than their events. */
         if (self->escape_line != 0 && !self->sizes_agree)
             BLC_TRY(tolerate(self, self->escape_layout, BLC_LOSS_ESCAPE, self->escape_line));

@@ -12,10 +12,11 @@ blc_verbose *blc_verbose_new(blc_row_events *events, const blc_settings *setting
                              blc_definitions definitions);
 void blc_verbose_free(blc_verbose *verbose);
 
-/* Takes a line that starts with ###. With `garbled`, only its ASCII can be trusted. */
-blc_status blc_verbose_take(blc_verbose *verbose, const blc_line *line, uint64_t number, bool garbled);
+/* Takes the next line, which starts with ###, and the rest of its row; or starves the lexer. With `garbled`,
+ * only its ASCII can be trusted. */
+blc_status blc_verbose_take(blc_verbose *verbose, blc_lexer *lexer, const blc_line *line, bool garbled);
 
-/* The lines have ended: yields the rows that wait. */
+/* A statement's rows have ended: yields those that wait. */
 blc_status blc_verbose_finish(blc_verbose *verbose);
 
 /* Tables may have changed their columns. */
