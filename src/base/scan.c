@@ -77,7 +77,7 @@ BLC_AVX2 BLC_INLINE uint64_t line_feeds(const uint8_t *block)
 BLC_AVX2 static size_t breaks_avx2(blc_bytes bytes, uint16_t *breaks)
 {
     /* So many are written whether they are there or not, which spares a branch that cannot be predicted. */
-    enum { AT_ONCE = BLC_BREAKS_ROOM - BLC_BREAKS_REACH };
+    enum { AT_ONCE = 4 };
     size_t at = 0;
     uint16_t *next = breaks;
     bytes.size = bytes.size < BLC_BREAKS_REACH ? bytes.size : BLC_BREAKS_REACH;
@@ -93,6 +93,27 @@ BLC_AVX2 static size_t breaks_avx2(blc_bytes bytes, uint16_t *breaks)
         } while (BLC_UNLIKELY(mask));
     }
     return (size_t)(next - breaks) + list_breaks(bytes, at, next);
+}
+
+BLC_AVX512 static size_t breaks_avx512(blc_bytes bytes, uint16_t *breaks)
+{
+    enum { BLOCK = sizeof(__m512i), AT_ONCE = sizeof(__m128i) / sizeof *breaks };
+    const __m512i indexes =
+        _mm512_set_epi64(0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928, 0x2726252423222120,
+                         0x1f1e1d1c1b1a1918, 0x1716151413121110, 0x0f0e0d0c0b0a0908, 0x0706050403020100);
+    __m128i base = _mm_setzero_si128();
+    size_t at = 0, count = 0;
+    bytes.size = bytes.size < BLC_BREAKS_REACH ? bytes.size : BLC_BREAKS_REACH;
+    for (; bytes.size - at >= BLOCK; at += BLOCK, base = _mm_add_epi16(base, _mm_set1_epi16(BLOCK))) {
+        __mmask64 mask = _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(bytes.data + at), _mm512_set1_epi8('\n'));
+        size_t found = (size_t)__builtin_popcountll(mask);
+        __m128i first = _mm512_castsi512_si128(_mm512_maskz_compress_epi8(mask, indexes));
+        _mm_storeu_si128((void *)(breaks + count), _mm_add_epi16(_mm_cvtepu8_epi16(first), base));
+        if (BLC_UNLIKELY(found > AT_ONCE))
+            (void)list_breaks((blc_bytes){bytes.data, at + BLOCK}, at, breaks + count);
+        count += found;
+    }
+    return count + list_breaks(bytes, at, breaks + count);
 }
 
 BLC_AVX2 READS_WHOLE_BLOCKS BLC_INLINE size_t scan_avx2(char *to, blc_bytes bytes, const blc_byte_set *set)
@@ -154,7 +175,16 @@ blc_marks blc_scan_marks(blc_bytes bytes, const blc_byte_set sets[2])
 size_t blc_scan_breaks(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM])
 {
 #if BLC_VECTOR
-    if (BLC_LIKELY(BLC_HAS_AVX2))
+    if (BLC_HAS_AVX512)
+        return breaks_avx512(bytes, breaks);
+#endif
+    return blc_scan_breaks_narrow(bytes, breaks);
+}
+
+size_t blc_scan_breaks_narrow(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM])
+{
+#if BLC_VECTOR
+    if (BLC_HAS_AVX2)
         return breaks_avx2(bytes, breaks);
 #endif
     return blc_scan_breaks_portable(bytes, breaks);

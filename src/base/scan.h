@@ -46,10 +46,13 @@ enum { BLC_MARKS_REACH = 64 };
 /* The marks of the first BLC_MARKS_REACH bytes, or of as many as there are. */
 blc_marks blc_scan_marks(blc_bytes bytes, const blc_byte_set sets[2]);
 
-enum { BLC_BREAKS_REACH = 4096, BLC_BREAKS_ROOM = BLC_BREAKS_REACH + 4 };
+enum { BLC_BREAKS_REACH = 4096, BLC_BREAKS_ROOM = BLC_BREAKS_REACH + 8 };
 
 /* Lists the index of each LF in the first BLC_BREAKS_REACH bytes, and returns their number. */
 size_t blc_scan_breaks(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM]);
+
+/* The same without AVX-512. */
+size_t blc_scan_breaks_narrow(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM]);
 
 /* The twins of the vector code. */
 blc_marks blc_scan_marks_portable(blc_bytes bytes, const blc_byte_set sets[2]);

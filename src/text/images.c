@@ -1,12 +1,15 @@
 #include "text/images.h"
 
-/* Appends a bitmap of zeros, and returns where it starts. */
-BLC_INLINE size_t add_bitmap(blc_buffer *out, size_t bits)
+/* Appends a bitmap whose bits are all alike, and returns where it starts. */
+BLC_INLINE size_t add_bitmap(blc_buffer *out, size_t bits, bool set)
 {
     size_t start = out->size, size = (bits + 7) / 8;
     char *to = blc_buffer_reserve(out, size);
-    if (to)
-        blc_buffer_commit(out, (char *)memset(to, 0, size) + size);
+    if (!to)
+        return start;
+    for (size_t at = 0; at < size; at += sizeof(uint64_t))
+        memset(to + at, set ? UINT8_MAX : 0, sizeof(uint64_t));
+    out->size += size;
     return start;
 }
 
@@ -19,8 +22,10 @@ static void set_bit(blc_buffer *out, size_t bitmap, size_t index)
 void blc_shown_row_add_bitmaps(const blc_shown_row *row, size_t column_count, blc_buffer *out)
 {
     for (size_t image = 0; image < row->image_count; image++) {
-        size_t bitmap = add_bitmap(out, column_count);
-        for (size_t i = row->starts[image], end = blc_shown_row_image_end(row, image); i < end; i++)
+        size_t first = row->starts[image], end = blc_shown_row_image_end(row, image);
+        bool full = end - first == column_count;
+        size_t bitmap = add_bitmap(out, column_count, full);
+        for (size_t i = first; i < end && !full; i++)
             set_bit(out, bitmap, row->cells[i].column);
     }
 }
@@ -76,7 +81,7 @@ static const blc_shown_cell *store_images(const storing *job, const blc_table *t
     const blc_shown_row *row = job->row;
     for (size_t image = 0; image < row->image_count; image++) {
         size_t first = row->starts[image], count = blc_shown_row_image_end(row, image) - first;
-        size_t nulls = add_bitmap(out, count);
+        size_t nulls = add_bitmap(out, count, false);
         for (size_t i = 0; i < count; i++) {
             blc_shown_cell *cell = &row->cells[first + i];
             cell->stored_at = out->size;

@@ -111,11 +111,12 @@ static blc_status define(blc_layouts *layouts, blc_layout *layout, blc_table *de
 blc_status blc_layouts_find(blc_layouts *layouts, blc_bytes names, bool has_triggers, const blc_event *at,
                             blc_layout **found)
 {
-    blc_layout *layout = NULL;
-    HASH_FIND(hh, layouts->layouts, names.data, (unsigned)names.size, layout);
+    blc_layout *layout = layouts->latest;
+    if (!layout || !blc_layout_has_names(layout, names))
+        HASH_FIND(hh, layouts->layouts, names.data, (unsigned)names.size, layout);
     if (!layout)
         BLC_TRY(add_layout(layouts, names, &layout));
-    *found = layout;
+    *found = layouts->latest = layout;
     bool is_current = has_triggers == layout->has_triggers &&
                       (layout->is_defined || layout->ddl_count == layouts->ddl_count);
     if (BLC_LIKELY(is_current && layout->table && layout->generation == *layouts->definitions.generation))

@@ -26,11 +26,16 @@ typedef struct blc_layout {
     uint8_t key[]; /* the names as the text has them */
 } blc_layout;
 
+static inline bool blc_layout_has_names(const blc_layout *layout, blc_bytes names)
+{
+    return blc_bytes_equal(names, (blc_bytes){layout->key, layout->key_size});
+}
+
 /* All zero but for the first two is ready. */
 typedef struct blc_layouts {
     blc_definitions definitions;
     blc_report *report;
-    blc_layout *layouts;
+    blc_layout *layouts, *latest;
     bool mariadb;
     uint64_t ddl_count; /* by its user: after DDL, what was seen of a table no longer holds */
 } blc_layouts;

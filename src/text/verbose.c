@@ -312,7 +312,7 @@ static blc_status place_row(blc_verbose *self)
 {
     blc_layout *layout = self->layout;
     blc_bytes names = self->row.names;
-    bool same_table = layout && blc_bytes_equal(names, (blc_bytes){layout->key, layout->key_size});
+    bool same_table = layout && blc_layout_has_names(layout, names);
     bool same_rows = same_table && self->row.operation == self->tail.operation;
     if (same_rows && !(room(self) > 0 && self->filled >= room(self) && has_sequel(self)))
         return BLC_OK;

@@ -65,6 +65,9 @@ static void the_list_of_breaks_equals_its_twin(void **state)
         assert_int_equal(blc_scan_breaks((blc_bytes){text, size}, breaks), feeds);
         assert_int_equal(blc_scan_breaks_portable((blc_bytes){text, size}, twin), feeds);
         assert_memory_equal(breaks, twin, feeds * sizeof *breaks);
+        memset(breaks, 0, sizeof breaks);
+        assert_int_equal(blc_scan_breaks_narrow((blc_bytes){text, size}, breaks), feeds);
+        assert_memory_equal(breaks, twin, feeds * sizeof *breaks);
     }
 }
 
