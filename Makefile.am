@@ -360,6 +360,7 @@ libbinlogconv_la_LIBADD = libcore.la
 libbinlogconv_la_LDFLAGS = $(LIBRARY_LDFLAGS)
 include_HEADERS = src/binlogconv.h
 pkgconfig_DATA = binlogconv.pc
+dist_man_MANS = man/binlogconv.1 man/libbinlogconv.3
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 zshcompletiondir = $(datadir)/zsh/site-functions
@@ -411,6 +412,7 @@ libbinlogconv_live_la_LIBADD = liblive.la libcore.la
 libbinlogconv_live_la_LDFLAGS = $(LIBRARY_LDFLAGS)
 include_HEADERS += src/binlogconv-live.h
 pkgconfig_DATA += binlogconv-live.pc
+dist_man_MANS += man/binlogconv-relay.1
 
 bin_PROGRAMS += binlogconv-relay
 binlogconv_relay_LDADD = liblive.la libcore.la $(RELAY_LIBS) -lmsgpuck
@@ -563,6 +565,7 @@ dist-hook:
 EXTRA_DIST = $(cli_tests) \
 	CONTRIBUTING.md \
 	LICENSE \
+	README.md \
 	bootstrap \
 	debian \
 	tests/install \

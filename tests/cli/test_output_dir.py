@@ -10,21 +10,10 @@ import subprocess
 import time
 import unittest
 
-from harness import PROGRAM, TESTDATA, TIMEOUT, Log, TestCase, convert, environment, run
+from harness import PROGRAM, SOURCE, TESTDATA, TIMEOUT, Log, TestCase, convert, environment, run
 from test_archives import series, tar
 
 LEDGER = ".binlogconv.done"
-
-# From docs/recipes.md, with slices of two logs.
-PARALLEL_RECIPE = """
-printf '%s\\n' logs/bin.[0-9]* | split -d -a 4 -l 2 - slice.
-cp schema.sql now.sql
-for slice in slice.????; do
-  cp now.sql "$slice.sql"
-  binlogconv -f summary -s "$slice.sql" --save-schema=now.sql "$slice" >"$slice.summary"
-done
-parallel --halt now,fail=1 binlogconv -s {}.sql -O out {} ::: slice.????
-"""
 
 
 def contents(folder):
@@ -211,10 +200,12 @@ class OutputDir(TestCase):
 
     @unittest.skipUnless(shutil.which("parallel"), "GNU parallel is not installed")
     def test_slices_under_gnu_parallel_equal_one_run(self):
+        section = (SOURCE / "docs/recipes.md").read_text().partition("## Convert an archive in slices")[2]
+        recipe = section.split("```")[1].removeprefix("sh").replace("-l 100", "-l 2")
         for logs in (series(), growing_series(7, 2)):
             self.write_logs(logs)
             run("-s", self.write("schema.sql", "CREATE DATABASE d;\n"), "-O", self.folder / "whole", self.logs)
-            subprocess.run(["bash", "-ec", PARALLEL_RECIPE], cwd=self.folder, check=True, timeout=TIMEOUT,
+            subprocess.run(["bash", "-ec", recipe], cwd=self.folder, check=True, timeout=TIMEOUT,
                            env=environment(PATH=f"{PROGRAM.parent}:{os.environ['PATH']}", HOME=str(self.folder)))
             self.assertEqual(outputs(self.out), outputs(self.folder / "whole"))
 
