@@ -213,6 +213,12 @@ static blc_status take_special(reader *r, blc_bytes bytes)
     return BLC_OK;
 }
 
+/* MariaDB 11.4 and later leave the position out inside a transaction. */
+BLC_INLINE bool is_in_place(const reader *r, uint32_t size, uint32_t end)
+{
+    return end == (uint32_t)(r->position + size) || end == 0;
+}
+
 /* Judges a header before its event is waited for, so that a damaged size is neither buffered nor taken for a
  * cut. */
 static blc_status check_header(reader *r, const uint8_t *header)
@@ -235,7 +241,7 @@ static blc_status check_header(reader *r, const uint8_t *header)
         return blc_fail(r->report, BLC_LIMIT,
                         "an event has the size %" PRIu32 ", past the limit of 2 GiB: the log may be damaged",
                         size);
-    if (leads || r->positions != POSITIONS_CHECKED || end == 0 || end == (uint32_t)(r->position + size))
+    if (leads || r->positions != POSITIONS_CHECKED || is_in_place(r, size, end))
         return BLC_OK;
     r->positions = POSITIONS_IGNORED;
     return blc_tolerate(r->report, BLC_ALLOW_GAPS, here(r),
@@ -299,11 +305,10 @@ BLC_INLINE bool is_ordinary(const reader *r, const blc_cursor *input)
 {
     if (input->left < BLC_HEADER_SIZE || r->positions != POSITIONS_CHECKED)
         return false;
-    uint32_t size = blc_header_size(input->next);
+    uint32_t size = blc_header_size(input->next), end = blc_header_end_position(input->next);
     uint8_t type = input->next[BLC_HEADER_TYPE];
     return size >= BLC_HEADER_SIZE && size <= input->left && size <= BLC_MAX_EVENT_SIZE &&
-           blc_header_end_position(input->next) == (uint32_t)(r->position + size) && type != BLC_RAW_ROTATE &&
-           type != BLC_RAW_DESCRIPTION && r->log;
+           is_in_place(r, size, end) && type != BLC_RAW_ROTATE && type != BLC_RAW_DESCRIPTION && r->log;
 }
 
 static blc_status feed(blc_front *front, blc_bytes bytes, bool last, size_t *used, size_t *wanted)

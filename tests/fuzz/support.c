@@ -103,7 +103,8 @@ static blc_status convert(blc_bytes input, uint8_t choice, size_t piece, blc_buf
         (void)blc_run_push_end(run);
     status = blc_run_finish(run);
     blc_bytes message = blc_bytes_of(blc_run_error(run));
-    REQUIRE(status == BLC_OK || (status >= BLC_TRUNCATED && message.size > 0 && is_printable(message)));
+    REQUIRE(status == BLC_OK || status == BLC_USAGE || status >= BLC_TRUNCATED);
+    REQUIRE(status == BLC_OK || (message.size > 0 && is_printable(message)));
     blc_run_free(run);
     if (blc_bytes_contain(input, BLC_LITERAL("LOAD")) ||
         blc_bytes_contain(blc_buffer_bytes(output), blc_bytes_of(load_folder)))

@@ -128,6 +128,22 @@ class Forms(Replays):
                          {"id": 4000000000, "j": {"s": ["x"], "n": [1]}, "s": "é"})
 
 
+class Tagged(servers.ServerTest):
+    flavors = ["mysql84", "mysql9"]
+
+    @classmethod
+    def server_options(cls):
+        return ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"]
+
+    def test_numbers_of_every_size(self):
+        self.server.execute("CREATE TABLE t (id INT)")
+        gtids = [f"00ff7f80-0102-0304-fefd-a0b0c0d0e0f0:{'t' * (1 + bits // 2)}:{(1 << bits) - 2}"
+                 for bits in (2, 6, 7, 14, 21, 28, 35, 42, 49, 56, 63)]
+        first = self.server.record("".join(f"SET gtid_next = '{gtid}'; INSERT INTO t VALUES (1);" for gtid in gtids))
+        second = self.server.rotate()  # It lists them as its previous GTIDs, which the run checks.
+        self.assertEqual([line["gtid"] for line in harness.json_lines(first, second)], gtids)
+
+
 class Encrypted(servers.ServerTest):
     flavors = ["mariadb"]
 
