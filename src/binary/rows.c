@@ -60,8 +60,6 @@ BLC_INLINE bool has_extra_data(uint8_t type)
            (type <= BLC_RAW_PARTIAL_UPDATE_ROWS || type >= BLC_RAW_WRITE_ROWS_COMPRESSED);
 }
 
-/* Table id (6), flags (2), in version 2 extra data with a size (2) that counts itself, the number of columns
- * (packed), and then what event/rows.h describes. */
 /* A minimal insert of nothing but defaults is a row, although it has no bytes. */
 static bool names_no_column(blc_bytes bitmap, uint64_t width)
 {
@@ -71,6 +69,8 @@ static bool names_no_column(blc_bytes bitmap, uint64_t width)
     return width > 0;
 }
 
+/* Table id (6), flags (2), in version 2 extra data with a size (2) that counts itself, the number of columns
+ * (packed), and then what event/rows.h describes. */
 blc_status blc_decode_rows(blc_decoder *decoder, blc_reading *reading, blc_operation operation)
 {
     blc_event *event = &reading->event;

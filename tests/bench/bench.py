@@ -28,6 +28,8 @@ ENOUGH_SECONDS = 0.7  # A command that has taken this long in all is repeated on
 MEMORY_GOAL = 32  # MB.
 PEERS = {"MYSQL84": "mysql84", "MYSQL57": "mysql57", "MARIADB": "mariadb"}
 
+PROGRAMS = {"B": "binlogconv", "B_RELAY": "binlogconv-relay", "B_CLIENT": "examples/count-rows"}
+
 
 class Stopwatch:
     """Runs commands. Each is measured once, however many rows share it."""
@@ -37,20 +39,28 @@ class Stopwatch:
         self.server = None
         self.environment = servers.harness.environment(MAWK_PROGRAM=rows.MAWK_PROGRAM, OUT=str(scratch / "out"))
 
-    def run(self, command, program=servers.harness.PROGRAM):
+    def run(self, command, wrapper=""):
         shutil.rmtree(self.scratch / "out", ignore_errors=True)
         (self.scratch / "out").mkdir()
         variables = {name: servers.tool(flavor, "mysqlbinlog") for name, flavor in PEERS.items() if name in command}
+        variables |= {name: f"{wrapper} {servers.harness.BUILD / path}" for name, path in PROGRAMS.items()}
         if "$CLIENT" in command:
             corpus.create_tables(self.server, corpus.SHAPES["oltp"])
             variables["CLIENT"] = " ".join(self.server.client())
         start = time.perf_counter()
         done = subprocess.run(["bash", "-e", "-o", "pipefail", "-c", INPUT.sub(r"\1", command)], cwd=self.folder,
-                              env={**self.environment, **variables, "B": str(program)},
+                              env={**self.environment, **variables},
                               stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         seconds = time.perf_counter() - start
         servers.output(done)
         return seconds
+
+    def serve(self, server, scale):
+        """Let $SOURCE be the option file of a server whose log $LOG has small transactions."""
+        log = server.record(corpus.statements(corpus.SHAPES["oltp-small"], 3 * scale))
+        options = self.scratch / "source.cnf"
+        options.write_text(f"[client]\nsocket={server.folder}/sock\nuser=root\n")
+        self.environment |= {"SOURCE": str(options), "LOG": log.name}
 
     @functools.cache
     def seconds(self, command):
@@ -64,7 +74,7 @@ class Stopwatch:
     def megabytes(self, command):
         """The peak memory of binlogconv alone. This run also brings the inputs into the page cache."""
         report = self.scratch / "memory"
-        self.run(command.removesuffix(" | $CLIENT"), f"/usr/bin/time -f %M -o {report} {servers.harness.PROGRAM}")
+        self.run(command.removesuffix(" | $CLIENT"), f"/usr/bin/time -f %M -o {report}")
         return int(report.read_text()) / 1024
 
 
@@ -161,6 +171,8 @@ def main():
             if "$CLIENT" in row.ours and not stopwatch.server:
                 stopwatch.server = stack.enter_context(
                     servers.Server("mysql84", "--sync-binlog=1", "--innodb-flush-log-at-trx-commit=1"))
+            if "$SOURCE" in row.ours:
+                stopwatch.serve(stack.enter_context(inputs.server(corpus.SHAPES["oltp"])), arguments.scale)
             try:
                 results.append(measure(row, stopwatch))
             except servers.Failure as failure:

@@ -1,7 +1,8 @@
 """What the benchmark compares, and the ratios that it asks for.
 
-Commands are for bash, in the corpus folder. $B is binlogconv, $OUT an empty scratch folder, and the other variables
-are the peers. A word that starts with @ names an input, which is made if it is missing; a row's first is its main one.
+Commands are for bash, in the corpus folder. $B and $B_* are our programs, $OUT an empty scratch folder, and the other
+variables the peers. A word that starts with @ names an input, which is made if it is missing; a row's first is
+its main one.
 """
 from dataclasses import dataclass
 
@@ -124,6 +125,16 @@ def sizes():
                   1 / 1.15, 1 / 1.15, size_factor=10)
 
 
+def companions():
+    """The example client decodes every column of each row; the relay catches up with a live server."""
+    for name in ("oltp", "bulk"):
+        yield Row(f"{name}.bin to callbacks", f"$B_CLIENT schema.sql @{name}.bin", "-f sql, one job",
+                  sql(f"{name}.bin", "-j1"), 1, 1)
+    yield Row("binlogconv-relay", "$B_RELAY -s @schema.sql -q -f sql --source=$SOURCE --from-log=$LOG --until-end "
+              "--listen=none", "mysqlbinlog -R -v",
+              "$MYSQL84 --defaults-file=$SOURCE --read-from-remote-server --base64-output=DECODE-ROWS -v $LOG", 3, 3)
+
+
 def replay():
     """The time that a durable server takes to apply a script to empty tables. $CLIENT is its client."""
     for name, options, targets in [
@@ -134,4 +145,4 @@ def replay():
 
 
 GROUPS = {group.__name__: list(group())
-          for group in (headline, shapes, formats, filters, plumbing, compressed, jobs, sizes, replay)}
+          for group in (headline, shapes, formats, filters, plumbing, compressed, jobs, sizes, companions, replay)}

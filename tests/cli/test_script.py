@@ -34,7 +34,8 @@ class Statements(harness.TestCase):
         for log in TESTDATA.glob("*/*.bin"):
             for form in ("osp", "sql"):
                 with self.subTest(log=log, form=form):
-                    self.assertEqual(harness.convert("-f", form, log), harness.convert("-f", form, log.with_suffix(".txt")))
+                    self.assertEqual(harness.convert("-f", form, log),
+                                     harness.convert("-f", form, log.with_suffix(".txt")))
 
     def test_osp_has_no_semicolon_line_inside_a_statement(self):
         log = Log().query("CREATE PROCEDURE p() BEGIN DO 'a\n;\n;\nb\\\n;\n' /*\n;\n*/\n;\nEND").stop()

@@ -18,7 +18,7 @@ import servers  # noqa: E402
 from servers import harness  # noqa: E402
 
 RELAY = harness.BUILD / "binlogconv-relay"
-PATIENCE = int(os.environ.get("PATIENCE", 120))  # Seconds. It only turns a hang into a failure.
+PATIENCE = 120  # Seconds. It only turns a hang into a failure.
 
 
 def free_port():
@@ -165,7 +165,8 @@ class Tarantool:
         box.schema.user.create('repl', {password='secret', if_not_exists=true})
         box.schema.user.grant('guest', 'super', nil, nil, {if_not_exists=true})
         for name, kind in pairs({items='integer', notes='integer', kinds='unsigned'}) do
-            box.schema.space.create(name, {if_not_exists=true}):create_index('pk', {parts={1, kind}, if_not_exists=true})
+            local space = box.schema.space.create(name, {if_not_exists=true})
+            space:create_index('pk', {parts={1, kind}, if_not_exists=true})
             box.schema.user.grant('repl', 'read,write', 'space', name, {if_not_exists=true})
         end
         io.open('ready', 'w'):close()"""

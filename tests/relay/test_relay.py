@@ -151,8 +151,9 @@ replication:
 
     def test_the_first_load_and_the_log_give_the_same_values(self):
         row = "(%d, -1, 123456.79, 'b', 'a,c', 513, 9.90, '2020-01-02 03:04:05.6', NULL)"
-        self.server.execute("CREATE TABLE kinds (id INT PRIMARY KEY, i INT, f FLOAT, e ENUM('a','b'), s SET('a','b','c'),"
-                            "b BIT(10), d DECIMAL(5,2), t DATETIME(1), z INT); INSERT INTO kinds VALUES " + row % 1)
+        self.server.execute("CREATE TABLE kinds (id INT PRIMARY KEY, i INT, f FLOAT, e ENUM('a','b'),"
+                            "s SET('a','b','c'), b BIT(10), d DECIMAL(5,2), t DATETIME(1), z INT);"
+                            "INSERT INTO kinds VALUES " + row % 1)
         relay = self.relay("-config", self.config("""
     - source: {schema: d, table: kinds, columns: [i, f, e, s, b, d, t, z]}
       dest: {space: kinds, column: {i: {cast: unsigned}, z: {on_null: 4, cast: unsigned}}}""")).start()
