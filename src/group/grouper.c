@@ -267,6 +267,26 @@ static blc_status take_statement(blc_grouper *self, const blc_event *event)
     return self->phase == ANNOUNCED ? deliver(self) : BLC_OK;
 }
 
+/* Gives the statement the session that its text is written for, which may not be the logged one. */
+static blc_status take_create_table(blc_grouper *self, blc_event event)
+{
+    blc_dialect logged = event.session->dialect;
+    blc_dialect real = blc_create_table_dialect(event.data, event.flags & BLC_SERVER_WRITTEN, logged);
+    if (real.sql_mode == logged.sql_mode && real.charset == logged.charset)
+        return take_statement(self, &event);
+    blc_settings settings = event.session->settings;
+    settings.values[BLC_SET_SQL_MODE] = real.sql_mode;
+    if (real.charset != logged.charset) {
+        blc_settings_put(&settings, BLC_SET_CHARACTER_SET_CLIENT, real.charset->primary_collation);
+        blc_settings_put(&settings, BLC_SET_COLLATION_CONNECTION, real.charset->primary_collation);
+    }
+    if (!(event.session = blc_session_new(&settings)))
+        return blc_fail_memory(self->report);
+    blc_status status = take_statement(self, &event);
+    blc_release(event.session);
+    return status;
+}
+
 /* Deals with an open transaction or event at the end of a log. */
 static blc_status close_log(blc_grouper *self, blc_log *log, blc_place place, blc_bytes cut)
 {
@@ -309,7 +329,8 @@ static blc_status take_by_kind(blc_grouper *self, blc_event *event)
     case BLC_EVENT_ROWS:
         return take_rows(self, event);
     case BLC_EVENT_STATEMENT:
-        return take_statement(self, event);
+        return BLC_UNLIKELY(event->statement == BLC_SQL_CREATE_TABLE) ? take_create_table(self, *event)
+                                                                      : take_statement(self, event);
     case BLC_EVENT_ORIGINAL:
     case BLC_EVENT_LOAD_BLOCK:
         count(self, event);

@@ -177,23 +177,16 @@ static blc_bytes without_start_transaction(blc_bytes sql)
     return sql;
 }
 
-/* The server wrote this CREATE in UTF-8 and with backslash escapes, whatever the session says. Run by a
- * client it commits, so its rows get a transaction of their own, unless one GTID has to cover both. */
+/* Run by a client this CREATE commits, so its rows get a transaction of their own, unless one GTID has to
+ * cover both. */
 static blc_status plan_written_create(script *self, blc_event *event)
 {
-    blc_settings settings = event->session->settings;
-    settings.values[BLC_SET_SQL_MODE] &= ~(uint64_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
-    if (!blc_is_ascii(event->data))
-        blc_settings_want_utf8(&settings);
-    if (!(event->session = blc_session_new(&settings)))
-        return blc_fail_memory(self->report);
     bool atomic = self->all_binlog && self->options->keep_gtids &&
                   without_start_transaction(event->data).size < event->data.size;
     if (!atomic)
         event->data = without_start_transaction(event->data);
     enter_session(self, event);
     blc_status status = add_change(self, event, BLC_MARK_SEND);
-    blc_release(event->session);
     if (!atomic) {
         BLC_ADD_STATEMENT(&self->text, self->style, "BEGIN");
         self->unsent = 1;

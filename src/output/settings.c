@@ -148,7 +148,7 @@ static void change_settings(blc_buffer *out, blc_style style, blc_settings *curr
         blc_add_send(out, style);
 }
 
-void blc_settings_want_utf8(blc_settings *wanted)
+static void want_utf8(blc_settings *wanted)
 {
     blc_settings_put(wanted, BLC_SET_CHARACTER_SET_CLIENT, BLC_COLLATION_UTF8MB4);
     blc_settings_put(wanted, BLC_SET_COLLATION_CONNECTION, BLC_COLLATION_UTF8MB4);
@@ -160,7 +160,7 @@ void blc_settings_for_names(blc_buffer *out, blc_style style, blc_settings *curr
     if (charset && charset->family == BLC_CHARSET_UTF8)
         return;
     blc_settings wanted = *current;
-    blc_settings_want_utf8(&wanted);
+    want_utf8(&wanted);
     change_settings(out, style, current, &wanted);
 }
 
@@ -200,7 +200,7 @@ void blc_settings_for_rows(blc_buffer *out, blc_style style, blc_settings *curre
     if (blc_settings_dialect(current).charset != blc_charset_by_collation(BLC_COLLATION_UTF8MB4) ||
         blc_charset_by_collation((uint32_t)current->values[BLC_SET_COLLATION_CONNECTION]) !=
             blc_charset_by_collation(BLC_COLLATION_UTF8MB4))
-        blc_settings_want_utf8(&wanted);
+        want_utf8(&wanted);
     blc_settings_put(&wanted, BLC_SET_SQL_MODE, MODE_FOR_ROWS);
     blc_settings_put(&wanted, BLC_SET_FOREIGN_KEY_CHECKS, !(flags & BLC_NO_FOREIGN_KEY_CHECKS));
     blc_settings_put(&wanted, BLC_SET_UNIQUE_CHECKS, !(flags & BLC_NO_UNIQUE_CHECKS));

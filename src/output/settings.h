@@ -21,7 +21,4 @@ enum { BLC_ROW_SETTING_FLAGS = BLC_NO_FOREIGN_KEY_CHECKS | BLC_NO_UNIQUE_CHECKS 
 /* For text with a name that is not ASCII: logs hold names in UTF-8, whatever the client's character set. */
 void blc_settings_for_names(blc_buffer *out, blc_style style, blc_settings *current);
 
-/* Changes `wanted` so that statements are read as UTF-8. */
-void blc_settings_want_utf8(blc_settings *wanted);
-
 #endif

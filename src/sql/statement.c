@@ -1,5 +1,8 @@
 #include "sql/statement.h"
 
+#include "base/cursor.h"
+#include "base/utf8.h"
+
 static void skip_analyze_prefix(blc_tokenizer *tokenizer)
 {
     blc_tokenizer ahead = *tokenizer;
@@ -141,4 +144,35 @@ bool blc_statement_is_server_written(blc_bytes sql, bool in_transaction)
         if (blc_token_is(token, "SELECT"))
             return false;
     return in_transaction;
+}
+
+/* The layout of SHOW CREATE TABLE, but without the table options that a user's copy of that would have. */
+static bool has_server_layout(blc_bytes sql)
+{
+    blc_cursor cursor = blc_cursor_over(sql);
+    if (!BLC_ACCEPT(&cursor, "CREATE TABLE ") ||
+        !blc_bytes_end_with(blc_cursor_until(&cursor, '\n'), BLC_LITERAL(" (")) || !BLC_ACCEPT(&cursor, "  "))
+        return false;
+    blc_tokenizer column =
+        blc_tokenizer_over(blc_cursor_rest(&cursor), (blc_dialect){.sql_mode = BLC_MODE_ANSI_QUOTES});
+    bool quoted = blc_sql_next(&column).kind == BLC_TOKEN_NAME;
+    blc_token type = blc_sql_next(&column);
+    if (!quoted || type.kind != BLC_TOKEN_WORD || type.text.data[0] < 'a')
+        return false;
+    const uint8_t *end = sql.data + sql.size;
+    blc_bytes options = blc_bytes_between(memrchr(sql.data, '\n', sql.size), end);
+    return blc_bytes_start_with(options, BLC_LITERAL("\n)")) &&
+           !(blc_bytes_contain(options, BLC_LITERAL(" ENGINE=")) &&
+             blc_bytes_contain(options, BLC_LITERAL(" CHARSET="))) &&
+           !blc_bytes_contain(options, BLC_LITERAL("SELECT")) && blc_is_utf8(sql);
+}
+
+blc_dialect blc_create_table_dialect(blc_bytes sql, bool server_written, blc_dialect dialect)
+{
+    if (!server_written && !has_server_layout(sql))
+        return dialect;
+    dialect.sql_mode &= ~(uint64_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
+    if (dialect.charset && dialect.charset->family != BLC_CHARSET_UTF8 && !blc_is_ascii(sql))
+        dialect.charset = blc_charset_by_collation(BLC_COLLATION_UTF8MB4);
+    return dialect;
 }

@@ -57,6 +57,11 @@ bool blc_statement_lacks_database_name(blc_bytes sql, blc_dialect dialect);
 /* Whether a CREATE TABLE is the one that a server logs in place of a CREATE .. SELECT. */
 bool blc_statement_is_server_written(blc_bytes sql, bool in_transaction);
 
+/* The dialect that a CREATE TABLE from a session with `dialect` is really in: a server writes its own in
+ * UTF-8 and with backslash escapes. Only the layout shows those that it logs outside a transaction, as all do
+ * for CREATE .. LIKE a temporary table, and MySQL before 8.0.21 for CREATE .. SELECT. */
+blc_dialect blc_create_table_dialect(blc_bytes sql, bool server_written, blc_dialect dialect);
+
 /* A tokenizer at the statement's verb: past MariaDB's `SET STATEMENT ... FOR` and `ANALYZE` prefixes. */
 blc_tokenizer blc_statement_open(blc_bytes sql, blc_dialect dialect);
 

@@ -65,16 +65,17 @@ static blc_status read_command(blc_assembler *self, const blc_line *first, bool 
 }
 
 /* The server escapes line breaks in its strings, so its CREATE TABLE ends at the first terminator. */
-static bool starts_server_written(const blc_assembler *self, const blc_line *line)
+static blc_dialect create_table_dialect(const blc_assembler *self, const blc_line *line, blc_dialect dialect)
 {
-    if (!blc_bytes_start_with(line->text, BLC_LITERAL("CREATE TABLE ")))
-        return false;
     const uint8_t *start = line->text.data;
     const uint8_t *stop =
         memmem(start, (size_t)(self->lexer.end - start), BLC_TERMINATOR.data, BLC_TERMINATOR.size);
     while (stop && stop[-1] <= ' ')
         stop--;
-    return stop && blc_statement_is_server_written(blc_bytes_between(start, stop), self->in_transaction);
+    if (!stop)
+        return dialect;
+    blc_bytes sql = blc_bytes_between(start, stop);
+    return blc_create_table_dialect(sql, blc_statement_is_server_written(sql, self->in_transaction), dialect);
 }
 
 static blc_status inspect_definition(blc_assembler *self, blc_event *event)
@@ -152,9 +153,8 @@ static blc_status take_statement(blc_assembler *self, const blc_line *line)
     /* The size of a compressed event, or of one that was relayed or rewritten, says nothing of its text. */
     if (!self->is_compressed && !self->garbled && !blc_text_is_relay(&self->logs))
         rules.longest = header->size;
-    if (BLC_UNLIKELY(rules.dialect.sql_mode & BLC_MODE_NO_BACKSLASH_ESCAPES) &&
-        starts_server_written(self, line))
-        rules.dialect.sql_mode &= ~(uint64_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
+    if (BLC_UNLIKELY(blc_bytes_start_with(line->text, BLC_LITERAL("CREATE TABLE "))))
+        rules.dialect = create_table_dialect(self, line, rules.dialect);
 
     blc_event event = blc_text_event(&self->logs, header, BLC_EVENT_STATEMENT);
     event.line = event.line ? event.line : self->lexer.line;

@@ -304,11 +304,13 @@ class Workload:
         self.emit(sql, as_rows=not table.transactional)  # A statement that fails halfway cannot be replayed.
 
     def insert(self, table, rows):
+        verb = self.pick("INSERT IGNORE", "INSERT IGNORE", "REPLACE", "INSERT")
+        # A partial image of a REPLACE lacks the columns that went back to their defaults: replicas diverge too.
+        complete = verb == "REPLACE"
         columns = [column for column in table.columns
-                   if not column.generated and (column is table.tag or self.chance(0.9))]
+                   if not column.generated and (column is table.tag or complete or self.chance(0.9))]
         tuples = ["(" + ", ".join(map(self.value, columns)) + ")" for _ in range(rows)]
         tuples += tuples[-1:] * self.chance(0.2)
-        verb = self.pick("INSERT IGNORE", "INSERT IGNORE", "REPLACE", "INSERT")
         names = ", ".join(quote(column.name) for column in columns)
         self.write(table, f"{verb} INTO {self.name_of(table)} ({names}) VALUES\n  " + ",\n  ".join(tuples))
 
