@@ -182,4 +182,8 @@ void blc_alteration_read(blc_ddl *ddl, const char *session_database, blc_alterat
         read_clause(ddl, session_database, alteration);
         blc_ddl_accept_symbol(ddl, ',');
     }
+    /* Servers differ on which of the two wins. */
+    blc_charset_choice *conversion = &alteration->conversion, *chosen = &alteration->added.charset;
+    if (conversion->given && chosen->given && conversion->charset != chosen->charset)
+        *conversion = *chosen = (blc_charset_choice){.given = true};
 }

@@ -114,7 +114,8 @@ class Generator:
         other = self.pick(*TABLES)
         if self.random.random() < 0.8:
             clauses = [self.clause(table) for _ in range(self.pick(1, 1, 2, 3))]
-            if re.search("TEXT|BLOB|LONG|JSON", "".join(clauses)):  # The catalog would leave their size open.
+            # Beside these the catalog leaves a size or a character set open.
+            if re.search("TEXT|BLOB|LONG|JSON|DEFAULT C", "".join(clauses)):
                 clauses = [clause for clause in clauses if not clause.startswith("CONVERT")]
             return f"ALTER TABLE {table} {', '.join(clauses)}"
         return self.pick(f"DROP TABLE {table}", f"RENAME TABLE {table} TO {other}",
@@ -153,8 +154,11 @@ class RandomDdl(servers.ServerTest):
 
     def load_copy(self, saved):
         script = re.sub(r"`(one|two)`(?=[. ;])", r"`copy_\1`", saved.read_text())
-        self.server.execute("SET sql_log_bin=0, foreign_key_checks=0, sql_mode='';"
-                            "DROP DATABASE IF EXISTS copy_one; DROP DATABASE IF EXISTS copy_two;" + script)
+        try:
+            self.server.execute("SET sql_log_bin=0, foreign_key_checks=0, sql_mode='';"
+                                "DROP DATABASE IF EXISTS copy_one; DROP DATABASE IF EXISTS copy_two;" + script)
+        except servers.Failure as failure:
+            self.fail("\n".join([str(failure), script, *self.history]))
 
     def play_round(self, generator, start, schema):
         # MySQL logs explicit_defaults_for_timestamp only with a statement that names the type.
