@@ -7,7 +7,7 @@ typedef struct binding {
     blc_object object;
     blc_table *table;
     uint64_t generation; /* of the store, when it was last found to hold */
-    uint64_t stamp;      /* of all that it rests on */
+    uint64_t stamp;      /* of its slot */
 } binding;
 
 static void release_table(void *object)
@@ -15,17 +15,16 @@ static void release_table(void *object)
     blc_release(((binding *)object)->table);
 }
 
-static uint64_t slot_stamp(const blc_catalog *catalog, const char *database, const char *name)
+static uint64_t stamp_of(const blc_catalog *catalog, const blc_table *table)
 {
     const blc_slot *slot =
-        blc_store_slot(&catalog->store, blc_table_address((blc_qualified){database, name}));
+        blc_store_slot(&catalog->store, blc_table_address((blc_qualified){table->database, table->name}));
     return slot ? slot->stamp : 0;
 }
 
-/* Changes whenever something does that the table rests on. */
-static uint64_t stamp_of(const blc_catalog *catalog, blc_qualified name)
+static bool holds(const blc_catalog *catalog, const binding *kept)
 {
-    return catalog->all_stamp + slot_stamp(catalog, name.database, name.name);
+    return kept && kept->generation >= catalog->all_stamp && kept->stamp == stamp_of(catalog, kept->table);
 }
 
 /* Keeps `table`, of which it takes over the reference, in *memo. */
@@ -38,7 +37,7 @@ static bool remember(const blc_catalog *catalog, void **memo, blc_table *table)
     }
     made->table = table;
     made->generation = catalog->store.generation;
-    made->stamp = stamp_of(catalog, (blc_qualified){table->database, table->name});
+    made->stamp = stamp_of(catalog, table);
     blc_release(*memo);
     *memo = made;
     return true;
@@ -199,7 +198,7 @@ static __attribute__((noinline)) blc_status bind_afresh(blc_catalog *catalog, bl
     binding *bound = *memo;
     if (!bound)
         learn_from_map(catalog, name);
-    if (!bound || bound->stamp != stamp_of(catalog, name)) {
+    if (!holds(catalog, bound)) {
         catalog->space.out_of_memory |= !remember(catalog, memo, bind_map(catalog, map));
         BLC_TRY(blc_catalog_settle(catalog));
     }
@@ -220,7 +219,7 @@ blc_status blc_catalog_bind(blc_catalog *catalog, blc_event *event)
 
 static bool describes(const blc_catalog *catalog, const binding *kept, blc_qualified name, bool mariadb)
 {
-    return kept && kept->stamp == stamp_of(catalog, name) && kept->table->mariadb == mariadb &&
+    return holds(catalog, kept) && kept->table->mariadb == mariadb &&
            blc_qualified_equal(name, (blc_qualified){kept->table->database, kept->table->name});
 }
 
