@@ -126,6 +126,7 @@ static blc_status take_rare_tail(blc_assembler *self, blc_bytes tail)
         self->expected = BLC_EXPECT_START;
         return blc_text_logs_start(logs, tail);
     } else if (BLC_ACCEPT(&cursor, "Rotate")) {
+        BLC_TRY(blc_assembler_end_filtered(self));
         BLC_TRY(blc_text_logs_rotate(logs, tail));
         self->expected = logs->log ? BLC_EXPECT_ANYTHING : BLC_EXPECT_EVENT;
     } else if (BLC_ACCEPT(&cursor, "Previous-GTIDs")) {
@@ -136,6 +137,7 @@ static blc_status take_rare_tail(blc_assembler *self, blc_bytes tail)
         self->scratch.size = 0;
         return add_to_gtid_list(self, cursor);
     } else if (BLC_ACCEPT(&cursor, "Stop")) {
+        BLC_TRY(blc_assembler_end_filtered(self));
         blc_event event = blc_text_event(logs, &headers->current, BLC_EVENT_STOP);
         return blc_text_is_relay(logs) ? BLC_OK : blc_text_yield(logs, &event);
     } else if (BLC_ACCEPT(&cursor, "Incident")) {

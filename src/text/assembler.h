@@ -108,6 +108,10 @@ blc_status blc_assembler_take_margin(blc_assembler *self, const blc_line *line);
 
 blc_status blc_assembler_yield_gtid(blc_assembler *self);
 
+/* If the last event was a GTID, whose statement a filter of mysqlbinlog has left out, ends its transaction.
+ */
+blc_status blc_assembler_end_filtered(blc_assembler *self);
+
 /* `line` sets the timestamp that self->time holds. */
 BLC_INLINE blc_status blc_assembler_pass_timestamp(blc_assembler *self, const blc_line *line)
 {

@@ -84,7 +84,7 @@ blc_span_outcome blc_lexer_find_statement(blc_lexer *lexer, const blc_line *firs
                 stop -= 1 + (crlf && stop - start >= 2 && stop[-2] == '\r');
                 lexer->ending = BLC_ENDING_OWN_LINE;
             }
-            span->text = blc_bytes_between(start, stop);
+            span->size = (size_t)(stop - start);
             span->after = line.after;
             span->has_crlf = crlf && span->lines > 1U + own_line;
             return BLC_SPAN_WHOLE;

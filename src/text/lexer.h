@@ -117,7 +117,7 @@ typedef enum blc_span_outcome {
 } blc_span_outcome;
 
 typedef struct blc_span {
-    blc_bytes text;       /* without its terminator */
+    size_t size;          /* without its terminator */
     const uint8_t *after; /* the start of the next line */
     uint64_t lines;
     bool has_crlf;           /* it has several lines, and the text was saved with CR LF */

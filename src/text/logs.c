@@ -36,7 +36,7 @@ blc_status blc_text_logs_announce(blc_text_logs *logs, uint64_t line)
     logs->announced = true;
     blc_decoder_start(logs->decoder, logs->log);
     blc_event event = blc_text_event(logs, &logs->start, BLC_EVENT_LOG_START);
-    event.log = logs->log;
+
     logs->end_position = event.end_position;
     return logs->sink.take(logs->sink.context, &event);
 }

@@ -22,6 +22,7 @@ typedef struct blc_text_logs {
     bool announced; /* it has been handed on; until then the lines after its Start header describe it */
     blc_header start;
     uint64_t end_position;         /* of the last event yielded */
+    bool ends_in_gtid;             /* that was a GTID */
     char next_name[BLC_NAME_SIZE]; /* from a Rotate; "" if there was none */
     blc_pattern *start_pattern, *rotate_pattern;
 } blc_text_logs;
@@ -44,13 +45,24 @@ blc_status blc_text_logs_announce(blc_text_logs *logs, uint64_t line);
 /* An event with the place, time and server of `header`. */
 BLC_INLINE blc_event blc_text_event(const blc_text_logs *logs, const blc_header *header, blc_event_kind kind)
 {
-    return (blc_event){.kind = (uint8_t)kind,
-                       .time = {.seconds = blc_headers_time(&logs->headers, header)},
-                       .server_id = header->server_id,
-                       .size = header->size,
-                       .position = header->position,
-                       .end_position = header->end_position,
-                       .line = header->line};
+    /* Member by member: an initializer clears the whole first, with an instruction that is slow to start. */
+    _Static_assert(sizeof(void *) != 8 || sizeof(blc_event) == 104, "every member has to be set here");
+    blc_event event;
+
+    event.kind = (uint8_t)kind;
+    event.flags = event.operation = event.statement = 0;
+    event.error_code = event.marks = 0;
+    event.time = (blc_timestamp){.seconds = blc_headers_time(&logs->headers, header)};
+    event.server_id = header->server_id;
+    event.thread_id = 0;
+    event.size = header->size;
+    event.position = header->position;
+    event.end_position = header->end_position;
+    event.line = header->line;
+    event.log = logs->log;
+    event.object = NULL;
+    event.data = event.context = (blc_bytes){0};
+    return event;
 }
 
 /* Gives the event its log, and sends it. */
@@ -60,6 +72,7 @@ BLC_INLINE blc_status blc_text_yield(blc_text_logs *logs, blc_event *event)
         BLC_TRY(blc_text_logs_announce(logs, event->line));
     event->log = logs->log;
     logs->end_position = event->end_position;
+    logs->ends_in_gtid = event->kind == BLC_EVENT_GTID;
     return logs->sink.take(logs->sink.context, event);
 }
 

@@ -137,6 +137,8 @@ static blc_status take_trailer(blc_assembler *self)
 {
     BLC_TRY(blc_assembler_interrupt(self, self->logs.headers.current.line));
     BLC_TRY(blc_row_events_settle(&self->row_events));
+    if (self->logs.headers.first < self->logs.headers.count)
+        BLC_TRY(blc_assembler_end_filtered(self));
     if (self->context_start.line != 0)
         blc_note(self->report, blc_text_place(&self->logs, self->context_start.line),
                  "the text ends before the statement that this event belongs to");

@@ -136,6 +136,7 @@ static blc_status take_event(blc_row_events *events, blc_bytes bytes, uint64_t l
     if (BLC_UNLIKELY(!logs->announced))
         BLC_TRY(blc_text_logs_announce(logs, line));
     logs->end_position = raw.end_position;
+    logs->ends_in_gtid = false;
     return blc_decoder_take(logs->decoder, &raw);
 }
 

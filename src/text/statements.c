@@ -46,11 +46,11 @@ BLC_INLINE blc_status read_statement(blc_assembler *self, const blc_line *first,
     }
     lexer->next = span.after;
     lexer->line += span.lines;
-    *text = span.text;
+    *text = (blc_bytes){first->text.data, span.size};
     if (BLC_LIKELY(!span.has_crlf))
         return BLC_OK;
     blc_buffer_reset(&self->scratch, KEPT_SIZE);
-    blc_add_without_crlf(&self->scratch, span.text);
+    blc_add_without_crlf(&self->scratch, *text);
     *text = blc_buffer_bytes(&self->scratch);
     return blc_buffer_status(&self->scratch, self->report);
 }
@@ -258,6 +258,19 @@ blc_status blc_assembler_yield_gtid(blc_assembler *self)
     return yield_bare(self, &event);
 }
 
+blc_status blc_assembler_end_filtered(blc_assembler *self)
+{
+    if (!self->logs.ends_in_gtid || blc_text_is_relay(&self->logs))
+        return BLC_OK;
+    blc_header nothing = self->logs.headers.current;
+    nothing.position = nothing.end_position = self->logs.end_position;
+    nothing.size = 0;
+    blc_event event = blc_text_event(&self->logs, &nothing, BLC_EVENT_STATEMENT);
+    event.time.seconds = 0;
+    event.data = BLC_LITERAL("");
+    return yield_statement(self, &event);
+}
+
 static blc_status take_gtid_next(blc_assembler *self, const blc_line *line, blc_cursor operand)
 {
     blc_cursor_skip_blanks(&operand);
@@ -355,6 +368,8 @@ blc_status blc_assembler_take_command(blc_assembler *self, const blc_line *line,
         return take_implied_begin(self, line);
     if (expected == BLC_EXPECT_XA_PREPARE && BLC_ACCEPT(&cursor, "XA "))
         return take_xa_prepare(self, line);
+    if (BLC_ACCEPT(&cursor, "use ")) /* mariadb-binlog --rewrite-db prints it above the header */
+        return take_use(self, line);
     if (ended && blc_is_setting(command)) {
         blc_lexer_pass(&self->lexer, line);
         return blc_commands_set(&self->commands, command, self->report);

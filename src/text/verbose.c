@@ -322,7 +322,7 @@ static blc_status place_row(blc_verbose *self)
         return BLC_OK;
     self->changed_tables++;
     blc_event at = blc_text_event(self->logs, &self->header, BLC_EVENT_ROWS);
-    at.log = self->logs->log;
+
     return blc_layouts_find(&self->layouts, names, is_mapped_with_triggers(self), &at, &self->layout);
 }
 

@@ -127,6 +127,16 @@ class Text(servers.ServerTest):
         schema = self.write("schema.sql", self.server.dump("--no-data", "--skip-dump-date"))
         self.assert_stops("fewer columns than its definition", "--schema", schema, stdin=text)
 
+    def test_options_of_mysqlbinlog(self):
+        log = self.server.record("CREATE TABLE t (i INT); INSERT INTO t VALUES (1); CREATE TABLE u (i INT)")
+        for option in "--hexdump", "--disable-log-bin", "--set-charset=utf8", "--database=d", "-vv":
+            self.assertEqual(harness.convert(stdin=self.server.mysqlbinlog(option, log)), harness.convert(log), option)
+        self.assertEqual(harness.convert(stdin=self.server.mysqlbinlog("--database=other", log)), b"")
+        self.assert_stops("--short-form", stdin=self.server.mysqlbinlog("--short-form", log))
+        if self.flavor != "mysql57":  # Its tool leaves the old checksum on a table map that it has rewritten.
+            script = harness.convert(stdin=self.server.mysqlbinlog("--rewrite-db=d->e", log))
+            self.assertEqual(script, harness.convert("--rewrite-db=d->e", log))
+
     def test_alter_database_without_a_name(self):
         log = self.server.record("CREATE DATABASE other; CREATE TABLE t (i INT); USE other;"
                                  "ALTER DATABASE CHARACTER SET latin2")
