@@ -137,7 +137,13 @@ static blc_status take_event(blc_row_events *events, blc_bytes bytes, uint64_t l
         BLC_TRY(blc_text_logs_announce(logs, line));
     logs->end_position = raw.end_position;
     logs->ends_in_gtid = false;
-    return blc_decoder_take(logs->decoder, &raw);
+    blc_status status = blc_decoder_take(logs->decoder, &raw);
+    if (BLC_UNLIKELY(status == BLC_CORRUPT) && type == BLC_RAW_TABLE_MAP && logs->headers.has_checksum &&
+        !blc_checksum_matches(bytes))
+        return blc_fail_at(logs->report, status, blc_text_place(logs, raw.line),
+                           "the checksum of this table map is wrong: the text is damaged, or comes from "
+                           "mysqlbinlog --rewrite-db, an option to give here instead");
+    return status;
 }
 
 blc_status blc_row_events_read_base64(blc_row_events *events, blc_bytes text, uint64_t *line, size_t *used)

@@ -133,9 +133,11 @@ class Text(servers.ServerTest):
             self.assertEqual(harness.convert(stdin=self.server.mysqlbinlog(option, log)), harness.convert(log), option)
         self.assertEqual(harness.convert(stdin=self.server.mysqlbinlog("--database=other", log)), b"")
         self.assert_stops("--short-form", stdin=self.server.mysqlbinlog("--short-form", log))
-        if self.flavor != "mysql57":  # Its tool leaves the old checksum on a table map that it has rewritten.
-            script = harness.convert(stdin=self.server.mysqlbinlog("--rewrite-db=d->e", log))
-            self.assertEqual(script, harness.convert("--rewrite-db=d->e", log))
+        text = self.server.mysqlbinlog("--rewrite-db=d->e", log)
+        if self.flavor in ("mysql57", "mariadb"):  # Their tools leave the old checksum on a table map.
+            self.assert_stops("comes from mysqlbinlog --rewrite-db", stdin=text)
+        else:
+            self.assertEqual(harness.convert(stdin=text), harness.convert("--rewrite-db=d->e", log))
 
     def test_alter_database_without_a_name(self):
         log = self.server.record("CREATE DATABASE other; CREATE TABLE t (i INT); USE other;"
