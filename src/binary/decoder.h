@@ -32,4 +32,7 @@ void blc_decoder_start(blc_decoder *decoder, blc_log *log);
  * Failures have a place. */
 blc_status blc_decoder_take(blc_decoder *decoder, const blc_raw_event *raw);
 
+/* description.c */
+bool blc_checksum_matches(blc_bytes event);
+
 #endif

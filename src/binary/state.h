@@ -68,8 +68,6 @@ blc_status blc_inflate_body(blc_decoder *decoder, blc_reading *reading, blc_byte
 /* decoder.c: an event from a payload. It has no checksum, and the places of `payload`. */
 blc_status blc_decode_unpacked(blc_decoder *decoder, blc_bytes bytes, const blc_event *payload);
 
-/* description.c */
-bool blc_checksum_matches(blc_bytes event);
 blc_checksums blc_description_checksums(blc_bytes description);
 
 /* statement.c */
