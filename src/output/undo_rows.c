@@ -15,8 +15,9 @@ typedef struct undo_writer {
     blc_event **events;     /* of the batch */
     const uint8_t **starts; /* of the event's rows, and their end */
     size_t event_capacity, start_capacity;
-    blc_buffer restored; /* cells */
-    blc_buffer inverse;  /* the data of a rows event */
+    blc_buffer restored;  /* cells */
+    blc_buffer inverse;   /* the data of a rows event */
+    size_t comment_start; /* in the output, of the text in the open version comment */
 } undo_writer;
 
 bool blc_reference_is_moved(const blc_reference *reference, const blc_rows *rows)
@@ -153,13 +154,37 @@ BLC_INLINE void open_change(undo_writer *self)
     if (BLC_UNLIKELY(self->values.table->non_transactional)) {
         blc_undo_bar_writes_on_conflict(self->values.out, self->style);
         BLC_ADD(self->values.out, "/*!50000 ");
+        self->comment_start = self->values.out->size;
     }
+}
+
+/* MySQL 8.4 can take the end mark of a comment inside a string for the real one, so its slash is escaped. */
+static void close_comment(blc_buffer *out, size_t start)
+{
+    blc_buffer plain = {0};
+    blc_buffer_add(&plain, (blc_bytes){(const uint8_t *)out->data + start, out->size - start});
+    out->failed |= plain.failed;
+    out->size = start;
+    blc_tokenizer tokenizer = blc_tokenizer_over(blc_buffer_bytes(&plain), (blc_dialect){0});
+    const uint8_t *copied = tokenizer.start;
+    for (blc_token token; (token = blc_sql_next(&tokenizer)).kind != BLC_TOKEN_END;) {
+        for (size_t i = 1; token.kind == BLC_TOKEN_STRING && i < token.text.size; i++) {
+            if (token.text.data[i] == '/' && token.text.data[i - 1] == '*') {
+                blc_buffer_add(out, blc_bytes_between(copied, token.text.data + i));
+                BLC_ADD(out, "\\");
+                copied = token.text.data + i;
+            }
+        }
+    }
+    blc_buffer_add(out, blc_bytes_between(copied, tokenizer.end));
+    BLC_ADD(out, " */");
+    blc_buffer_free(&plain);
 }
 
 BLC_INLINE void close_change(undo_writer *self)
 {
     if (BLC_UNLIKELY(self->values.table->non_transactional))
-        BLC_ADD(self->values.out, " */");
+        close_comment(self->values.out, self->comment_start);
     blc_add_end(self->values.out, self->style);
 }
 
