@@ -121,7 +121,8 @@ static blc_status edit_statement(changes *state, blc_event *event, bool *kept)
     unsigned wanted = options->operations;
     BLC_TRY(blc_names_find(names, event, state->link.report));
     *kept = passes_operation(state, names->operations | BLC_OPERATION_STATEMENT);
-    if (*kept && blc_options_filter_tables(options))
+    /* --where leaves out DDL, so there is none to split. */
+    if (*kept && blc_options_filter_tables(options) && (state->where.count == 0 || names->copies_rows))
         BLC_TRY(blc_table_filter_statement(&state->filter, event, names, kept));
     if (*kept && state->where.count > 0) {
         *kept = false;

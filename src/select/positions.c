@@ -3,6 +3,7 @@
  * In a pipe, a text or an archive, only the next log shows that one was not the last. There, what lies past
  * the stop position waits until then. */
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "select/chain.h"
 #include "select/queue.h"
@@ -25,8 +26,9 @@ static rank rank_of(const blc_log *log, blc_strings inputs)
     if (inputs.count == 0)
         return MAYBE_LAST;
     const char *last = inputs.items[inputs.count - 1];
+    struct stat file;
     if (strcmp(log->path, last) == 0)
-        return log->from_text ? MAYBE_LAST : LAST;
+        return !log->from_text && stat(last, &file) == 0 && S_ISREG(file.st_mode) ? LAST : MAYBE_LAST;
     for (size_t i = 0; i + 1 < inputs.count; i++)
         if (strcmp(log->path, inputs.items[i]) == 0 && !log->from_text && !strstr(log->path, last))
             return NOT_LAST;

@@ -87,7 +87,8 @@ class Range(harness.TestCase):
         (first, bounds), (second, _) = numbered(0, 4), numbered(4, 4)
         files = [self.write("logs/bin.000001", first.rotate("bin.000002")),
                  self.write("logs/bin.000002", second.stop())]
-        for inputs, stdin in ((files, b""), ([self.folder / "logs"], b""), ([], bytes(first) + bytes(second))):
+        both = bytes(first) + bytes(second)
+        for inputs, stdin in ((files, b""), ([self.folder / "logs"], b""), ([], both), (["/dev/stdin"], both)):
             self.assertEqual(ids(f"--start-position={bounds[2]}", f"--stop-position={bounds[1]}", *inputs, stdin=stdin),
                              [[2], [3], [4]])
 
@@ -229,6 +230,12 @@ class Where(harness.TestCase):
         self.assertEqual(ids("--where=ID=42", stdin=bytes(log)), [[42], [42, 7], [7, 8], [8]])
         self.assertEqual(ids("--where=id=42", "--operation=delete", stdin=bytes(log)), [[8]])
         self.assertEqual(ids("--where=note=42", stdin=bytes(log)), [[41], [41, 41]])
+
+    def test_ddl_on_the_table_gets_a_note(self):
+        log = Log().query(TABLE).begin().table_map("t", "is").insert([1, "a"]).commit()
+        log.query("TRUNCATE t").query("RENAME TABLE t TO u")
+        self.assertRegex(run(r"--table=d\.t", "--where=id=1", stdin=bytes(log)).stderr,
+                         b"(?s)truncates d.t.*redefines or drops d.t")
 
     def test_several_conditions(self):
         self.assertEqual(changes("--where=id=1", "--where=state=paid", "--where=id=2", *ROWS), ["update orders"])
