@@ -42,7 +42,8 @@ class Recipes(servers.ServerTest):
         super().setUp()
         self.server.execute(SHOP)
         self.server.rotate()
-        self.server.rows(f"PURGE BINARY LOGS TO '{self.server.rows('SHOW BINARY LOGS')[-1][0]}'")
+        while len(logs := self.server.rows("SHOW BINARY LOGS")) > 1:  # MariaDB keeps a log until its checkpoint.
+            self.server.rows(f"PURGE BINARY LOGS TO '{logs[-1][0]}'")
         (self.folder / "logs").symlink_to(self.server.folder / "log")
         commands = {"binlogconv": [harness.PROGRAM], "mysql": self.server.client(),
                     "mysqldump": [servers.tool(self.flavor, "mysqldump"), *self.server.login]}
