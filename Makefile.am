@@ -568,6 +568,7 @@ EXTRA_DIST = $(cli_tests) \
 	README.md \
 	bootstrap \
 	debian \
+	examples/relay \
 	tests/install \
 	tools/make-completions \
 	docs \
