@@ -99,7 +99,8 @@ static const blc_shown_cell *store_images(const storing *job, const blc_table *t
 static void reshape(const storing *job, blc_table *draft, blc_buffer *scratch)
 {
     size_t size = scratch->size;
-    for (const blc_shown_cell *cell = job->row->cells; cell < job->row->cells + job->row->count; cell++) {
+    for (size_t i = 0; i < job->row->count; i++) {
+        const blc_shown_cell *cell = &job->row->cells[i];
         blc_column *column = &draft->columns[cell->column];
         char *evidence = &job->layout->evidence.data[cell->column];
         bool fits = store_cell(job, draft, cell, scratch);
