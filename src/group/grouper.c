@@ -113,8 +113,24 @@ static blc_status make_way(blc_grouper *self, const blc_event *event)
     return self->phase == HEADLESS || event->kind == BLC_EVENT_GTID ? deliver(self) : BLC_OK;
 }
 
+/* A replica that loses its source inside a transaction is sent all of it again. */
+static bool is_sent_again(const blc_grouper *self, const blc_event *event)
+{
+    blc_gtid_event id;
+    char open[BLC_GTID_TEXT_SIZE + 1], next[BLC_GTID_TEXT_SIZE + 1];
+    memcpy(&id, event->data.data, sizeof id);
+    if (!event->log->relay || id.gtid.kind == BLC_GTID_NONE ||
+        self->current.info.id.gtid.kind == BLC_GTID_NONE)
+        return false;
+    *blc_put_gtid(open, &self->current.info.id.gtid) = '\0';
+    *blc_put_gtid(next, &id.gtid) = '\0';
+    return strcmp(open, next) == 0;
+}
+
 static blc_status take_gtid(blc_grouper *self, const blc_event *event)
 {
+    if (BLC_UNLIKELY(self->phase != BETWEEN) && is_sent_again(self, event))
+        reset(self);
     BLC_TRY(make_way(self, event));
     count(self, event);
     memcpy(&self->current.info.id, event->data.data, sizeof self->current.info.id);
@@ -171,6 +187,12 @@ static blc_status prepare_branch(blc_grouper *self, const blc_event *event)
     return deliver(self);
 }
 
+static blc_status find_statement(void *found, blc_event *event)
+{
+    *(bool *)found |= event->kind == BLC_EVENT_STATEMENT && blc_statement_changes_data(event->statement);
+    return BLC_OK;
+}
+
 static blc_status decide_branch(blc_grouper *self, const blc_event *event)
 {
     if (self->phase == ENCLOSED) /* in one phase */
@@ -181,7 +203,12 @@ static blc_status decide_branch(blc_grouper *self, const blc_event *event)
     blc_branch_name(&self->xid, event);
     blc_branch *branch = blc_branch_take(&self->branches, blc_buffer_text(&self->xid));
     blc_transaction_info *info = &self->current.info;
-    if (event->statement == BLC_SQL_XA_COMMIT && branch) {
+    /* A statement, unlike rows, may also have changed a table that a rollback does not restore. */
+    blc_status status =
+        branch && event->statement == BLC_SQL_XA_ROLLBACK
+            ? blc_spool_each(&branch->transaction.events, find_statement, &info->rolled_back, self->report)
+            : BLC_OK;
+    if (branch && (event->statement == BLC_SQL_XA_COMMIT || info->rolled_back)) {
         blc_spool empty = self->current.events;
         self->current.events = branch->transaction.events;
         branch->transaction.events = empty;
@@ -195,6 +222,7 @@ static blc_status decide_branch(blc_grouper *self, const blc_event *event)
     }
     if (branch)
         blc_branch_free(branch);
+    BLC_TRY(status);
     BLC_TRY(blc_buffer_status(&self->xid, self->report));
     return deliver(self);
 }

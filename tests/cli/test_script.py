@@ -55,6 +55,15 @@ class Statements(harness.TestCase):
         self.assert_stops("position 12.: .*error_code=1062.*--allow=lossy", stdin=bytes(log))
         self.assertEqual(statements(log, "--allow=lossy"), ["INSERT INTO m VALUES (1), (1)"])
 
+    def test_a_transaction_that_a_relay_log_has_again_is_written_once(self):
+        log = Log()
+        log.data += log.data[4:]  # The source's description, after the replica's own.
+        log.gtid(1).query(TABLE).gtid(2).gtid(2).begin().table_map("t", "is").insert([1, "a"], last=False)
+        inserting(log.gtid(2), 1).stop()
+        self.assertEqual([part for part in statements(log, "--keep-gtids") if "AUTOMATIC" not in part][2:],
+                         ["SET @@SESSION.GTID_NEXT='3e11fa47-71ca-11e1-9e33-c80aa9429562:2'", "BEGIN", insert(1),
+                          "COMMIT"])
+
     def test_gtids_are_dropped_unless_kept(self):
         log = Log().gtid(5).query("DO 1").stop()
         self.assertEqual(statements(log), ["DO 1"])
