@@ -238,6 +238,26 @@ static bool may_exceed_its_column(double value)
     return of_power > 0.98 && of_power < 1.001;
 }
 
+/* Zero equals negative zero, but they lie in different quadrants. */
+static char *put_sign_of_zero(char *to, blc_bytes name, double zero)
+{
+    to = put_name(BLC_PUT(to, " AND ATAN2("), name);
+    return signbit(zero) ? BLC_PUT(to, ",-1)<0") : BLC_PUT(to, ",-1)>0");
+}
+
+static char *put_real_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
+{
+    const blc_column_plan *plan = &writer->plan->columns[index];
+    bool single = plan->spelling == BLC_SPELL_FLOAT;
+    double value = single ? blc_stored_float(cell.data) : blc_stored_double(cell.data);
+    to = put_name(to, plan->name);
+    bool signed_zero = exact && value == 0; /* a bare equality would let the optimizer assume the sign */
+    if (signed_zero || (single && may_exceed_its_column(value)))
+        to = BLC_PUT(to, "+0e0");
+    to = put_real(writer, BLC_PUT(to, "="), index, value);
+    return signed_zero ? put_sign_of_zero(to, plan->name, value) : to;
+}
+
 /* `exact` is for a column outside the key, where a twin by collation or by numeric value must not match. */
 static char *put_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
 {
@@ -256,10 +276,9 @@ static char *put_comparison(blc_row_writer *writer, char *to, size_t index, blc_
     if (writer->table->columns[index].type == BLC_COLUMN_SET) /* a plain comparison goes through a double */
         return blc_put_unsigned(BLC_PUT(put_name(BLC_PUT(to, "CAST("), plan->name), " AS UNSIGNED)="),
                                 blc_stored_unsigned(cell.data, cell.size));
-    to = put_name(to, plan->name);
-    if (plan->spelling == BLC_SPELL_FLOAT && may_exceed_its_column(blc_stored_float(cell.data)))
-        to = BLC_PUT(to, "+0e0");
-    return put_one_value(writer, BLC_PUT(to, "="), index, cell);
+    if (plan->spelling == BLC_SPELL_FLOAT || plan->spelling == BLC_SPELL_DOUBLE)
+        return put_real_comparison(writer, to, index, cell, exact);
+    return put_one_value(writer, BLC_PUT(put_name(to, plan->name), "="), index, cell);
 }
 
 static bool has_key(const blc_table *table, const blc_cell *image)

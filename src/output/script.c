@@ -18,6 +18,9 @@ enum { ROUND_TRIP_SIZE = 64 << 10 };
 /* Stands for the row settings in force when there are none. */
 enum { NO_ROW_SETTINGS = 0xff };
 
+/* A thread that has no temporary tables. */
+enum { NOBODY = 999999999 };
+
 typedef struct script {
     blc_stage stage;
     const blc_options *options;
@@ -29,7 +32,7 @@ typedef struct script {
     blc_buffer sql; /* a statement that had to change */
 
     /* The replaying session. */
-    bool started;
+    bool started, has_temporary_tables;
     blc_settings settings;
     blc_session *session;                        /* a reference, if the settings are exactly its own */
     unsigned row_settings;                       /* the flags of the rows that they suit */
@@ -41,6 +44,8 @@ typedef struct script {
     const blc_transaction_info *info;
     unsigned marks;
     bool needs_description, all_binlog, open;
+    bool after_atomic_create; /* the server now takes only BINLOG and COMMIT */
+    int explicit_defaults;    /* MySQL's explicit_defaults_for_timestamp; -1 if no statement has it */
 
     blc_table_records *tables;
     blc_load_files loads;
@@ -106,6 +111,29 @@ static void forget_session(script *self)
     self->row_settings = NO_ROW_SETTINGS;
 }
 
+static void add_begin(script *self)
+{
+    bool may_be_oracle = blc_settings_have(&self->settings, BLC_SET_SQL_MODE)
+                             ? self->settings.values[BLC_SET_SQL_MODE] & BLC_MODE_ORACLE
+                             : self->info->log->mariadb;
+    blc_add_begin(&self->text, self->style, may_be_oracle);
+}
+
+static void set_gtid(script *self)
+{
+    const blc_gtid *gtid = &self->info->id.gtid;
+    char text[BLC_GTID_TEXT_SIZE + 1];
+    if (gtid->kind == BLC_GTID_MARIADB) {
+        blc_buffer_printf(&self->text,
+                          "SET gtid_domain_id=%" PRIu32 ", server_id=%" PRIu32 ", gtid_seq_no=%" PRIu64,
+                          gtid->domain, gtid->server_id, gtid->number);
+    } else {
+        *blc_put_gtid(text, gtid) = '\0';
+        blc_buffer_printf(&self->text, "SET @@SESSION.GTID_NEXT='%s'", text);
+    }
+    blc_add_end(&self->text, self->style);
+}
+
 static bool goes_as_binlog(const script *self, const blc_table_plan *plan, const blc_event *rows)
 {
     return plan->obstacles[rows->operation] || self->all_binlog;
@@ -118,8 +146,11 @@ static blc_status plan_rows(script *self, const blc_event *event)
         return blc_fail_memory(self->report);
     bool binlog = goes_as_binlog(self, plan, event);
     unsigned wanted = event->flags & BLC_ROW_SETTING_FLAGS;
-    if (BLC_UNLIKELY(self->row_settings != wanted) && (!binlog || self->options->check_rows)) {
+    if (BLC_UNLIKELY(self->row_settings != wanted) &&
+        (!binlog || (self->options->check_rows && event->operation != BLC_OP_INSERT))) {
         size_t start = self->text.size;
+        if (self->has_temporary_tables)
+            blc_settings_change(&self->text, self->style, &self->settings, BLC_SET_PSEUDO_THREAD_ID, NOBODY);
         blc_settings_for_rows(&self->text, self->style, &self->settings, wanted);
         send_held_before(self, start);
         forget_session(self);
@@ -134,18 +165,29 @@ static blc_status plan_rows(script *self, const blc_event *event)
 
 static bool names_its_database(const blc_event *event)
 {
-    static const char *const options[] = {"DEFAULT", "CHARACTER",  "CHARSET", "CHAR",
-                                          "COLLATE", "ENCRYPTION", "READ",    "COMMENT"};
-    if (event->statement != BLC_SQL_ALTER_DATABASE)
-        return event->statement == BLC_SQL_CREATE_DATABASE || event->statement == BLC_SQL_DROP_DATABASE;
+    return event->statement == BLC_SQL_ALTER_DATABASE
+               ? !blc_statement_lacks_database_name(event->data, event->session->dialect)
+               : event->statement == BLC_SQL_CREATE_DATABASE || event->statement == BLC_SQL_DROP_DATABASE;
+}
+
+static bool creates_temporary_table(const blc_event *event)
+{
     blc_tokenizer tokenizer = blc_statement_open(event->data, event->session->dialect);
-    (void)blc_sql_next(&tokenizer);
-    (void)blc_sql_next(&tokenizer);
-    blc_token third = blc_sql_next(&tokenizer);
-    for (size_t i = 0; i < BLC_COUNT(options); i++)
-        if (blc_token_is(third, options[i]))
-            return false;
-    return true;
+    if (!blc_sql_accept(&tokenizer, "CREATE"))
+        return false;
+    if (blc_sql_accept(&tokenizer, "OR"))
+        (void)blc_sql_next(&tokenizer);
+    return blc_sql_accept(&tokenizer, "TEMPORARY");
+}
+
+/* A session keeps the thread of the last statement that used a temporary table. Another thread's statement
+ * must not run as that one, whose temporary tables hide real ones of the same names. */
+static uint64_t thread_for(const blc_event *event)
+{
+    return !blc_statement_changes_data(event->statement) ||
+                   event->session->settings.values[BLC_SET_PSEUDO_THREAD_ID] == event->thread_id
+               ? event->thread_id
+               : NOBODY;
 }
 
 /* Writes the settings for a statement, and those parts of its context that cannot run under them. */
@@ -160,8 +202,12 @@ static void enter_session(script *self, blc_event *event)
             blc_add_flush(&self->text, self->style);
         event->context.size = 0;
     }
-    blc_settings_for_statement(&self->text, self->style, &self->settings, &event->session->settings,
-                               needs_database);
+    blc_settings wanted = event->session->settings;
+    if (self->has_temporary_tables)
+        blc_settings_put(&wanted, BLC_SET_PSEUDO_THREAD_ID, thread_for(event));
+    if (self->explicit_defaults >= 0)
+        blc_settings_put(&wanted, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP, (uint64_t)self->explicit_defaults);
+    blc_settings_for_statement(&self->text, self->style, &self->settings, &wanted, needs_database);
     send_held_before(self, start);
     forget_session(self);
     if (needs_database)
@@ -187,10 +233,16 @@ static blc_status plan_written_create(script *self, blc_event *event)
         event->data = without_start_transaction(event->data);
     enter_session(self, event);
     blc_status status = add_change(self, event, BLC_MARK_SEND);
-    if (!atomic) {
-        BLC_ADD_STATEMENT(&self->text, self->style, "BEGIN");
-        self->unsent = 1;
+    self->after_atomic_create = atomic;
+    if (atomic)
+        return status;
+    if (self->options->keep_gtids && self->info->id.gtid.kind == BLC_GTID_MARIADB) {
+        blc_note(self->report, blc_event_place(event),
+                 "CREATE .. SELECT replays as two commits with one GTID: turn gtid_strict_mode off for it");
+        set_gtid(self); /* else the rows would take the GTID of the next transaction */
     }
+    add_begin(self);
+    self->unsent = 1;
     return status;
 }
 
@@ -199,10 +251,13 @@ static blc_status plan_statement(script *self, const blc_event *logged)
     blc_statement_kind kind = logged->statement;
     bool plain = kind < BLC_SQL_LOAD || kind >= BLC_SQL_SAVEPOINT;
     if (BLC_LIKELY(plain && logged->session == self->session &&
-                   (logged->context.size == 0 || blc_is_ascii(logged->context))))
+                   (logged->context.size == 0 || blc_is_ascii(logged->context)) &&
+                   (!self->has_temporary_tables ||
+                    thread_for(logged) == self->settings.values[BLC_SET_PSEUDO_THREAD_ID])))
         return add_change(self, logged, 0);
 
     blc_event event = *logged;
+    self->has_temporary_tables |= kind == BLC_SQL_DEFINE && creates_temporary_table(logged);
     if (event.flags & BLC_SERVER_WRITTEN)
         return plan_written_create(self, &event);
     if (kind == BLC_SQL_LOAD) {
@@ -224,7 +279,7 @@ static blc_status plan_event(void *context, blc_event *event)
         return plan_statement(self, event);
     if (event->kind == BLC_EVENT_LOAD_BLOCK)
         return blc_load_add_block(&self->loads, self->options, event, self->report);
-    return self->options->annotate ? add_change(self, event, 0) : BLC_OK;
+    return self->options->annotate && !self->after_atomic_create ? add_change(self, event, 0) : BLC_OK;
 }
 
 static blc_status inspect_binlog_rows(script *self, const blc_event *event, const blc_table_plan *plan)
@@ -245,13 +300,22 @@ static blc_status inspect_binlog_rows(script *self, const blc_event *event, cons
                    : BLC_OK;
 }
 
+static void inspect_statement(script *self, const blc_event *event)
+{
+    const blc_settings *settings = &event->session->settings;
+    if (blc_settings_have(settings, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP) && !event->log->mariadb)
+        self->explicit_defaults = settings->values[BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP] != 0;
+    if (event->flags & BLC_SERVER_WRITTEN && self->options->keep_gtids &&
+        self->info->id.gtid.kind == BLC_GTID_MYSQL)
+        self->all_binlog = self->needs_description = true; /* nothing else may follow START TRANSACTION */
+}
+
 /* Before anything of a transaction is written: refuses what cannot be, and finds whether it needs BINLOG. */
 static blc_status inspect_event(void *context, blc_event *event)
 {
     script *self = context;
-    if (event->kind == BLC_EVENT_STATEMENT && event->flags & BLC_SERVER_WRITTEN &&
-        self->options->keep_gtids && self->info->id.gtid.kind == BLC_GTID_MYSQL)
-        self->all_binlog = self->needs_description = true; /* nothing else may follow START TRANSACTION */
+    if (event->kind == BLC_EVENT_STATEMENT)
+        inspect_statement(self, event);
     if (event->kind != BLC_EVENT_ROWS)
         return BLC_OK;
     const blc_table_plan *plan = blc_table_records_plan(self->tables, event->table);
@@ -278,23 +342,20 @@ static void commit_merged(script *self)
     self->merged = self->unsent = 0;
 }
 
-static void set_gtid(script *self, const blc_gtid *gtid)
-{
-    char text[BLC_GTID_TEXT_SIZE + 1];
-    if (gtid->kind == BLC_GTID_MARIADB) {
-        blc_buffer_printf(&self->text,
-                          "SET gtid_domain_id=%" PRIu32 ", server_id=%" PRIu32 ", gtid_seq_no=%" PRIu64,
-                          gtid->domain, gtid->server_id, gtid->number);
-    } else {
-        *blc_put_gtid(text, gtid) = '\0';
-        blc_buffer_printf(&self->text, "SET @@SESSION.GTID_NEXT='%s'", text);
-    }
-    blc_add_end(&self->text, self->style);
-}
-
 static bool is_described(const script *self, const blc_log *log)
 {
     return self->described[0] && strcmp(self->described + 1, log->server_version) == 0;
+}
+
+/* MySQL does not let this setting change inside a transaction. */
+static void settle_explicit_defaults(script *self)
+{
+    const blc_setting setting = BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP;
+    uint64_t wanted = (uint64_t)self->explicit_defaults;
+    if (blc_settings_have(&self->settings, setting) && self->settings.values[setting] == wanted)
+        return;
+    commit_merged(self);
+    blc_settings_change(&self->text, self->style, &self->settings, setting, wanted);
 }
 
 static blc_status open_transaction(script *self, bool merges, bool keeps_gtid)
@@ -303,6 +364,8 @@ static blc_status open_transaction(script *self, bool merges, bool keeps_gtid)
     if (!self->started && self->style == BLC_STYLE_PACKED)
         BLC_ADD(&self->text, "DELIMITER ;;\n");
     self->started = true;
+    if (self->explicit_defaults >= 0 && info->enclosed)
+        settle_explicit_defaults(self);
     bool described = is_described(self, info->log);
     if (!merges || (self->needs_description && !described))
         commit_merged(self);
@@ -322,7 +385,7 @@ static blc_status open_transaction(script *self, bool merges, bool keeps_gtid)
     if (self->options->annotate)
         blc_annotate_transaction(&self->text, self->style, info);
     if (keeps_gtid)
-        set_gtid(self, &info->id.gtid);
+        set_gtid(self);
     self->unsent++;
     self->open = true;
     return BLC_OK;
@@ -338,7 +401,7 @@ static void close_transaction(script *self, bool enclosed, bool merges, bool kee
         return;
     }
     if (enclosed) {
-        if (info->has_end_time)
+        if (info->has_end_time && !self->after_atomic_create)
             blc_add_timestamp(&self->text, self->style, info->end);
         if (info->rolled_back)
             BLC_ADD(&self->text, "ROLLBACK");
@@ -372,14 +435,15 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     bool merges = self->options->merge > 1 && enclosed && !info->rolled_back && !info->defines && !spilled;
 
     self->marks = spilled ? BLC_MARK_SPILLED : 0;
-    self->needs_description = false;
+    self->needs_description = self->after_atomic_create = false;
+    self->explicit_defaults = -1;
     self->all_binlog = self->options->rows == BLC_ROWS_BINLOG;
     BLC_TRY(blc_spool_each(&transaction->events, inspect_event, self, self->report));
     BLC_TRY(open_transaction(self, merges, keeps_gtid));
     if (enclosed && self->merged == 0 && !(info->defines && starts_with_create(transaction))) {
         if (info->has_begin_time && !merges)
             blc_add_timestamp(&self->text, self->style, info->begin);
-        BLC_ADD_STATEMENT(&self->text, self->style, "BEGIN");
+        add_begin(self);
     }
     BLC_TRY(blc_spool_each(&transaction->events, plan_event, self, self->report));
     close_transaction(self, enclosed, merges, keeps_gtid);

@@ -22,7 +22,7 @@ static void describe_late(rendering *self, const blc_log *log)
         BLC_ADD_STATEMENT(&text, self->style, "COMMIT");
     blc_add_description(&text, self->style, log);
     if (self->marks & BLC_MARK_JOINS)
-        BLC_ADD_STATEMENT(&text, self->style, "BEGIN");
+        blc_add_begin(&text, self->style, log->mariadb);
     blc_buffer_insert(&self->batch->out, self->start, blc_buffer_bytes(&text));
     self->batch->out.failed |= text.failed;
     self->start += text.size;

@@ -112,12 +112,27 @@ static void tell_client(blc_buffer *out, blc_style style, blc_settings *current,
     blc_settings_put(current, BLC_SET_COLLATION_CONNECTION, UINT64_MAX);
 }
 
+/* A server misreads the name of a zone or mode that is spelt in a character set such as utf16. */
+static void leave_wide_connection(blc_buffer *out, blc_style style, blc_settings *current)
+{
+    const blc_charset *charset =
+        blc_charset_by_collation((uint32_t)current->values[BLC_SET_COLLATION_CONNECTION]);
+    if (!charset || charset->family != BLC_CHARSET_WIDE)
+        return;
+    blc_buffer_printf(out, "SET collation_connection=%d", BLC_COLLATION_UTF8MB4);
+    blc_add_send(out, style);
+    blc_settings_put(current, BLC_SET_COLLATION_CONNECTION, BLC_COLLATION_UTF8MB4);
+}
+
 /* Everything but the database. */
 static void change_settings(blc_buffer *out, blc_style style, blc_settings *current,
                             const blc_settings *wanted)
 {
     assignments list = {.out = out};
     tell_client(out, style, current, wanted);
+    leave_wide_connection(out, style, current);
+    if (current->values[BLC_SET_COLLATION_DATABASE] != 0 && wanted->values[BLC_SET_COLLATION_DATABASE] == 0)
+        current->database[0] = '\0'; /* only another USE brings back its collation */
     if (strcmp(current->time_zone, wanted->time_zone) != 0) {
         open_assignment(&list, NULL, "time_zone");
         if (wanted->time_zone[0])
@@ -146,6 +161,14 @@ static void change_settings(blc_buffer *out, blc_style style, blc_settings *curr
     }
     if (list.started)
         blc_add_send(out, style);
+}
+
+void blc_settings_change(blc_buffer *out, blc_style style, blc_settings *current, blc_setting setting,
+                         uint64_t value)
+{
+    blc_settings wanted = *current;
+    blc_settings_put(&wanted, setting, value);
+    change_settings(out, style, current, &wanted);
 }
 
 static void want_utf8(blc_settings *wanted)

@@ -21,4 +21,8 @@ enum { BLC_ROW_SETTING_FLAGS = BLC_NO_FOREIGN_KEY_CHECKS | BLC_NO_UNIQUE_CHECKS 
 /* For text with a name that is not ASCII: logs hold names in UTF-8, whatever the client's character set. */
 void blc_settings_for_names(blc_buffer *out, blc_style style, blc_settings *current);
 
+/* For one setting alone. */
+void blc_settings_change(blc_buffer *out, blc_style style, blc_settings *current, blc_setting setting,
+                         uint64_t value);
+
 #endif

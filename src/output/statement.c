@@ -187,7 +187,7 @@ static blc_status rewrite_piece(rewriter *self, blc_token token)
                 ? has_fragile(self, token.text)
                 : token.kind == BLC_TOKEN_NAME && blc_bytes_contain(token.text, BLC_LITERAL("\r\n")))
             return refuse(self, token.kind == BLC_TOKEN_NAME ? "a name" : "the body of a routine");
-        if (self->style != BLC_STYLE_OSP && *at == '"' && blc_bytes_contain(token.text, BLC_LITERAL("\\")))
+        if (*at == '"' && blc_bytes_contain(token.text, BLC_LITERAL("\\")))
             write_name_in_backticks(self, token);
         self->compound |= token.kind == BLC_TOKEN_PROGRAM;
     }
@@ -231,7 +231,7 @@ blc_status blc_add_statement(blc_buffer *out, blc_style style, const blc_event *
     char *to = blc_buffer_reserve(out, sql.size + sizeof "\n;\n");
     if (!to)
         return blc_fail_memory(report);
-    if (send ||
+    if (send || statement->session->dialect.sql_mode & BLC_MODE_ANSI_QUOTES ||
         blc_scan_copy(to, sql, style == BLC_STYLE_OSP ? &matters_to_osp : &matters_to_client) < sql.size)
         return rewrite(out, style, statement, send, report);
     blc_buffer_commit(out, blc_put_end(to + sql.size, style));

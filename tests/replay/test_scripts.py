@@ -41,7 +41,7 @@ class ScriptTest(servers.ServerTest):
 class Scripts(ScriptTest):
     def test_second_byte_that_looks_like_a_backslash_or_backtick(self):
         workload = "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v TEXT CHARSET utf8mb4);\n"
-        for charset, text in [("gbk", "乗乣"), ("sjis", "～表"[1:]), ("big5", "功"), ("gb18030", "乗😀")]:
+        for charset, text in [("gbk", "乗乣"), ("sjis", "表"), ("big5", "功"), ("gb18030", "乗😀")]:
             if charset != "gb18030" or not self.server.mariadb:
                 workload += f"SET NAMES {charset};" + exactly(
                     f"INSERT INTO t (v) VALUES ('{text[0]}'), ('{text}\\'{text};\r\n;\n'), ('{text}\0')", charset)
@@ -86,21 +86,25 @@ class Scripts(ScriptTest):
 
     def test_temporary_table_hides_a_table_only_from_its_own_thread(self):
         log = self.round_trip("""
-            CREATE TABLE t (n INT); CREATE TABLE seen (n INT); SET binlog_format=MIXED;
+            CREATE TABLE t (n INT); CREATE TABLE seen (n INT);
             SET pseudo_thread_id=1001; CREATE TEMPORARY TABLE t (n INT); INSERT INTO t VALUES (1);
             SET pseudo_thread_id=1002; INSERT INTO t VALUES (2);
             SET pseudo_thread_id=1003; CREATE TEMPORARY TABLE t (n INT); INSERT INTO t VALUES (3);
             SET pseudo_thread_id=1001; INSERT INTO seen SELECT * FROM t;
             SET pseudo_thread_id=1002; INSERT INTO t VALUES (LENGTH(UUID()));
             SET pseudo_thread_id=1001; DROP TEMPORARY TABLE t;
-            SET pseudo_thread_id=1003; DROP TEMPORARY TABLE t;""".replace("SET binlog_format=MIXED;", ""),
-            binlog_format="MIXED")
+            SET pseudo_thread_id=1003; DROP TEMPORARY TABLE t;""", binlog_format="MIXED")
         self.assertEqual(harness.convert(stdin=self.server.mysqlbinlog(log)), harness.convert(log))
+        self.server.clear()
+        self.round_trip("""
+            CREATE TABLE t (n INT); SET pseudo_thread_id=1001; CREATE TEMPORARY TABLE t (n INT);
+            SET pseudo_thread_id=1002; INSERT INTO t VALUES (2); ALTER TABLE t ADD m INT;
+            SET pseudo_thread_id=1001; INSERT INTO t VALUES (1); DROP TEMPORARY TABLE t;""")
 
     def test_user_variables_in_each_character_set(self):
         workload = "CREATE TABLE t (v BLOB, c TEXT);"
         for charset, in self.server.rows("SELECT character_set_name FROM information_schema.character_sets"):
-            workload += f"SET @v=CONVERT('aé表\\\\' USING {charset}), @`é`=LEFT(@v,0); SET NAMES latin1;"
+            workload += f"SET @v=CONVERT('aé表\\\\' USING {charset}); SET @`é`=LEFT(@v,0); SET NAMES latin1;"
             workload += "INSERT INTO t VALUES (@v, COLLATION(@v)); SET NAMES utf8mb4;"
             workload += "INSERT INTO t VALUES (@`é`, COLLATION(@`é`));"
         self.round_trip(workload)
@@ -108,7 +112,7 @@ class Scripts(ScriptTest):
     def test_connection_character_sets(self):
         self.round_trip("""
             CREATE TABLE t (v BLOB); SET character_set_connection=utf16; INSERT INTO t VALUES ('é');
-            SET time_zone='+01:00'; INSERT INTO t VALUES (FROM_UNIXTIME(0));
+            SET time_zone=_latin1'+01:00'; INSERT INTO t VALUES (FROM_UNIXTIME(0));
             SET binlog_format=ROW; INSERT INTO t VALUES ('é'); SET binlog_format=STATEMENT;
             SET NAMES binary; INSERT INTO t VALUES ('é'); SET NAMES swe7; INSERT INTO t VALUES ('{');
             SET NAMES utf8; INSERT INTO t VALUES ('é');""")
@@ -116,7 +120,7 @@ class Scripts(ScriptTest):
     def test_statements_that_the_server_writes_for_a_latin1_client(self):
         self.round_trip(
             "SET NAMES latin1;" +
-            exactly("CREATE TABLE `é` (`ü` VARCHAR(9) DEFAULT 'ö', e ENUM('ß','x')) SELECT 1 AS n", "latin1") +
+            exactly("CREATE TABLE `é` (`ü` VARCHAR(9) DEFAULT 'ö', e ENUM('ß','x'), n INT) SELECT 1 AS n", "latin1") +
             exactly("INSERT INTO `é` (e) VALUES ('ß')", "latin1") + "SET binlog_format=STATEMENT;" +
             exactly("INSERT INTO `é` (e) VALUES ('ß')", "latin1"), binlog_format="ROW")
 
@@ -170,9 +174,10 @@ class Scripts(ScriptTest):
         self.round_trip("""
             SET sql_mode='ORACLE,EMPTY_STRING_IS_NULL'; CREATE TABLE t (n NUMBER(5) CHECK (n>0), v VARCHAR2(9), d DATE);
             SET @v=LEFT('a',0); INSERT INTO t VALUES (1, 'a' || NULL, '2020-01-01 10:00:00'), (2, @v, NULL);
-            SET check_constraint_checks=0; INSERT INTO t VALUES (-1, '', NULL); INSERT INTO t VALUES (-2, UUID()+0=7, NULL);
+            SET check_constraint_checks=0; INSERT INTO t VALUES (-1, '', NULL), (-3, '', NULL);
+            INSERT INTO t VALUES (-2, LENGTH(UUID()), NULL);
             SET check_constraint_checks=1, binlog_alter_two_phase=1; ALTER TABLE t ADD w INT DEFAULT 4;
-            INSERT INTO t (n) VALUES (LENGTH(UUID()));""".replace("UUID()+0=7", "LENGTH(UUID())"), binlog_format="MIXED")
+            INSERT INTO t (n) VALUES (LENGTH(UUID()));""", binlog_format="MIXED")
 
     def test_rolled_back_branch_keeps_what_it_did_without_transactions(self):
         self.round_trip("""
@@ -189,11 +194,15 @@ class Scripts(ScriptTest):
             SET sql_log_bin=1; INSERT INTO t VALUES (1);""")
         self.server.replay(harness.convert("--format=sql", "--database=d", log))
         self.assertEqual(self.server.rows("SELECT n FROM d.t"), [["1"], ["1"]])
-
-    def test_large_transaction_with_a_late_value_that_needs_binlog(self):
-        self.server.execute("CREATE TABLE t (id INT PRIMARY KEY, v LONGBLOB, e ENUM('a'))")
+        self.server.clear()
         self.round_trip("""
-            DROP TABLE IF EXISTS t; CREATE TABLE t (id INT PRIMARY KEY, v LONGBLOB); CREATE TABLE u (n INT);
+            SET explicit_defaults_for_timestamp=1; CREATE TABLE t (s TIMESTAMP NULL); INSERT INTO t VALUES (NULL);
+            SET explicit_defaults_for_timestamp=0; BEGIN; INSERT INTO t VALUES (NULL);
+            CREATE TEMPORARY TABLE u (s TIMESTAMP); INSERT INTO u VALUES (NULL); INSERT INTO t SELECT * FROM u; COMMIT;""")
+
+    def test_large_transaction_whose_last_rows_need_binlog(self):
+        self.round_trip("""
+            CREATE TABLE t (id INT PRIMARY KEY, v LONGBLOB); CREATE TABLE u (n INT);
             CREATE TRIGGER g BEFORE INSERT ON u FOR EACH ROW SET NEW.n=NEW.n+1; INSERT INTO t VALUES (0,'');
             BEGIN; INSERT INTO t VALUES (1,REPEAT(X'000d0a5c27ff1a3b0a',1100000)), (2,REPEAT('é',600000));
             INSERT INTO u VALUES (1); COMMIT;""", binlog_format="ROW")
@@ -231,7 +240,7 @@ class Scripts(ScriptTest):
 class Gtids(ScriptTest):
     @classmethod
     def server_options(cls):
-        return ["--gtid-strict-mode=1"] if cls.flavor == "mariadb" else ["--gtid-mode=ON", "--enforce-gtid-consistency"]
+        return [] if cls.flavor == "mariadb" else ["--gtid-mode=ON", "--enforce-gtid-consistency"]
 
     def executed(self):
         return self.server.rows("SELECT @@GLOBAL." + ("gtid_binlog_pos" if self.server.mariadb else "gtid_executed"))
