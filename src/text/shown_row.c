@@ -103,9 +103,10 @@ blc_status blc_shown_row_read(blc_shown_row *row, blc_lexer *lexer, const blc_li
         if (BLC_UNLIKELY(row->count == row->capacity) &&
             !BLC_ARRAY_GROW(row->cells, row->count, row->capacity))
             return blc_fail_memory(report);
-        if (BLC_ACCEPT(&cursor, "@")     ? take_value(row, cursor, &line)
-            : BLC_ACCEPT(&cursor, "SET") ? open_image(row, false)
-                                         : BLC_ACCEPT(&cursor, "WHERE") && open_image(row, true))
+        if (BLC_ACCEPT(&cursor, "@") ? take_value(row, cursor, &line)
+            : BLC_ACCEPT(&cursor, "SET")
+                ? cursor.left == 0 && open_image(row, false)
+                : BLC_ACCEPT(&cursor, "WHERE") && cursor.left == 0 && open_image(row, true))
             continue;
         if (take_verb(&cursor, &operation) || BLC_ACCEPT(&cursor, "Extra row ") ||
             BLC_ACCEPT(&cursor, "Row event "))

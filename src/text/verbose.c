@@ -328,8 +328,8 @@ static blc_status place_row(blc_verbose *self)
 
 static bool may_cascade(const blc_shown_row *row, const blc_table *table)
 {
-    for (const blc_reference *key = table->references; key < table->references + table->reference_count;
-         key++) {
+    for (size_t index = 0; index < table->reference_count; index++) {
+        const blc_reference *key = &table->references[index];
         if (row->operation == BLC_OP_DELETE && key->on_delete != BLC_ON_RESTRICT)
             return true;
         for (size_t i = 0;
