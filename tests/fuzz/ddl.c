@@ -27,7 +27,8 @@ static void follow(blc_catalog *catalog, blc_bytes script, uint8_t choice)
         event.data = blc_bytes_between(next, stop ? stop : end);
         event.statement = (uint8_t)blc_statement_classify(event.data, event.session->dialect);
         event.position++;
-        REQUIRE(blc_catalog_follow(catalog, &event) == BLC_OK);
+        blc_status status = blc_catalog_follow(catalog, &event);
+        REQUIRE(status == BLC_OK || status == BLC_REFUSED); /* a dump may be too late for it */
         next = stop ? stop + 2 : end;
     }
     blc_table *table = NULL;
