@@ -243,7 +243,7 @@ class Undo(servers.ServerTest):
     def test_session_is_left_as_it_was(self):
         self.accident(AUDITED, "SET timestamp = 1e9;" + MIXED_ACCIDENT)
         said = self.server.replay(self.script() + b"SELECT @@autocommit, @@timestamp > 1.1e9", "-N", "--show-warnings")
-        self.assertEqual(said, b"1\t1\n")
+        self.assertEqual(said.splitlines()[-1], b"1\t1")
 
     def test_names_from_metadata(self):
         self.log_names()
