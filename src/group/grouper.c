@@ -25,8 +25,9 @@ struct blc_grouper {
     phase phase;
     blc_transaction current; /* holds a reference to its log, also between transactions */
     bool has_rollback_to;
-    bool at_log_start; /* no transaction has begun in this log */
-    blc_buffer xid;    /* of the open branch */
+    blc_session *begin_session; /* a reference: that of the latest BEGIN */
+    bool at_log_start;          /* no transaction has begun in this log */
+    blc_buffer xid;             /* of the open branch */
     blc_branch *branches;
 };
 
@@ -144,6 +145,10 @@ static blc_status begin(blc_grouper *self, const blc_event *event)
     self->phase = ENCLOSED;
     self->current.info.enclosed = true;
     self->current.info.begin = event->time;
+    if (BLC_UNLIKELY(self->begin_session != event->session)) {
+        blc_release(self->begin_session);
+        self->begin_session = blc_retain(event->session);
+    }
     self->current.info.has_begin_time = event->statement == BLC_SQL_BEGIN && event->flags & BLC_HAS_TIMESTAMP;
     return BLC_OK;
 }
@@ -240,6 +245,8 @@ static blc_status take_rows(blc_grouper *self, blc_event *event)
     BLC_TRY(blc_catalog_bind(self->catalog, event));
     count(self, event);
     event->thread_id = self->current.info.thread_id;
+    if (BLC_UNLIKELY(event->table->zone_dependent) && self->begin_session)
+        event->context = blc_bytes_of(self->begin_session->settings.time_zone);
     BLC_TRY(blc_spool_add(&self->current.events, event, self->report));
     if (BLC_LIKELY(self->phase == ENCLOSED))
         return BLC_OK;
@@ -437,6 +444,7 @@ void blc_grouper_free(blc_grouper *grouper)
     BLC_HASH_FREE(grouper->branches, blc_branch_free);
     blc_spool_free(&grouper->current.events);
     blc_release(grouper->current.info.log);
+    blc_release(grouper->begin_session);
     blc_buffer_free(&grouper->xid);
     free(grouper);
 }

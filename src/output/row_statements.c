@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "binary/encode.h"
 #include "output/checks.h"
+#include "output/settings.h"
 
 /* Well below the 4 MiB that MySQL 5.7 accepts by default. */
 enum { INSERT_SIZE = 1 << 20 };
@@ -84,7 +85,10 @@ blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_
 
     /* The message is put together behind the statement, and moved out of its way. */
     size_t end = out->size;
-    BLC_ADD(out, "row changed or missing in ");
+    blc_buffer_add_text(out,
+                        match == BLC_MATCH_STORED
+                            ? "this server computed a stored column in another time zone than the source in "
+                            : "row changed or missing in ");
     blc_buffer_add_text(out, writer->table->database);
     BLC_ADD(out, ".");
     blc_buffer_add_text(out, writer->table->name);
@@ -154,10 +158,20 @@ static void add_binlog(blc_row_writer *writer, blc_style style, const blc_event 
     close_binlog(writer->out, style);
 }
 
+static void add_zone_for_mysql9(blc_buffer *out, blc_style style, blc_bytes zone)
+{
+    BLC_ADD(out, "SET sql_mode=@@sql_mode/*!80500 , time_zone=");
+    blc_add_plain_string(out, zone);
+    BLC_ADD(out, "*/");
+    blc_add_end(out, style);
+}
+
 blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const blc_event *event, bool check)
 {
     blc_rows *rows = &writer->rows;
-    if (!check || !rows->before) {
+    bool verify = blc_binlog_is_verified(writer->plan, event);
+    check = check && rows->before;
+    if (!check && !verify) {
         bool readable = !blc_table_hides_sizes(writer->table);
         while (readable && blc_rows_remain(rows)) /* only to find damage */
             BLC_TRY(blc_rows_next(rows, writer->report));
@@ -167,7 +181,8 @@ blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const
     /* One row at a time, since a row may depend on the one before. */
     while (blc_rows_remain(rows)) {
         BLC_TRY(blc_rows_next(rows, writer->report));
-        BLC_TRY(blc_add_row_check(writer, style, rows->before, BLC_MATCH_ALL, NULL));
+        if (check)
+            BLC_TRY(blc_add_row_check(writer, style, rows->before, BLC_MATCH_ALL, NULL));
         writer->expanded.size = 0;
         blc_buffer_add(&writer->expanded, rows->bitmaps);
         blc_buffer_add(&writer->expanded, rows->raw_before);
@@ -175,7 +190,13 @@ blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const
         BLC_TRY(blc_buffer_status(&writer->expanded, writer->report));
         blc_event one_row = *event;
         one_row.data = blc_buffer_bytes(&writer->expanded);
+        if (verify && event->context.size > 0)
+            add_zone_for_mysql9(writer->out, style, event->context);
         add_binlog(writer, style, &one_row);
+        if (verify) {
+            add_zone_for_mysql9(writer->out, style, BLC_LITERAL("+00:00"));
+            BLC_TRY(blc_add_row_check(writer, style, rows->after, BLC_MATCH_STORED, NULL));
+        }
     }
     return BLC_OK;
 }

@@ -305,11 +305,12 @@ blc_status blc_add_condition(blc_row_writer *writer, const blc_cell *image, blc_
         /* A partial image may have nothing but a generated column to go by. */
         bool comparable = !column->hidden &&
                           (image[i].state == BLC_CELL_VALUE || image[i].state == BLC_CELL_NULL) &&
-                          (column->generation == BLC_ASSIGNED || (!keyed && !writer->rows.full));
+                          (column->generation == BLC_ASSIGNED || (!keyed && !writer->rows.full) ||
+                           (column->generation == BLC_GENERATED_STORED && match == BLC_MATCH_STORED));
         bool drifts = column->self_updating && table->origin != BLC_NAMES_FROM_METADATA;
         bool wanted =
             !keyed || (!writer->plan->columns[i].in_key &&
-                       (match == BLC_MATCH_ALL || (!drifts && !blc_cells_equal(image[i], other[i]))));
+                       (match >= BLC_MATCH_ALL || (!drifts && !blc_cells_equal(image[i], other[i]))));
         if (comparable && wanted)
             to = put_comparison(writer, written++ ? BLC_PUT(to, " AND ") : to, i, image[i], true);
     }

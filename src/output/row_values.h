@@ -40,6 +40,7 @@ typedef enum blc_match {
     BLC_MATCH_CHANGED, /* also the columns that differ from `other`, but for those known to update themselves
                         */
     BLC_MATCH_ALL,
+    BLC_MATCH_STORED, /* also stored generated columns */
 } blc_match;
 
 /* `id`=1 AND ..: the condition that finds the row of `image`. Columns outside the key are compared as bytes.

@@ -147,7 +147,8 @@ static blc_status plan_rows(script *self, const blc_event *event)
     bool binlog = goes_as_binlog(self, plan, event);
     unsigned wanted = event->flags & BLC_ROW_SETTING_FLAGS;
     if (BLC_UNLIKELY(self->row_settings != wanted) &&
-        (!binlog || (self->options->check_rows && event->operation != BLC_OP_INSERT))) {
+        (!binlog || blc_binlog_is_verified(plan, event) ||
+         (self->options->check_rows && event->operation != BLC_OP_INSERT))) {
         size_t start = self->text.size;
         if (self->has_temporary_tables)
             blc_settings_change(&self->text, self->style, &self->settings, BLC_SET_PSEUDO_THREAD_ID, NOBODY);

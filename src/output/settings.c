@@ -91,13 +91,11 @@ static bool differs(const blc_settings *current, const blc_settings *wanted, blc
            blc_settings_have(current, setting) != blc_settings_have(wanted, setting);
 }
 
-/* No real zone or collation has other characters, and these mean the same in every sql_mode. */
-static void add_plain_string(blc_buffer *out, const char *text)
+void blc_add_plain_string(blc_buffer *out, blc_bytes text)
 {
     BLC_ADD(out, "'");
-    for (; *text; text++)
-        blc_buffer_add_byte(
-            out, *text < ' ' || *text > '~' || *text == '\'' || *text == '\\' ? '?' : (uint8_t)*text);
+    for (const uint8_t *at = text.data; at < text.data + text.size; at++)
+        blc_buffer_add_byte(out, *at < ' ' || *at > '~' || strchr("'\\*", *at) ? '?' : *at);
     BLC_ADD(out, "'");
 }
 
@@ -136,7 +134,7 @@ static void change_settings(blc_buffer *out, blc_style style, blc_settings *curr
     if (strcmp(current->time_zone, wanted->time_zone) != 0) {
         open_assignment(&list, NULL, "time_zone");
         if (wanted->time_zone[0])
-            add_plain_string(out, wanted->time_zone);
+            blc_add_plain_string(out, blc_bytes_of(wanted->time_zone));
         else
             BLC_ADD(out, "DEFAULT");
         memcpy(current->time_zone, wanted->time_zone, sizeof current->time_zone);
@@ -154,7 +152,7 @@ static void change_settings(blc_buffer *out, blc_style style, blc_settings *curr
     current->known = wanted->known;
     if (strcmp(current->character_set_collations, wanted->character_set_collations) != 0) {
         open_assignment(&list, "/*M!110200", "character_set_collations");
-        add_plain_string(out, wanted->character_set_collations);
+        blc_add_plain_string(out, blc_bytes_of(wanted->character_set_collations));
         BLC_ADD(out, "*/");
         memcpy(current->character_set_collations, wanted->character_set_collations,
                sizeof current->character_set_collations);

@@ -18,6 +18,10 @@ void blc_settings_for_rows(blc_buffer *out, blc_style style, blc_settings *curre
 /* The flags of a rows event that blc_settings_for_rows reads. */
 enum { BLC_ROW_SETTING_FLAGS = BLC_NO_FOREIGN_KEY_CHECKS | BLC_NO_UNIQUE_CHECKS | BLC_NO_CHECK_CONSTRAINTS };
 
+/* A time zone or a list of collations in quotes. None has a character that depends on sql_mode or could end a
+ * comment, so any such is replaced. */
+void blc_add_plain_string(blc_buffer *out, blc_bytes text);
+
 /* For text with a name that is not ASCII: logs hold names in UTF-8, whatever the client's character set. */
 void blc_settings_for_names(blc_buffer *out, blc_style style, blc_settings *current);
 
