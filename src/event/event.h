@@ -84,7 +84,7 @@ typedef struct blc_event {
     };
     blc_bytes data;
     /* The SET statements that must run just before a statement, each ended by a NUL: INSERT_ID,
-     * LAST_INSERT_ID, RAND seeds and user variables. For rows of a zone_dependent table, the time zone of
+     * LAST_INSERT_ID, RAND seeds and user variables. For rows that may depend on it, the time zone of
      * their BEGIN, which is likely to be theirs. */
     blc_bytes context;
 } blc_event;

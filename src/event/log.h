@@ -6,6 +6,9 @@
 
 enum { BLC_SERVER_VERSION_SIZE = 50 };
 
+/* After 8.4, MySQL computes stored generated columns anew when it applies rows. */
+enum { BLC_RECOMPUTES_STORED_COLUMNS = 80500 };
+
 /* Immutable once a front end has handed it on. */
 typedef struct blc_log {
     blc_object object;

@@ -240,12 +240,25 @@ static bool may_be_headless(const blc_grouper *self, const blc_event *event)
            (version >= ALWAYS_ENCLOSES || (version == 0 && event->kind == BLC_EVENT_ROWS));
 }
 
+/* Whether a server that applies these rows may compute a stored column from a TIMESTAMP. */
+static bool may_depend_on_zone(const blc_event *rows)
+{
+    const blc_table *table = rows->table;
+    if (table->mariadb || table->origin >= BLC_NAMES_FROM_DUMP ||
+        rows->log->version < BLC_RECOMPUTES_STORED_COLUMNS)
+        return table->zone_dependent && !table->mariadb;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].type == BLC_COLUMN_TIMESTAMP)
+            return true;
+    return false;
+}
+
 static blc_status take_rows(blc_grouper *self, blc_event *event)
 {
     BLC_TRY(blc_catalog_bind(self->catalog, event));
     count(self, event);
     event->thread_id = self->current.info.thread_id;
-    if (BLC_UNLIKELY(event->table->zone_dependent) && self->begin_session)
+    if (BLC_UNLIKELY(may_depend_on_zone(event)) && self->begin_session)
         event->context = blc_bytes_of(self->begin_session->settings.time_zone);
     BLC_TRY(blc_spool_add(&self->current.events, event, self->report));
     if (BLC_LIKELY(self->phase == ENCLOSED))

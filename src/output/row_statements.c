@@ -149,28 +149,28 @@ static void close_binlog(blc_buffer *out, blc_style style)
 static void add_binlog(blc_row_writer *writer, blc_style style, const blc_event *event)
 {
     blc_buffer *encoded = &writer->converted;
+    bool has_zone = event->context.size > 0 && event->operation != BLC_OP_DELETE;
     encoded->size = 0;
+    if (has_zone) { /* for the servers that compute stored columns anew */
+        BLC_ADD(writer->out, "SET @binlogconv_zone=@@time_zone/*!80500 , time_zone=");
+        blc_add_plain_string(writer->out, event->context);
+        BLC_ADD_STATEMENT(writer->out, style, "*/");
+    }
     open_binlog(writer->out, style);
     blc_encode_table_map(encoded, event);
     add_base64(writer->out, encoded);
     blc_encode_rows(encoded, event);
     add_base64(writer->out, encoded);
     close_binlog(writer->out, style);
+    if (has_zone)
+        BLC_ADD_STATEMENT(writer->out, style, "SET time_zone=@binlogconv_zone");
 }
 
-static void add_zone_for_mysql9(blc_buffer *out, blc_style style, blc_bytes zone)
-{
-    BLC_ADD(out, "SET sql_mode=@@sql_mode/*!80500 , time_zone=");
-    blc_add_plain_string(out, zone);
-    BLC_ADD(out, "*/");
-    blc_add_end(out, style);
-}
-
-blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const blc_event *event, bool check)
+blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const blc_event *event,
+                                  unsigned checks)
 {
     blc_rows *rows = &writer->rows;
-    bool verify = blc_binlog_is_verified(writer->plan, event);
-    check = check && rows->before;
+    bool check = checks & BLC_CHECK_BEFORE && rows->before, verify = checks & BLC_CHECK_STORED;
     if (!check && !verify) {
         bool readable = !blc_table_hides_sizes(writer->table);
         while (readable && blc_rows_remain(rows)) /* only to find damage */
@@ -190,13 +190,9 @@ blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const
         BLC_TRY(blc_buffer_status(&writer->expanded, writer->report));
         blc_event one_row = *event;
         one_row.data = blc_buffer_bytes(&writer->expanded);
-        if (verify && event->context.size > 0)
-            add_zone_for_mysql9(writer->out, style, event->context);
         add_binlog(writer, style, &one_row);
-        if (verify) {
-            add_zone_for_mysql9(writer->out, style, BLC_LITERAL("+00:00"));
+        if (verify)
             BLC_TRY(blc_add_row_check(writer, style, rows->after, BLC_MATCH_STORED, NULL));
-        }
     }
     return BLC_OK;
 }

@@ -16,9 +16,11 @@ static inline bool blc_binlog_is_verified(const blc_table_plan *plan, const blc_
            rows->operation != BLC_OP_DELETE;
 }
 
-/* The same as BINLOG. With `check` the table's plan must have names. */
+enum { BLC_CHECK_BEFORE = 1, BLC_CHECK_STORED = 2 };
+
+/* The same as BINLOG. For any of these `checks` the table's plan must have names. */
 blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const blc_event *event,
-                                  bool check);
+                                  unsigned checks);
 
 /* A check that locks the row of `image`, and stops the script with its key if the table has no such row. */
 blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_cell *image, blc_match match,

@@ -48,7 +48,9 @@ static blc_status render_rows(rendering *self, const blc_event *event)
         blc_batch_report(self->batch, event);
         BLC_TRY(blc_row_writer_open(self->writer, event, out, self->report));
     }
-    return blc_add_rows_as_binlog(self->writer, self->style, event, check);
+    unsigned checks = (check ? BLC_CHECK_BEFORE : 0) |
+                      (blc_binlog_is_verified(self->writer->plan, event) ? BLC_CHECK_STORED : 0);
+    return blc_add_rows_as_binlog(self->writer, self->style, event, checks);
 }
 
 static blc_status render_event(rendering *self, const blc_event *event)

@@ -235,6 +235,11 @@ static blc_status review_binlog(blc_undo_review *self, const blc_event *event, c
         return refuse(self, event, TOPIC_UNSPELT,
                       "a row holds a value that no SQL spells, so it cannot be checked; ",
                       "--format=json shows it");
+    if (event->table->zone_dependent && !event->table->mariadb &&
+        event->log->version >= BLC_RECOMPUTES_STORED_COLUMNS && event->operation != BLC_OP_INSERT)
+        return refuse(self, event, TOPIC_UNSPELT,
+                      "a stored column reads a TIMESTAMP, and this server would compute it anew ",
+                      "in a time zone that the log does not hold; --format=json shows the old rows");
     if (obstacle)
         note(
             self, event, TOPIC_BINLOG,

@@ -290,7 +290,8 @@ static blc_status add_binlog(undo_writer *self, size_t first, size_t end)
     inverse.data = blc_buffer_bytes(&self->inverse);
     if (values->table->non_transactional)
         blc_undo_bar_writes_on_conflict(values->out, self->style);
-    BLC_TRY(blc_add_rows_as_binlog(values, self->style, &inverse, false));
+    inverse.context.size = 0;
+    BLC_TRY(blc_add_rows_as_binlog(values, self->style, &inverse, 0));
     blc_undo_record_error(values->out, self->style);
     BLC_ADD_STATEMENT(values->out, self->style,
                       "SET @@session.timestamp=DEFAULT"); /* BINLOG stopped the clock */
