@@ -433,7 +433,10 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     if (empty && !(keeps_gtid && info->id.gtid.kind == BLC_GTID_MYSQL))
         return BLC_OK;
     bool enclosed = info->enclosed || empty;
-    bool merges = self->options->merge > 1 && enclosed && !info->rolled_back && !info->defines && !spilled;
+    /* One that ends in a statement, not an Xid, changes tables without transactions. A server that enforces
+     * GTID consistency refuses that after a change to any other table. */
+    bool merges = self->options->merge > 1 && enclosed && !info->rolled_back && !info->has_end_time &&
+                  !info->defines && !spilled;
 
     self->marks = spilled ? BLC_MARK_SPILLED : 0;
     self->needs_description = self->after_atomic_create = false;
