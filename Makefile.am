@@ -537,7 +537,7 @@ clean-local:
 
 # How .ci/run has clang-tidy read the sources.
 tidy-flags:
-	@echo -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS)
+	@echo -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) -idirafter $(srcdir)/src
 
 # Debian packages, built from the release archive, in deb/.
 if !RELAY

@@ -131,7 +131,7 @@ static void read_position(loader *self, blc_ddl *ddl)
             position = blc_ddl_number(ddl);
     }
     if (!point->log_name[0] && position > 0 && strlen(name) < sizeof point->log_name) {
-        strcpy(point->log_name, name);
+        memcpy(point->log_name, name, strlen(name) + 1);
         point->position = position;
     }
 }

@@ -15,6 +15,7 @@
  *
  * A definition has the columns, keys and options that bear on row images, and a trigger has no body. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/number.h"
 #include "schema/state.h"
@@ -216,7 +217,7 @@ static blc_status restore_dump(blc_catalog *catalog, blc_ddl *ddl, blc_restoring
         return blc_fail_memory(catalog->report);
     blc_dump_point *point = &dump->point;
     restoring->dump = dump;
-    strcpy(point->log_name, read_name(ddl));
+    (void)snprintf(point->log_name, sizeof point->log_name, "%s", read_name(ddl));
     point->position = read_number(ddl);
     blc_bytes gtids = read_value(ddl);
     if (gtids.size > 0 && blc_gtid_set_parse(&point->gtids, gtids, catalog->report) != BLC_OK)

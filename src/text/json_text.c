@@ -136,9 +136,9 @@ static uint8_t add_value(blc_buffer *out, blc_cursor *cursor, unsigned depth)
         add_length(out, read_string(&ahead, NULL));
         return read_string(cursor, out) == SIZE_MAX ? NOT_JSON : BLC_JSON_STRING;
     }
-    for (uint8_t i = 0; i < BLC_COUNT(literals); i++)
+    for (size_t i = 0; i < BLC_COUNT(literals); i++)
         if (blc_cursor_accept(cursor, blc_bytes_of(literals[i]))) {
-            blc_buffer_add_byte(out, i);
+            blc_buffer_add_byte(out, (uint8_t)i);
             return BLC_JSON_LITERAL;
         }
     return add_number(out, cursor);

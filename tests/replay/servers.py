@@ -16,6 +16,7 @@ import itertools
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -28,6 +29,9 @@ import harness  # noqa: E402
 
 FLAVORS = ["mysql57", "mysql80", "mysql84", "mysql9", "mariadb"]
 SYSTEM_DATABASES = "('mysql','sys','information_schema','performance_schema')"
+
+# A test that is terminated stops its servers on the way out, as one that is interrupted does.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 class Failure(AssertionError):

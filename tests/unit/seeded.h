@@ -23,7 +23,7 @@ static inline uint64_t next_random(uint64_t *seed)
 
 static inline size_t random_below(uint64_t *seed, size_t limit)
 {
-    return (size_t)(next_random(seed) % limit);
+    return limit ? (size_t)(next_random(seed) % limit) : 0;
 }
 
 static inline void fill_randomly(uint64_t *seed, uint8_t *to, size_t size)

@@ -87,7 +87,7 @@ static void base64_lines_decode_up_to_a_cut_or_a_bad_byte(void **state)
         check_decoding((blc_bytes){whole.data, at}, text_ends[line], line, earlier);
         do
             text[at] = (char)next_random(&seed);
-        while (isalnum((uint8_t)text[at]) || memchr("+/=\r\n", text[at], 5));
+        while (isalnum((uint8_t)text[at]) || (text[at] && strchr("+/=\r\n", text[at])));
         check_decoding(whole, text_ends[line], line, earlier);
     }
 }

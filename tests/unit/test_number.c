@@ -80,7 +80,7 @@ static int significant_digits(const char *text)
 static bool reads_as(const char *text, double value, bool single)
 {
     double read = single ? (double)strtof(text, NULL) : strtod(text, NULL);
-    return memcmp(&read, &value, sizeof value) == 0;
+    return read == value && !signbit(read) == !signbit(value);
 }
 
 /* It reads back, one digit fewer would not, and of all that are as short it is the nearest. */
