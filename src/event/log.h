@@ -6,8 +6,8 @@
 
 enum { BLC_SERVER_VERSION_SIZE = 50 };
 
-/* After 8.4, MySQL computes stored generated columns anew when it applies rows. */
-enum { BLC_RECOMPUTES_STORED_COLUMNS = 80500 };
+/* From 8.0 on, MySQL computes stored generated columns anew when it applies rows. */
+enum { BLC_RECOMPUTES_STORED_COLUMNS = 80000 };
 
 /* Immutable once a front end has handed it on. */
 typedef struct blc_log {

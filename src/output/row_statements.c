@@ -152,7 +152,7 @@ static void add_binlog(blc_row_writer *writer, blc_style style, const blc_event 
     bool has_zone = event->context.size > 0 && event->operation != BLC_OP_DELETE;
     encoded->size = 0;
     if (has_zone) { /* for the servers that compute stored columns anew */
-        BLC_ADD(writer->out, "SET @binlogconv_zone=@@time_zone/*!80500 , time_zone=");
+        BLC_ADD(writer->out, "SET @binlogconv_zone=@@time_zone/*!80000 , time_zone=");
         blc_add_plain_string(writer->out, event->context);
         BLC_ADD_STATEMENT(writer->out, style, "*/");
     }

@@ -8,7 +8,7 @@
 /* All rows of the event that `writer` has open. With `check`, each UPDATE and DELETE comes behind a check. */
 blc_status blc_add_rows_as_sql(blc_row_writer *writer, blc_style style, bool check);
 
-/* MySQL 9 computes stored columns anew even for BINLOG. Where those read a TIMESTAMP, each row is applied in
+/* MySQL 8 computes stored columns anew even for BINLOG. Where those read a TIMESTAMP, each row is applied in
  * its likely zone and then checked, which needs the session of blc_settings_for_rows. */
 static inline bool blc_binlog_is_verified(const blc_table_plan *plan, const blc_event *rows)
 {
