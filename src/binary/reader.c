@@ -80,8 +80,10 @@ static blc_status end_log(reader *r, const char *cut)
 static blc_status describe(reader *r, blc_bytes description)
 {
     blc_log *log = blc_log_new(r->path, r->name[0] ? r->name : NULL);
-    if (!log)
-        return blc_fail_memory(r->report);
+    if (!log) {
+        (void)blc_fail_memory(r->report);
+        return BLC_NO_MEMORY;
+    }
     bool in_use = r->log && r->log->in_use;
     blc_release(r->log);
     r->log = log;

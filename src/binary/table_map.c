@@ -210,7 +210,9 @@ blc_status blc_table_map_read(blc_bytes map, const blc_log *log, blc_transcoder 
                         BLC_SHOW(database), BLC_SHOW(name), count, BLC_MAX_COLUMNS);
 
     blc_table *made = blc_table_new(database, name, (size_t)count);
-    const char *copy = made ? blc_object_copy(made, layout) : NULL;
+    if (!made)
+        return blc_fail_memory(report);
+    const char *copy = blc_object_copy(made, layout);
     blc_status status = copy ? read_columns(made, &cursor, report) : blc_fail_memory(report);
     if (status == BLC_OK) {
         made->map = (blc_bytes){(const uint8_t *)copy, layout.size};

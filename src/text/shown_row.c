@@ -69,7 +69,8 @@ BLC_INLINE bool take_value(blc_shown_row *row, blc_cursor cursor, const blc_line
     for (unsigned digit; (digit = (unsigned)blc_cursor_peek(&cursor) - '0') <= 9 && number <= BLC_MAX_COLUMNS;
          blc_cursor_skip(&cursor, 1))
         number = number * 10 + digit;
-    if (!BLC_ACCEPT(&cursor, "=") || row->image_count == 0 || number - 1 >= BLC_MAX_COLUMNS ||
+    if (!BLC_ACCEPT(&cursor, "=") || cursor.left == 0 || row->image_count == 0 ||
+        number - 1 >= BLC_MAX_COLUMNS ||
         (row->count > row->starts[row->image_count - 1] && number <= row->cells[row->count - 1].column + 1))
         return false;
     int first = blc_cursor_peek(&cursor);
