@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/scan.h"
 #include "base/utf8.h"
 #include "output/annotate.h"
 #include "output/load_files.h"
@@ -181,6 +182,20 @@ static bool creates_temporary_table(const blc_event *event)
     return blc_sql_accept(&tokenizer, "TEMPORARY");
 }
 
+/* Whether a name may now stand for a table that its guards have not seen. */
+static bool outdates_guards(const blc_event *event)
+{
+    blc_tokenizer tokenizer = blc_statement_open(event->data, event->session->dialect);
+    bool alters = blc_sql_accept(&tokenizer, "ALTER");
+    blc_token token;
+    do {
+        token = blc_sql_next(&tokenizer);
+        if (blc_token_is(token, "RENAME") || blc_token_is(token, "VERSIONING"))
+            return true;
+    } while (alters && token.kind != BLC_TOKEN_END);
+    return false;
+}
+
 /* A session keeps the thread of the last statement that used a temporary table. Another thread's statement
  * must not run as that one, whose temporary tables hide real ones of the same names. */
 static uint64_t thread_for(const blc_event *event)
@@ -247,18 +262,33 @@ static blc_status plan_written_create(script *self, blc_event *event)
     return status;
 }
 
+/* For the names that are written around a statement. */
+static blc_status check_names(script *self, const blc_event *event)
+{
+    BLC_TRY(blc_check_names(self->style, blc_bytes_of(event->session->settings.database),
+                            "the name of the default database", self->report));
+    return blc_check_names(self->style, event->context, "the name of a user variable", self->report);
+}
+
+#define IS_ODD_IN_NAME(c) ((c) >= 0x80 || (c) == '\n')
+static const blc_byte_set odd_in_name = BLC_BYTE_SET(IS_ODD_IN_NAME);
+
 static blc_status plan_statement(script *self, const blc_event *logged)
 {
     blc_statement_kind kind = logged->statement;
     bool plain = kind < BLC_SQL_LOAD || kind >= BLC_SQL_SAVEPOINT;
-    if (BLC_LIKELY(plain && logged->session == self->session &&
-                   (logged->context.size == 0 || blc_is_ascii(logged->context)) &&
-                   (!self->has_temporary_tables ||
-                    thread_for(logged) == self->settings.values[BLC_SET_PSEUDO_THREAD_ID])))
+    if (BLC_LIKELY(
+            plain && logged->session == self->session &&
+            (logged->context.size == 0 || blc_scan(logged->context, &odd_in_name) == logged->context.size) &&
+            (!self->has_temporary_tables ||
+             thread_for(logged) == self->settings.values[BLC_SET_PSEUDO_THREAD_ID])))
         return add_change(self, logged, 0);
 
     blc_event event = *logged;
+    BLC_TRY(check_names(self, logged));
     self->has_temporary_tables |= kind == BLC_SQL_DEFINE && creates_temporary_table(logged);
+    if (kind == BLC_SQL_DEFINE && outdates_guards(logged))
+        blc_table_records_forget_guards(self->tables);
     if (event.flags & BLC_SERVER_WRITTEN)
         return plan_written_create(self, &event);
     if (kind == BLC_SQL_LOAD) {

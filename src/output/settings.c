@@ -195,13 +195,17 @@ static void change_database(blc_buffer *out, blc_style style, blc_settings *curr
         return;
     if (!blc_is_ascii(name))
         blc_settings_for_names(out, style, current);
-    BLC_ADD(out, "use ");
+    /* MySQL's client would take the first line for a whole command of its own. */
+    bool hidden = style != BLC_STYLE_OSP && strchr(wanted->database, '\n');
+    blc_buffer_add_text(out, hidden ? "/*! use " : "use ");
     if (wanted->bare_database &&
         strspn(wanted->database, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") ==
             name.size)
         blc_buffer_add(out, name);
     else
         blc_sql_add_name(out, name);
+    if (hidden)
+        BLC_ADD(out, " */");
     blc_add_send(out, style);
     memcpy(current->database, wanted->database, sizeof current->database);
     current->values[BLC_SET_COLLATION_DATABASE] = 0;

@@ -79,12 +79,25 @@ static bool has_fragile(const rewriter *self, blc_bytes text)
                                         : blc_scan(text, &changed_by_client) < text.size;
 }
 
-static blc_status refuse(const rewriter *self, const char *what)
+static blc_status refuse(blc_style style, const char *what, blc_report *report)
 {
-    bool osp = self->style == BLC_STYLE_OSP;
-    return blc_fail(self->report, BLC_REFUSED, "%s holds %s, and has no other spelling: use --format=%s",
-                    what, osp ? "a line that is exactly ';'" : "a NUL or CR that the client would change",
+    bool osp = style == BLC_STYLE_OSP;
+    return blc_fail(report, BLC_REFUSED, "%s holds %s, and has no other spelling: use --format=%s", what,
+                    osp ? "a line that is exactly ';'" : "a NUL or CR that the client would change",
                     osp ? "sql" : "osp");
+}
+
+blc_status blc_check_names(blc_style style, blc_bytes names, const char *what, blc_report *report)
+{
+    return blc_bytes_contain(names, style == BLC_STYLE_OSP ? END_LINE : BLC_LITERAL("\r\n"))
+               ? refuse(style, what, report)
+               : BLC_OK;
+}
+
+/* MariaDB's client, with --binary-mode, garbles a line that ends in an escape. */
+static bool needs_escapes(const rewriter *self, blc_bytes string)
+{
+    return has_fragile(self, string) || blc_bytes_contain(string, BLC_LITERAL("\\\n"));
 }
 
 static void escape_string(rewriter *self, blc_bytes text)
@@ -92,7 +105,7 @@ static void escape_string(rewriter *self, blc_bytes text)
     const uint8_t *end = text.data + text.size - 1;
     for (const uint8_t *at = text.data + 1; at < end;) {
         size_t escaped = *at == '\\';
-        if (is_fragile(self, at + escaped)) {
+        if (is_fragile(self, at + escaped) || (escaped && at[1] == '\n')) {
             cut(self, at, escaped + 1);
             blc_buffer_add_text(self->out, at[escaped] == '\n' ? "\\n" : at[escaped] == '\r' ? "\\r" : "\\0");
         }
@@ -122,7 +135,7 @@ static blc_status write_string_as_hex(rewriter *self, blc_token token)
     bool after_string =
         word.text.size == 0 && word.text.data > self->tokenizer.start && word.text.data[-1] == '\'';
     if (blc_token_is(word, "COMMENT") || after_string || blc_sql_next(&ahead).kind == BLC_TOKEN_STRING)
-        return refuse(self, "a string under NO_BACKSLASH_ESCAPES");
+        return refuse(self->style, "a string under NO_BACKSLASH_ESCAPES", self->report);
 
     blc_buffer value = {0};
     blc_token_value(token, dialect, &value);
@@ -178,15 +191,16 @@ static blc_status rewrite_piece(rewriter *self, blc_token token)
     } else if (token.kind == BLC_TOKEN_COMMENT) {
         self->ends_in_comment = *at != '/' && self->tokenizer.next == self->tokenizer.end;
         mend_comment(self, token.text);
-    } else if (token.kind == BLC_TOKEN_STRING && has_fragile(self, token.text)) {
+    } else if (token.kind == BLC_TOKEN_STRING) {
         if (self->tokenizer.dialect.sql_mode & BLC_MODE_NO_BACKSLASH_ESCAPES)
-            return write_string_as_hex(self, token);
-        escape_string(self, token.text);
-    } else if (token.kind != BLC_TOKEN_STRING) {
-        if (self->style == BLC_STYLE_OSP
-                ? has_fragile(self, token.text)
-                : token.kind == BLC_TOKEN_NAME && blc_bytes_contain(token.text, BLC_LITERAL("\r\n")))
-            return refuse(self, token.kind == BLC_TOKEN_NAME ? "a name" : "the body of a routine");
+            return has_fragile(self, token.text) ? write_string_as_hex(self, token) : BLC_OK;
+        if (needs_escapes(self, token.text))
+            escape_string(self, token.text);
+    } else {
+        if (token.kind == BLC_TOKEN_NAME)
+            BLC_TRY(blc_check_names(self->style, token.text, "a name", self->report));
+        else if (self->style == BLC_STYLE_OSP && has_fragile(self, token.text))
+            return refuse(self->style, "the body of a routine", self->report);
         if (*at == '"' && blc_bytes_contain(token.text, BLC_LITERAL("\\")))
             write_name_in_backticks(self, token);
         self->compound |= token.kind == BLC_TOKEN_PROGRAM;

@@ -19,4 +19,7 @@ blc_status blc_add_statement(blc_buffer *out, blc_style style, const blc_event *
 /* Whether a name can stand in backticks in every script, and reaches the server through every client. */
 bool blc_name_survives(const char *name);
 
+/* Refuses text with a quoted name that this style cannot carry. `what` starts the message. */
+blc_status blc_check_names(blc_style style, blc_bytes names, const char *what, blc_report *report);
+
 #endif

@@ -53,6 +53,14 @@ void blc_table_guard(blc_buffer *out, blc_style style, const blc_table *table, b
     record->guarded = plan;
 }
 
+void blc_table_records_forget_guards(blc_table_records *records)
+{
+    for (blc_table_record *record = records->by_name; record; record = record->hh.next) {
+        record->guarded = NULL;
+        record->guards = 0;
+    }
+}
+
 void blc_table_note_binlog(const blc_event *rows, const blc_table_plan *plan, const char *why,
                            blc_report *report)
 {

@@ -39,4 +39,7 @@ void blc_table_guard(blc_buffer *out, blc_style style, const blc_table *table, b
 void blc_table_note_binlog(const blc_event *rows, const blc_table_plan *plan, const char *why,
                            blc_report *report);
 
+/* Has every table guarded again before its next change. */
+void blc_table_records_forget_guards(blc_table_records *records);
+
 #endif

@@ -41,6 +41,11 @@ class Statements(harness.TestCase):
         log = Log().query("CREATE PROCEDURE p() BEGIN DO 'a\n;\n;\nb\\\n;\n' /*\n;\n*/\n;\nEND").stop()
         self.assertEqual(statements(log), ["CREATE PROCEDURE p() BEGIN DO 'a\\n;\\n;\nb\\n;\n' /*\n ;\n*/\n ;\nEND"])
 
+    def test_a_default_database_whose_name_would_end_its_statement_is_refused(self):
+        log = bytes(Log().query("DO 1", database="a\n;\nb").stop())
+        self.assertNotIn(b"use", self.assert_stops("default database.*--format=sql", stdin=log).stdout)
+        self.assertIn(b"/*! use `a\n;\nb` */;\n", harness.convert("-f", "sql", stdin=log))
+
     def test_sql_escapes_what_the_client_would_change(self):
         script = harness.convert("-f", "sql", stdin=bytes(Log().query("DO 'a\r\n\0;' -- it's").stop()))
         self.assertTrue(script.endswith(b"\nDO 'a\\r\n\\0;' -- it's\n;\n"), script)

@@ -31,7 +31,7 @@ class ScriptTest(servers.ServerTest):
                 servers.compare(self.server.snapshot(), expected)
         return log
 
-    def assert_stops(self, script, why):
+    def assert_replay_stops(self, script, why):
         before = self.server.snapshot()
         with self.assertRaisesRegex(servers.Failure, why):
             self.server.replay(script)
@@ -39,6 +39,25 @@ class ScriptTest(servers.ServerTest):
 
 
 class Scripts(ScriptTest):
+    @classmethod
+    def server_options(cls):
+        return [] if cls.flavor == "mariadb" else ["--gtid-mode=OFF", "--enforce-gtid-consistency=OFF"]
+
+    def test_error_in_a_merged_group_leaves_only_whole_groups(self):
+        self.server.execute("CREATE TABLE t (id INT PRIMARY KEY)")
+        inserts = "".join(f"INSERT INTO t VALUES ({key});" for key in range(1, 7))
+        log = self.server.record("SET binlog_format=STATEMENT;" + inserts)
+        self.server.execute("DELETE FROM t WHERE id<>5")
+        with self.assertRaisesRegex(servers.Failure, "Duplicate entry '5'"):
+            self.server.replay(harness.convert("--format=sql", "--merge=3", log))
+        self.assertEqual(self.server.rows("SELECT id FROM d.t"), [["1"], ["2"], ["3"], ["5"]])
+
+    def test_statement_that_failed_halfway(self):
+        log = self.server.record("""SET binlog_format=STATEMENT; CREATE TABLE m (id INT PRIMARY KEY) ENGINE=MyISAM;
+                                    INSERT INTO m VALUES (1), (1)""", "--force")
+        for given in log.read_bytes(), self.server.mysqlbinlog(log):
+            self.assertIn(b"error_code=1062", harness.run(stdin=given, status=1).stderr)
+
     def test_second_byte_that_looks_like_a_backslash_or_backtick(self):
         workload = "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v TEXT CHARSET utf8mb4);\n"
         for charset, text in [("gbk", "乗乣"), ("sjis", "表"), ("big5", "功"), ("gb18030", "乗😀")]:
@@ -69,6 +88,16 @@ class Scripts(ScriptTest):
             workload += exactly(f"CREATE DATABASE {quoted}") + f"/*!50000 USE {quoted} */;\n"
             workload += "SET NAMES latin1; CREATE TABLE t (v TEXT); INSERT INTO t VALUES ('é'); SET NAMES utf8mb4;"
         self.round_trip(workload, styles=STYLES[:2])
+
+    def test_default_database_with_a_line_break(self):
+        self.server.execute(exactly("CREATE DATABASE `a\nb`"))
+        self.addCleanup(self.server.execute, exactly("DROP DATABASE `a\nb`"))
+        self.server.rotate()
+        self.server.replay(b"CREATE TABLE t (n INT)", "a\nb")
+        script = harness.convert("--format=sql", self.server.rotate())
+        self.server.replay(b"DROP TABLE t", "a\nb")
+        self.server.replay(script)
+        self.assertEqual(self.server.replay(b"SHOW TABLES", "-N", "a\nb"), b"t\n")
 
     def test_default_database_dropped_and_altered(self):
         self.round_trip("""
@@ -198,7 +227,8 @@ class Scripts(ScriptTest):
         self.round_trip("""
             SET explicit_defaults_for_timestamp=1; CREATE TABLE t (s TIMESTAMP NULL); INSERT INTO t VALUES (NULL);
             SET explicit_defaults_for_timestamp=0; BEGIN; INSERT INTO t VALUES (NULL);
-            CREATE TEMPORARY TABLE u (s TIMESTAMP); INSERT INTO u VALUES (NULL); INSERT INTO t SELECT * FROM u; COMMIT;""")
+            CREATE TEMPORARY TABLE u (s TIMESTAMP); INSERT INTO u VALUES (NULL); INSERT INTO t SELECT * FROM u;
+            COMMIT;""")
 
     def test_large_transaction_whose_last_rows_need_binlog(self):
         self.round_trip("""
@@ -216,16 +246,43 @@ class Scripts(ScriptTest):
                             ("DROP TABLE t", "is missing")]:
             self.server.execute(change)
             for style in STYLES[:2]:
-                self.assert_stops(harness.convert(*style, "--schema", schema, log), why)
+                self.assert_replay_stops(harness.convert(*style, "--schema", schema, log), why)
 
-    def test_guard_of_a_table_known_only_from_metadata(self):
+    def log_names(self):
         if self.flavor == "mysql57":
             self.skipTest("no metadata")
-        self.server.execute("CREATE TABLE t (id INT PRIMARY KEY, a INT AS (id+1)); SET GLOBAL binlog_row_metadata=FULL")
+        self.server.execute("SET GLOBAL binlog_row_metadata=FULL")
         self.addCleanup(self.server.execute, "SET GLOBAL binlog_row_metadata=DEFAULT")
+
+    def test_guards_are_repeated_for_a_table_that_takes_a_guarded_name(self):
+        if self.server.mariadb:
+            self.skipTest("its table maps tell of triggers")
+        self.log_names()
+        setup = """CREATE TABLE t (n INT); CREATE TABLE u (n INT);
+                   CREATE TRIGGER g BEFORE INSERT ON u FOR EACH ROW SET NEW.n=NEW.n+1"""
+        self.server.execute(setup)
+        log = self.server.record("INSERT INTO t VALUES (1); RENAME TABLE t TO old, u TO t; INSERT INTO t VALUES (1)")
+        self.server.clear()
+        self.server.execute(setup)
+        with self.assertRaisesRegex(servers.Failure, "d.t has a trigger"):
+            self.server.replay(harness.convert("--format=sql", log))
+
+    def test_trigger_made_after_the_guard(self):
+        self.log_names()
+        self.server.execute("CREATE TABLE t (n INT)")
+        log = self.server.record("""
+            INSERT INTO t VALUES (1); CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.n=NEW.n+1;
+            INSERT INTO t VALUES (1); ALTER TABLE t ADD m INT; RENAME TABLE t TO u; INSERT INTO u VALUES (2,0)""")
+        self.server.execute("DROP TABLE u; CREATE TABLE t (n INT)")
+        self.server.replay(harness.convert("--format=sql", log))
+        self.assertEqual(self.server.rows("SELECT n FROM d.u"), [["1"], ["2"], ["3"]])
+
+    def test_guard_of_a_table_known_only_from_metadata(self):
+        self.log_names()
+        self.server.execute("CREATE TABLE t (id INT PRIMARY KEY, a INT AS (id+1))")
         log = self.server.record("INSERT INTO t (id) VALUES (1)")
         self.server.execute("DELETE FROM t")
-        self.assert_stops(harness.convert("--format=sql", log), "generated columns")
+        self.assert_replay_stops(harness.convert("--format=sql", log), "generated columns")
 
     def test_check_rows_stops_at_a_drifted_row(self):
         self.server.execute("CREATE TABLE t (id INT PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1,'a'), (2,'b,c')")
@@ -233,8 +290,8 @@ class Scripts(ScriptTest):
         log = self.server.record("UPDATE t SET v='new'")
         self.server.execute("REPLACE INTO t VALUES (1,'a'), (2,'B,c')")
         for options in [[], ["--rows=binlog"], ["--merge=9"], ["--merge=9", "--rows=binlog"]]:
-            self.assert_stops(harness.convert("--format=sql", "--check-rows", *options, "--schema", schema, log),
-                              "row changed or missing in d.t: `id`=2")
+            script = harness.convert("--format=sql", "--check-rows", *options, "--schema", schema, log)
+            self.assert_replay_stops(script, "row changed or missing in d.t: `id`=2")
 
 
 class Gtids(ScriptTest):
@@ -249,11 +306,16 @@ class Gtids(ScriptTest):
         self.server.clear()
         self.server.rows("RESET BINARY LOGS AND GTIDS" if self.flavor in ("mysql84", "mysql9") else "RESET MASTER")
 
+    def test_merging_keeps_engines_apart(self):
+        self.round_trip("""CREATE TABLE t (n INT); CREATE TABLE m (n INT) ENGINE=MyISAM;
+                           INSERT INTO t VALUES (1); INSERT INTO m VALUES (2); INSERT INTO t VALUES (3)""",
+                        binlog_format="ROW")
+
     def test_kept_gtids_are_the_sources(self):
         self.forget_gtids()
+        copies = "CREATE TABLE c SELECT * FROM t; CREATE TABLE n SELECT * FROM t LIMIT 0;" * (self.flavor != "mysql57")
         log = self.server.record(f"""
-            CREATE TABLE t (id INT PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1,'a');
-            {"" if self.flavor == "mysql57" else "CREATE TABLE c SELECT * FROM t; CREATE TABLE n SELECT * FROM t LIMIT 0;"}
+            CREATE TABLE t (id INT PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1,'a'); {copies}
             XA START 'x'; INSERT INTO t VALUES (2,'b'); XA END 'x'; XA PREPARE 'x'; XA COMMIT 'x';
             XA START 'y'; INSERT INTO t VALUES (3,'c'); XA END 'y'; XA PREPARE 'y'; XA ROLLBACK 'y';
             CREATE TRIGGER g BEFORE UPDATE ON t FOR EACH ROW SET NEW.v=CONCAT(NEW.v,'!'); UPDATE t SET v='z';
