@@ -10,7 +10,8 @@
 typedef struct blc_load_files {
     char *directory; /* absolute */
     blc_draft draft;
-    uint64_t checksum; /* of the draft: it names the file, so that a second run gives the same script */
+    uint64_t checksum;  /* of the draft: it names the file, so that a second run gives the same script */
+    bool has_backslash; /* in the draft */
 } blc_load_files;
 
 blc_status blc_load_add_block(blc_load_files *files, const blc_options *options, const blc_event *block,

@@ -113,6 +113,16 @@ class Scripts(ScriptTest):
             SET collation_database=cp1251_general_ci; {load} USE d; ALTER DATABASE d CHARSET latin2; USE e; {load}
             INSERT INTO t VALUES ('after');""")
 
+    def test_load_data_without_backslash_escapes(self):
+        plain, slashed = self.write("plain", "a\tb\nc\td\n"), self.write("slashed", "'a\\t'\tb\r\n'c'\td\r\n")
+        mode = "SET sql_mode='NO_BACKSLASH_ESCAPES';"
+        self.round_trip(f"CREATE TABLE t (a TEXT, b TEXT, c TEXT); {mode}" +
+                        f"LOAD DATA INFILE '{plain}' INTO TABLE t (a, b) SET c='x\\';" +
+                        f"""LOAD DATA INFILE '{slashed}' INTO TABLE t FIELDS ENCLOSED BY "'" ESCAPED BY ''
+                            LINES TERMINATED BY X'0d0a' (a, b)""")
+        log = self.server.record(f"SET binlog_format=STATEMENT; {mode} LOAD DATA INFILE '{slashed}' INTO TABLE t")
+        self.assert_stops("whether a backslash", f"--local-load={self.folder}", log)
+
     def test_temporary_table_hides_a_table_only_from_its_own_thread(self):
         log = self.round_trip("""
             CREATE TABLE t (n INT); CREATE TABLE seen (n INT);
