@@ -28,6 +28,20 @@ BLC_INLINE blc_event *blc_list_add(blc_event_list *list, const blc_event *event)
     return memcpy(to, event, sizeof *event);
 }
 
+/* blc_list_add for a BLC_EVENT_TEXT. */
+BLC_INLINE blc_event *blc_list_add_text(blc_event_list *list, blc_bytes text)
+{
+    static const blc_event blank = {.kind = BLC_EVENT_TEXT};
+    char *to = blc_buffer_reserve(&list->records, sizeof blank + text.size + 7);
+    if (!to)
+        return NULL;
+    blc_event *added = memcpy(to, &blank, sizeof blank);
+    added->data.size = text.size;
+    list->records.size += blc_record_size(added);
+    blc_put_bytes(to + sizeof blank, text);
+    return added;
+}
+
 /* The event at *offset, which moves on to the next; NULL at the end. */
 BLC_INLINE blc_event *blc_records_next(blc_buffer *records, size_t *offset)
 {

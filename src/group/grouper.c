@@ -46,11 +46,14 @@ BLC_INLINE void count(blc_grouper *self, const blc_event *event)
 {
     blc_transaction_info *info = &self->current.info;
     if (self->phase == BETWEEN) {
-        *info = (blc_transaction_info){.log = info->log,
-                                       .position = event->position,
-                                       .line = event->line,
-                                       .first_time = UINT32_MAX,
-                                       .server_id = event->server_id};
+        static const blc_transaction_info blank = {.first_time =
+                                                       UINT32_MAX}; /* quicker to copy than to clear */
+        blc_log *log = info->log;
+        memcpy(info, &blank, sizeof blank);
+        info->log = log;
+        info->position = event->position;
+        info->line = event->line;
+        info->server_id = event->server_id;
         self->phase = ANNOUNCED;
     }
     if (BLC_UNLIKELY(info->log != event->log)) {

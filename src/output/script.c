@@ -30,7 +30,8 @@ typedef struct script {
     blc_pipeline pipeline;
     blc_buffer text; /* output that is not in a batch yet */
     unsigned text_marks;
-    blc_buffer sql; /* a statement that had to change */
+    size_t text_start; /* where in it the current transaction starts */
+    blc_buffer sql;    /* a statement that had to change */
 
     /* The replaying session. */
     bool started, has_temporary_tables;
@@ -62,15 +63,17 @@ static blc_status add_event(script *self, const blc_event *event, unsigned marks
     return BLC_OK;
 }
 
-static blc_status add_text(script *self)
+BLC_INLINE blc_status add_text(script *self)
 {
     if (self->text.size == 0 && self->text_marks == 0 && !self->text.failed)
         return BLC_OK;
     BLC_TRY(blc_buffer_status(&self->text, self->report));
-    BLC_TRY(add_event(self, &(blc_event){.kind = BLC_EVENT_TEXT, .data = blc_buffer_bytes(&self->text)},
-                      self->text_marks));
-    self->text.size = 0;
-    self->text_marks = 0;
+    blc_event *added = blc_list_add_text(&self->pipeline.batch->events, blc_buffer_bytes(&self->text));
+    if (!added)
+        return blc_fail_memory(self->report);
+    added->marks = (uint16_t)self->text_marks;
+    added->position = self->text_start;
+    self->text.size = self->text_start = self->text_marks = 0;
     return BLC_OK;
 }
 
@@ -408,8 +411,10 @@ static blc_status open_transaction(script *self, bool merges, bool keeps_gtid)
     } else if (!described) { /* a worker may send another */
         self->described[0] = '\0';
     }
-    BLC_TRY(add_text(self));
+    if (BLC_UNLIKELY(self->text_marks != 0)) /* the last transaction was nothing but text */
+        BLC_TRY(add_text(self));
 
+    self->text_start = self->text.size;
     self->marks |=
         BLC_MARK_STARTS | (described ? BLC_MARK_DESCRIBED : 0) | (self->merged > 0 ? BLC_MARK_JOINS : 0);
     self->text_marks = self->marks;
@@ -481,13 +486,17 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     }
     BLC_TRY(blc_spool_each(&transaction->events, plan_event, self, self->report));
     close_transaction(self, enclosed, merges, keeps_gtid);
+    if (!blc_pipeline_is_full(&self->pipeline)) /* its end goes with the start of the next */
+        return BLC_OK;
     BLC_TRY(add_text(self));
-    return blc_pipeline_is_full(&self->pipeline) ? blc_pipeline_submit(&self->pipeline) : BLC_OK;
+    return blc_pipeline_submit(&self->pipeline);
 }
 
 static blc_status flush(blc_stage *stage)
 {
-    return blc_pipeline_drain(&((script *)stage)->pipeline);
+    script *self = (script *)stage;
+    BLC_TRY(add_text(self));
+    return blc_pipeline_drain(&self->pipeline);
 }
 
 static blc_status finish(blc_stage *stage, bool complete)
@@ -495,7 +504,8 @@ static blc_status finish(blc_stage *stage, bool complete)
     script *self = (script *)stage;
     (void)complete; /* only whole transactions were taken, and they stand either way */
     if (self->open) {
-        blc_buffer_reset(&self->text, SIZE_MAX);
+        self->text.size = self->text.failed ? 0 : self->text_start;
+        self->text.failed = false;
         BLC_ADD(&self->text, "ROLLBACK");
         blc_add_send(&self->text, self->style);
     } else {
@@ -503,7 +513,6 @@ static blc_status finish(blc_stage *stage, bool complete)
     }
     if (self->started && self->style == BLC_STYLE_PACKED)
         BLC_ADD(&self->text, "DELIMITER ;\n");
-    BLC_TRY(add_text(self));
     return flush(stage);
 }
 

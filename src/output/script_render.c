@@ -66,7 +66,7 @@ static blc_status render_event(rendering *self, const blc_event *event)
     }
     if (event->marks & BLC_MARK_STARTS) {
         self->marks = event->marks;
-        self->start = out->size;
+        self->start = out->size + (size_t)event->position;
     }
     blc_buffer_add(out, event->data);
     return BLC_OK;

@@ -5,7 +5,7 @@
 #include "output/pipeline.h"
 
 enum {
-    /* On the BLC_EVENT_TEXT that starts a transaction. */
+    /* On the BLC_EVENT_TEXT in which a transaction starts, at the offset `position`. */
     BLC_MARK_STARTS = 1 << 0,
     BLC_MARK_DESCRIBED = 1 << 1, /* the server has the format description */
     BLC_MARK_JOINS = 1 << 2,     /* earlier transactions wait for the same COMMIT */

@@ -88,7 +88,8 @@ static blc_status add_to_gtid_list(blc_assembler *self, blc_cursor part)
     self->expected = goes_on ? BLC_EXPECT_GTID_LIST : BLC_EXPECT_ANYTHING;
     if (goes_on || blc_text_is_relay(&self->logs))
         return BLC_OK;
-    blc_event event = blc_text_event(&self->logs, &self->logs.headers.current, BLC_EVENT_PREVIOUS_GTIDS);
+    blc_event event;
+    blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_PREVIOUS_GTIDS);
     event.data = blc_buffer_bytes(&self->scratch);
     return blc_text_yield(&self->logs, &event);
 }
@@ -138,7 +139,8 @@ static blc_status take_rare_tail(blc_assembler *self, blc_bytes tail)
         return add_to_gtid_list(self, cursor);
     } else if (BLC_ACCEPT(&cursor, "Stop")) {
         BLC_TRY(blc_assembler_end_filtered(self));
-        blc_event event = blc_text_event(logs, &headers->current, BLC_EVENT_STOP);
+        blc_event event;
+        blc_text_event(&event, logs, &headers->current, BLC_EVENT_STOP);
         return blc_text_is_relay(logs) ? BLC_OK : blc_text_yield(logs, &event);
     } else if (BLC_ACCEPT(&cursor, "Incident")) {
         return blc_tolerate(self->report, BLC_ALLOW_GAPS, blc_assembler_here(self),

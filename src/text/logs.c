@@ -35,7 +35,8 @@ blc_status blc_text_logs_announce(blc_text_logs *logs, uint64_t line)
     }
     logs->announced = true;
     blc_decoder_start(logs->decoder, logs->log);
-    blc_event event = blc_text_event(logs, &logs->start, BLC_EVENT_LOG_START);
+    blc_event event;
+    blc_text_event(&event, logs, &logs->start, BLC_EVENT_LOG_START);
 
     logs->end_position = event.end_position;
     return logs->sink.take(logs->sink.context, &event);
@@ -103,7 +104,8 @@ blc_status blc_text_logs_rotate(blc_text_logs *logs, blc_bytes tail)
     enum { DAY = 24 * 3600 };
     const blc_header *header = &logs->headers.current;
     BLC_TRY(match_tail(logs, &logs->rotate_pattern, "Rotate to ([^\\0]{1,255}?)\\s++pos: \\d++", tail));
-    blc_event event = blc_text_event(logs, header, BLC_EVENT_ROTATE);
+    blc_event event;
+    blc_text_event(&event, logs, header, BLC_EVENT_ROTATE);
     event.data = blc_pattern_group(logs->rotate_pattern, 1);
     if (header->end_position == 0 || header->wall_time < DAY) {
         event.flags = BLC_ARTIFICIAL;

@@ -63,7 +63,8 @@ blc_status blc_row_events_yield_original(blc_row_events *events)
         return BLC_OK;
     events->has_original = false;
     BLC_TRY(blc_buffer_status(&events->original, events->logs->report));
-    blc_event event = blc_text_event(events->logs, &events->original_header, BLC_EVENT_ORIGINAL);
+    blc_event event;
+    blc_text_event(&event, events->logs, &events->original_header, BLC_EVENT_ORIGINAL);
     event.data = blc_buffer_bytes(&events->original);
     event.data.size -= event.data.size > 0;
     return blc_text_yield(events->logs, &event);

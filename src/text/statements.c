@@ -156,7 +156,8 @@ static blc_status take_statement(blc_assembler *self, const blc_line *line)
     if (BLC_UNLIKELY(blc_bytes_start_with(line->text, BLC_LITERAL("CREATE TABLE "))))
         rules.dialect = create_table_dialect(self, line, rules.dialect);
 
-    blc_event event = blc_text_event(&self->logs, header, BLC_EVENT_STATEMENT);
+    blc_event event;
+    blc_text_event(&event, &self->logs, header, BLC_EVENT_STATEMENT);
     event.line = event.line ? event.line : self->lexer.line;
     BLC_TRY(read_statement(self, line, rules, &event.data));
     if (BLC_UNLIKELY(!event.data.data))
@@ -253,7 +254,8 @@ static blc_status yield_bare(blc_assembler *self, blc_event *event)
 
 blc_status blc_assembler_yield_gtid(blc_assembler *self)
 {
-    blc_event event = blc_text_event(&self->logs, &self->logs.headers.current, BLC_EVENT_GTID);
+    blc_event event;
+    blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_GTID);
     event.data = (blc_bytes){(const uint8_t *)&self->gtid, sizeof self->gtid};
     return yield_bare(self, &event);
 }
@@ -265,7 +267,8 @@ blc_status blc_assembler_end_filtered(blc_assembler *self)
     blc_header nothing = self->logs.headers.current;
     nothing.position = nothing.end_position = self->logs.end_position;
     nothing.size = 0;
-    blc_event event = blc_text_event(&self->logs, &nothing, BLC_EVENT_STATEMENT);
+    blc_event event;
+    blc_text_event(&event, &self->logs, &nothing, BLC_EVENT_STATEMENT);
     event.time.seconds = 0;
     event.data = BLC_LITERAL("");
     return yield_statement(self, &event);
@@ -287,14 +290,16 @@ static blc_status take_gtid_next(blc_assembler *self, const blc_line *line, blc_
 
 static blc_status take_commit(blc_assembler *self, const blc_line *line)
 {
-    blc_event event = blc_text_event(&self->logs, &self->logs.headers.current, BLC_EVENT_COMMIT);
+    blc_event event;
+    blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_COMMIT);
     BLC_TRY(yield_bare(self, &event));
     return blc_assembler_pass(self, line);
 }
 
 static blc_status take_xa_prepare(blc_assembler *self, const blc_line *line)
 {
-    blc_event event = blc_text_event(&self->logs, &self->logs.headers.current, BLC_EVENT_XA_PREPARE);
+    blc_event event;
+    blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_XA_PREPARE);
     blc_bytes command;
     BLC_TRY(read_command(self, line, false, &command));
     event.flags = blc_bytes_start_with(command, BLC_LITERAL("XA COMMIT ")) ? BLC_ONE_PHASE : 0;
@@ -304,7 +309,8 @@ static blc_status take_xa_prepare(blc_assembler *self, const blc_line *line)
 /* The BEGIN or XA START that MariaDB's GTID event stands for. */
 static blc_status take_implied_begin(blc_assembler *self, const blc_line *line)
 {
-    blc_event event = blc_text_event(&self->logs, &self->logs.headers.current, BLC_EVENT_STATEMENT);
+    blc_event event;
+    blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_STATEMENT);
     event.line = event.line ? event.line : self->lexer.line;
     event.size = 0;
     BLC_TRY(read_command(self, line, false, &event.data));

@@ -187,7 +187,8 @@ static blc_status flush(blc_verbose *self, bool ends_statement)
 {
     if (self->data.size == 0)
         return BLC_OK;
-    blc_event event = blc_text_event(self->logs, &self->header, BLC_EVENT_ROWS);
+    blc_event event;
+    blc_text_event(&event, self->logs, &self->header, BLC_EVENT_ROWS);
     event.operation = (uint8_t)self->tail.operation;
     event.flags = (uint8_t)((self->tail.flags & ~BLC_ENDS_STATEMENT) | flags_of_session(self));
     if (ends_statement)
@@ -321,7 +322,8 @@ static blc_status place_row(blc_verbose *self)
     if (same_table)
         return BLC_OK;
     self->changed_tables++;
-    blc_event at = blc_text_event(self->logs, &self->header, BLC_EVENT_ROWS);
+    blc_event at;
+    blc_text_event(&at, self->logs, &self->header, BLC_EVENT_ROWS);
 
     return blc_layouts_find(&self->layouts, names, is_mapped_with_triggers(self), &at, &self->layout);
 }
