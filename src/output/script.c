@@ -34,6 +34,7 @@ typedef struct script {
     blc_buffer sql;    /* a statement that had to change */
 
     /* The replaying session. */
+    bool noted_lost_session;
     bool started, has_temporary_tables;
     blc_settings settings;
     blc_session *session;                        /* a reference, if the settings are exactly its own */
@@ -265,6 +266,34 @@ static blc_status plan_written_create(script *self, blc_event *event)
     return status;
 }
 
+static blc_status plan_view_as_utf8(script *self, blc_event *event, blc_bytes query)
+{
+    blc_settings settings = event->session->settings;
+    if (!blc_is_ascii(query))
+        BLC_TRY(blc_tolerate(self->report, BLC_ALLOW_LOSSY, blc_event_place(event),
+                             "the server logged this view's name in UTF-8 and its query in another character "
+                             "set, so one of them will be garbled: create the view by hand"));
+    blc_settings_put(&settings, BLC_SET_CHARACTER_SET_CLIENT, BLC_COLLATION_UTF8MB4);
+    if (!(event->session = blc_session_new(&settings)))
+        return blc_fail_memory(self->report);
+    enter_session(self, event);
+    blc_status status = add_change(self, event, BLC_MARK_SEND);
+    blc_release(event->session);
+    return status;
+}
+
+/* A fragment of a recent log, cut below the lines that set the session. */
+static void note_lost_session(script *self, const blc_event *event)
+{
+    if (self->noted_lost_session || event->log->version == 0 ||
+        blc_settings_have(&event->session->settings, BLC_SET_SQL_MODE))
+        return;
+    blc_note(self->report, blc_event_place(event),
+             "the text starts below its use and SET lines, so statements run under the target's default "
+             "database, sql_mode and character set: for a part of a log, use --start-position on the whole");
+    self->noted_lost_session = true;
+}
+
 /* For the names that are written around a statement. */
 static blc_status check_names(script *self, const blc_event *event)
 {
@@ -294,6 +323,10 @@ static blc_status plan_statement(script *self, const blc_event *logged)
         blc_table_records_forget_guards(self->tables);
     if (event.flags & BLC_SERVER_WRITTEN)
         return plan_written_create(self, &event);
+    blc_bytes query;
+    if (kind == BLC_SQL_DEFINE && blc_view_has_utf8_head(logged, &query))
+        return plan_view_as_utf8(self, &event, query);
+    note_lost_session(self, logged);
     if (kind == BLC_SQL_LOAD) {
         self->sql.size = 0;
         BLC_TRY(blc_load_name_file(&self->loads, self->options, logged, &self->sql, self->report));

@@ -39,6 +39,26 @@ void blc_add_context(blc_buffer *out, blc_style style, blc_bytes context)
     }
 }
 
+bool blc_view_has_utf8_head(const blc_event *statement, blc_bytes *query)
+{
+    blc_dialect dialect = statement->session->dialect;
+    if (statement->log->mariadb || !dialect.charset || dialect.charset->family == BLC_CHARSET_UTF8)
+        return false;
+    blc_tokenizer tokenizer =
+        blc_tokenizer_over(statement->data, (blc_dialect){.sql_mode = dialect.sql_mode});
+    (void)blc_sql_next(&tokenizer);
+    if (blc_sql_accept(&tokenizer, "OR"))
+        (void)blc_sql_accept(&tokenizer, "REPLACE");
+    if (!blc_sql_accept(&tokenizer, "ALGORITHM"))
+        return false;
+    for (blc_token token;
+         (token = blc_sql_next(&tokenizer)).kind != BLC_TOKEN_END && !blc_token_is(token, "AS");)
+        continue;
+    blc_bytes head = blc_bytes_between(tokenizer.start, tokenizer.next);
+    *query = blc_bytes_between(tokenizer.next, tokenizer.end);
+    return !blc_is_ascii(head) && blc_is_utf8(head);
+}
+
 bool blc_name_survives(const char *name)
 {
     /* Some clients take a backslash in backticks for an escape. */

@@ -16,6 +16,10 @@ void blc_add_context(blc_buffer *out, blc_style style, blc_bytes context);
 blc_status blc_add_statement(blc_buffer *out, blc_style style, const blc_event *statement, bool send,
                              blc_report *report);
 
+/* MySQL logs the head of a view's definition in UTF-8, and its query in the client's character set. If that
+ * sets the two apart, this gives the query. */
+bool blc_view_has_utf8_head(const blc_event *statement, blc_bytes *query);
+
 /* Whether a name can stand in backticks in every script, and reaches the server through every client. */
 bool blc_name_survives(const char *name);
 

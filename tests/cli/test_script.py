@@ -55,6 +55,12 @@ class Statements(harness.TestCase):
         script = harness.convert("-f", "sql", stdin=bytes(Log().query("CREATE PROCEDURE p() BEGIN DO 1; END").stop()))
         self.assertTrue(script.endswith(b"DELIMITER ;;\nCREATE PROCEDURE p() BEGIN DO 1; END\n;;\nDELIMITER ;\n"))
 
+    def test_a_fragment_without_its_settings_gets_a_note(self):
+        text = (TESTDATA / "mysql84/statements.txt").read_bytes()
+        start = text.rindex(b"# at ", 0, text.rindex(b"Anonymous_GTID"))
+        self.assertIn(b"starts below its use and SET lines", harness.run(stdin=text[start:]).stderr)
+        self.assertEqual(harness.run(stdin=text).stderr, b"")
+
     def test_a_failed_statement_stops_the_run(self):
         log = Log().query("INSERT INTO m VALUES (1), (1)", error_code=1062).stop()
         self.assert_stops("position 12.: .*error_code=1062.*--allow=lossy", stdin=bytes(log))

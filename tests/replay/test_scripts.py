@@ -167,6 +167,10 @@ class Scripts(ScriptTest):
         self.round_trip("SET NAMES latin1;" + exactly("CREATE TABLE `à` (n INT)", "latin1") +
                         exactly("DROP TABLE IF EXISTS `à`", "latin1"))
 
+    def test_view_name_from_a_latin1_client(self):
+        self.round_trip("CREATE TABLE t (n INT); INSERT INTO t VALUES (1); SET NAMES latin1;" +
+                        exactly("CREATE VIEW `é` (`ü`) AS SELECT n FROM t", "latin1"))
+
     def test_keyless_twins(self):
         self.round_trip("""
             SET sql_mode='ALLOW_INVALID_DATES';
