@@ -108,11 +108,6 @@ static const struct {
     [BLC_ALLOW_INCOMPLETE_UNDO] = {"incomplete-undo", BLC_REFUSED},
 };
 
-const char *blc_allowance_word(blc_allowance allowance)
-{
-    return allowances[allowance].word;
-}
-
 blc_status blc_tolerate(blc_report *report, blc_allowance allowance, blc_place place, const char *format, ...)
 {
     char cause[CAUSE_SIZE];

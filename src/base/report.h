@@ -66,7 +66,4 @@ void blc_note(blc_report *report, blc_place place, const char *format, ...) BLC_
 blc_status blc_tolerate(blc_report *report, blc_allowance allowance, blc_place place, const char *format, ...)
     BLC_PRINTF(4) __attribute__((cold));
 
-/* The word of --allow for one allowance. */
-const char *blc_allowance_word(blc_allowance allowance);
-
 #endif
