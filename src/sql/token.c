@@ -265,7 +265,7 @@ bool blc_token_is(blc_token token, const char *word)
         return false;
     for (size_t i = 0; i < token.text.size; i++) {
         uint8_t byte = token.text.data[i];
-        if ((byte >= 'a' && byte <= 'z' ? byte - 0x20 : byte) != word[i])
+        if (byte == '\0' || (byte >= 'a' && byte <= 'z' ? byte - 0x20 : byte) != word[i])
             return false;
     }
     return word[token.text.size] == '\0';
