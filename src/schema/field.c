@@ -395,7 +395,8 @@ void blc_field_inherit(blc_field *field, const blc_charset *table_charset)
         }
         field->has_length = false;
     }
-    if (has_binary_charset(field) && field->labels.count == 0) {
+    bool has_labels = field->type->type == BLC_COLUMN_ENUM || field->type->type == BLC_COLUMN_SET;
+    if (has_binary_charset(field) && !has_labels) {
         field->type = string_type(field->type->type, field->type->size, false);
         field->charset = (blc_charset_choice){0};
     }
