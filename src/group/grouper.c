@@ -323,10 +323,18 @@ static blc_status take_create_table(blc_grouper *self, blc_event event)
 {
     blc_dialect logged = event.session->dialect;
     blc_dialect real = blc_create_table_dialect(event.data, event.flags & BLC_SERVER_WRITTEN, logged);
-    if (real.sql_mode == logged.sql_mode && real.charset == logged.charset)
+    /* A server spells out every TIMESTAMP default, and MySQL 5.7 does not log that no more may be implied. */
+    bool explicit_defaults =
+        !event.log->mariadb && event.log->version / 100 == 507 &&
+        !blc_settings_have(&event.session->settings, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP) &&
+        blc_bytes_contain(event.data, BLC_LITERAL(" timestamp")) &&
+        blc_statement_has_server_layout(event.data);
+    if (real.sql_mode == logged.sql_mode && real.charset == logged.charset && !explicit_defaults)
         return take_statement(self, &event);
     blc_settings settings = event.session->settings;
     settings.values[BLC_SET_SQL_MODE] = real.sql_mode;
+    if (explicit_defaults)
+        blc_settings_put(&settings, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP, 1);
     if (real.charset != logged.charset) {
         blc_settings_put(&settings, BLC_SET_CHARACTER_SET_CLIENT, real.charset->primary_collation);
         blc_settings_put(&settings, BLC_SET_COLLATION_CONNECTION, real.charset->primary_collation);

@@ -96,6 +96,16 @@ static char *put_labels(blc_row_writer *writer, char *to, const blc_column *colu
     return to ? blc_put_text_literal(to, blc_buffer_bytes(&writer->converted)) : NULL;
 }
 
+/* MariaDB lets trailing spaces overfill a compressed VARCHAR, but would cut them from a literal. */
+static bool overfills(const blc_column *column, blc_bytes utf8)
+{
+    size_t characters = 0;
+    for (size_t i = 0; i < utf8.size; i++)
+        characters += (utf8.data[i] & 0xc0) != 0x80;
+    return column->type == BLC_COLUMN_VARCHAR && column->charset &&
+           characters > column->length / column->charset->max_length;
+}
+
 static char *put_string(blc_row_writer *writer, char *to, size_t index, blc_cell cell, blc_spelling spelling)
 {
     const blc_column *column = &writer->table->columns[index];
@@ -109,6 +119,8 @@ static char *put_string(blc_row_writer *writer, char *to, size_t index, blc_cell
             return NULL;
         spelling = BLC_SPELL_BYTES, text = value;
     }
+    if (BLC_UNLIKELY(column->compressed) && spelling != BLC_SPELL_BYTES && overfills(column, text))
+        return fail_unspelt(writer, index);
     if (BLC_UNLIKELY(value.size > cell.size || text.size > cell.size)) {
         blc_buffer_commit(writer->out, to);
         if (!(to = resume(writer, blc_literal_room(value.size + text.size))))

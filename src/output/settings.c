@@ -216,7 +216,12 @@ void blc_settings_for_statement(blc_buffer *out, blc_style style, blc_settings *
 {
     if (needs_database)
         change_database(out, style, current, wanted);
-    change_settings(out, style, current, wanted);
+    /* A statement that depends on this one logs it, and MySQL 5.7 cannot change it inside a transaction. */
+    const blc_setting kept = BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP;
+    blc_settings next = *wanted;
+    if (blc_settings_have(current, kept) && !blc_settings_have(wanted, kept))
+        blc_settings_put(&next, kept, current->values[kept]);
+    change_settings(out, style, current, &next);
 }
 
 void blc_settings_for_rows(blc_buffer *out, blc_style style, blc_settings *current, unsigned flags)

@@ -146,8 +146,18 @@ bool blc_statement_is_server_written(blc_bytes sql, bool in_transaction)
     return in_transaction;
 }
 
-/* The layout of SHOW CREATE TABLE, but without the table options that a user's copy of that would have. */
-static bool has_server_layout(blc_bytes sql)
+/* Only the default of a binary column is written as raw bytes. */
+static bool is_utf8_but_for_defaults(blc_bytes sql)
+{
+    for (blc_cursor cursor = blc_cursor_over(sql); cursor.left > 0;) {
+        blc_bytes line = blc_cursor_until(&cursor, '\n');
+        if (!blc_is_utf8(line) && !blc_bytes_contain(line, BLC_LITERAL("binary(")))
+            return false;
+    }
+    return true;
+}
+
+bool blc_statement_has_server_layout(blc_bytes sql)
 {
     blc_cursor cursor = blc_cursor_over(sql);
     if (!BLC_ACCEPT(&cursor, "CREATE TABLE ") ||
@@ -164,12 +174,12 @@ static bool has_server_layout(blc_bytes sql)
     return blc_bytes_start_with(options, BLC_LITERAL("\n)")) &&
            !(blc_bytes_contain(options, BLC_LITERAL(" ENGINE=")) &&
              blc_bytes_contain(options, BLC_LITERAL(" CHARSET="))) &&
-           !blc_bytes_contain(options, BLC_LITERAL("SELECT")) && blc_is_utf8(sql);
+           !blc_bytes_contain(options, BLC_LITERAL("SELECT")) && is_utf8_but_for_defaults(sql);
 }
 
 blc_dialect blc_create_table_dialect(blc_bytes sql, bool server_written, blc_dialect dialect)
 {
-    if (!server_written && !has_server_layout(sql))
+    if (!server_written && !blc_statement_has_server_layout(sql))
         return dialect;
     dialect.sql_mode &= ~(uint64_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
     if (dialect.charset && dialect.charset->family != BLC_CHARSET_UTF8 && !blc_is_ascii(sql))

@@ -57,6 +57,10 @@ bool blc_statement_lacks_database_name(blc_bytes sql, blc_dialect dialect);
 /* Whether a CREATE TABLE is the one that a server logs in place of a CREATE .. SELECT. */
 bool blc_statement_is_server_written(blc_bytes sql, bool in_transaction);
 
+/* Whether it is laid out as by SHOW CREATE TABLE, but lacks the table options that a copy of that would have.
+ */
+bool blc_statement_has_server_layout(blc_bytes sql);
+
 /* The dialect that a CREATE TABLE from a session with `dialect` is really in: a server writes its own in
  * UTF-8 and with backslash escapes. Only the layout shows those that it logs outside a transaction, as all do
  * for CREATE .. LIKE a temporary table, and MySQL before 8.0.21 for CREATE .. SELECT. */

@@ -337,7 +337,9 @@ class Workload:
             return self.pick("JSON_SET({}, '$.a', 'x', '$[1]', 2.5e0)", "JSON_REMOVE({}, '$.b', '$[0]')",
                              "JSON_REPLACE({}, '$.b', 'it''s')").format(name)
         if column.type.family == "text" and self.chance(0.3):  # Changes that most collations do not see.
-            return self.pick("UPPER({})", "CONCAT({}, ' ')").format(name)
+            change = self.pick("UPPER({})", "CONCAT({}, ' ')")
+            # A space can overfill a compressed column, which then takes a BINLOG statement.
+            return ("UPPER({})" if "COMPRESSED" in column.type.sql else change).format(name)
         value = self.value(column)
         return value if self.row_format or "RAND" not in value else "1"  # Its result depends on the order of rows.
 
