@@ -2,6 +2,7 @@
 #include "base/calendar.h"
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/utf8.h"
 #include "input/input.h"
 #include "schema/splitter.h"
 #include "schema/state.h"
@@ -29,7 +30,9 @@ typedef struct loader {
 
 static void set_database(loader *self, blc_bytes name)
 {
-    *blc_put_bytes(self->database, name.size < sizeof self->database ? name : (blc_bytes){0}) = '\0';
+    /* A name from a comment may be any bytes. */
+    bool sound = name.size < sizeof self->database && blc_is_utf8(name);
+    *blc_put_bytes(self->database, sound ? name : (blc_bytes){0}) = '\0';
 }
 
 static uint64_t parse_sql_mode(blc_bytes names)
