@@ -1,5 +1,6 @@
 /* binlogconv: the converter. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 #include "cli/arguments.h"
 #include "cli/signals.h"
 
-enum { PIPE_SIZE = 1 << 20 };
+enum { PIPE_SIZE = 1 << 20, REUSED_MEMORY = 16 << 20 };
 
 static void print_note(void *context, bool warning, const char *message)
 {
@@ -43,6 +44,9 @@ int main(int argc, char **argv)
     /* Both come back as errors of write(2). */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    /* Buffers for large rows come and go; fresh pages from the kernel would cost more than filling them. */
+    (void)mallopt(M_MMAP_THRESHOLD, REUSED_MEMORY / 2);
+    (void)mallopt(M_TRIM_THRESHOLD, REUSED_MEMORY);
     (void)fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE); /* fewer switches between us and the reader */
     progress line = {0};
     if (wants_progress(given)) {

@@ -16,6 +16,7 @@ typedef struct walk {
     blc_report *report;
     blc_blocks *blocks;
     bool any_content; /* a tar is not looked into */
+    bool is_preview;
     bool verifying;   /* the sink has had enough, and the rest is read only for its checksum */
     uint64_t total;   /* of all inputs; 0 if it is not known */
     uint64_t done;    /* the shares of the finished logs */
@@ -64,7 +65,7 @@ static blc_status pump(walk *self, bool compressed, uint64_t stored_size, uint64
             return BLC_OK;
         }
         blc_status status = sink->take(sink->context, block.bytes);
-        if (compressed && (status == BLC_STOPPED || status == BLC_CORRUPT))
+        if (compressed && !self->is_preview && (status == BLC_STOPPED || status == BLC_CORRUPT))
             return verify_rest(self, status);
         BLC_TRY(status);
         if (sink->progress)
@@ -244,6 +245,7 @@ static blc_status start(walk *self, blc_input_options options, const blc_input_s
         .sink = sink,
         .report = report,
         .blocks = blc_blocks_new(options.jobs > 1),
+        .is_preview = options.is_preview,
     };
     return self->blocks ? BLC_OK : blc_fail_memory(report);
 }

@@ -27,7 +27,8 @@ typedef struct blc_input_sink {
 } blc_input_sink;
 
 typedef struct blc_input_options {
-    unsigned jobs; /* with more than one, reading and decompression overlap the sink's work */
+    unsigned jobs;   /* with more than one, reading and decompression overlap the sink's work */
+    bool is_preview; /* the input will be read again, so a stop need not wait for a compressor's checksum */
 } blc_input_options;
 
 /* Feeds the sink with every log under `paths`, in order, on the calling thread. "-" is standard input. The

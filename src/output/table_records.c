@@ -49,13 +49,20 @@ void blc_table_guard(blc_buffer *out, blc_style style, const blc_table *table, b
         out->failed ? 0 : crc64_ecma_refl(0, (const uint8_t *)out->data + start, out->size - start);
     if (guards == record->guards)
         out->size = start;
-    record->guards = guards;
+    if (record->guards == 0 && guards != 0) {
+        blc_table_records *records = plan->seen_by;
+        record->guarded_before = records->last_guarded;
+        records->last_guarded = record;
+    }
+    record->guards = guards != 0 ? guards : record->guards;
     record->guarded = plan;
 }
 
 void blc_table_records_forget_guards(blc_table_records *records)
 {
-    for (blc_table_record *record = records->by_name; record; record = record->hh.next) {
+    while (records->last_guarded) {
+        blc_table_record *record = records->last_guarded;
+        records->last_guarded = record->guarded_before;
         record->guarded = NULL;
         record->guards = 0;
     }

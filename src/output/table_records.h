@@ -9,15 +9,16 @@
 #include "output/table_plan.h"
 
 typedef struct blc_table_record {
-    const blc_table_plan *guarded; /* the latest plan that was; only compared */
-    uint64_t guards;               /* a checksum of the latest that were written */
+    const blc_table_plan *guarded;           /* the latest plan that was; only compared */
+    uint64_t guards;                         /* a checksum of the latest that were written */
+    struct blc_table_record *guarded_before; /* in the list of those that have `guards` */
     bool noted;
     UT_hash_handle hh;
 } blc_table_record;
 
 typedef struct blc_table_records {
     blc_object object;
-    blc_table_record *by_name;
+    blc_table_record *by_name, *last_guarded;
 } blc_table_records;
 
 /* Release it with blc_release. NULL if memory ran out. */

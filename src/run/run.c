@@ -212,7 +212,9 @@ static void preview(blc_run *run, const char *const *paths, size_t count)
                          .report = &silent};
     blc_input_sink sink = {blc_feeder_open, blc_feeder_take, blc_feeder_stall, blc_feeder_close, NULL,
                            &feeder};
-    (void)blc_input_read(paths, count, input_options(run), &sink, &silent);
+    (void)blc_input_read(paths, count,
+                         (blc_input_options){.jobs = input_options(run).jobs, .is_preview = true}, &sink,
+                         &silent);
     blc_feeder_free(&feeder);
     blc_catalog_end_preview(run->catalog);
 }
