@@ -102,6 +102,7 @@ typedef enum blc_memo {
 /* Immutable once handed on, but for its memos. Its strings and arrays are parts of its object. */
 typedef struct blc_table {
     blc_object object;
+    char apart[64];              /* keeps the count of references off the cache lines that workers read */
     const char *database, *name; /* UTF-8 */
     blc_column *columns;
     size_t column_count;

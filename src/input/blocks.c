@@ -143,9 +143,7 @@ void blc_blocks_start(blc_blocks *blocks, blc_stream *stream, const blc_input_si
 blc_status blc_blocks_next(blc_blocks *blocks, blc_block *block)
 {
     const blc_stream *stream = blocks->stream;
-    /* Plain bytes are best copied by the core that is about to parse them. */
-    if (!blocks->reading_ahead && blocks->may_read_ahead && stream->depth > 0 &&
-        stream->position >= READ_AHEAD_AFTER)
+    if (!blocks->reading_ahead && blocks->may_read_ahead && stream->position >= READ_AHEAD_AFTER)
         BLC_TRY(start_thread(blocks));
     return blocks->reading_ahead ? take_from_thread(blocks, block) : fill(blocks, 0, block);
 }
