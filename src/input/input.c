@@ -17,9 +17,9 @@ typedef struct walk {
     blc_blocks *blocks;
     bool any_content; /* a tar is not looked into */
     bool is_preview;
-    bool verifying;   /* the sink has had enough, and the rest is read only for its checksum */
-    uint64_t total;   /* of all inputs; 0 if it is not known */
-    uint64_t done;    /* the shares of the finished logs */
+    bool verifying; /* the sink has had enough, and the rest is read only for its checksum */
+    uint64_t total; /* of all inputs; 0 if it is not known */
+    uint64_t done;  /* the shares of the finished logs */
 } walk;
 
 /* A file or a member, with the part of the total that it stands for; 0 if its size is not known. */
