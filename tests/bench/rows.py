@@ -104,7 +104,7 @@ def compressed():
                  "statement.txt.gz", "statement.txt.zst", "series.tar.gz"):
         program = COMPRESSORS["." + file.rpartition(".")[2]]
         yield Row(file, sql(file), f"{program} -d", f"{program} -dc <@{file}", 0.8, 1)
-    yield Row("oltp.bin.gz", sql("oltp.bin.gz"), "zcat | mysqlbinlog -v", f"zcat @oltp.bin.gz | {VERBOSE} -", 10, 20)
+    yield Row("oltp.bin.gz", sql("oltp.bin.gz"), "zcat, mysqlbinlog -v", f"zcat @oltp.bin.gz | {VERBOSE} -", 10, 20)
 
 
 def jobs():
@@ -140,7 +140,7 @@ def replay():
     for name, options, targets in [
             ("oltp-small", "", (2, 2)), ("oltp-small", "--merge=100", (20, 20)), ("bulk-small", "", (None, None)),
             ("bulk-small", "--merge=100", (None, None)), ("bulk-small", "--rows=binlog", (None, None))]:
-        yield Row(f"{name}.bin {options}".strip(), f"{sql(name + '.bin', options)} | $CLIENT", "mysqlbinlog | mysql",
+        yield Row(f"{name}.bin {options}".strip(), f"{sql(name + '.bin', options)} | $CLIENT", "mysqlbinlog, mysql",
                   f"$MYSQL84 --no-defaults @{name}.bin | $CLIENT", *targets)
 
 
