@@ -100,7 +100,7 @@ class StandardOutput(RelayTest):
         self.assertEqual(relay.get("/health")[0], 503)
         servers.run(servers.HERE / "dbserver", "resume", self.server.folder)
         relay.wait_for(lambda: relay.get("/health")[0] == 200, "the relay to reconnect")
-        self.assertIn("mysql2tarantool_seconds_behind 0\n", relay.get("/metrics")[1])
+        relay.wait_for(lambda: "mysql2tarantool_seconds_behind 0\n" in relay.get("/metrics")[1], "lag to fall to zero")
         relay.stop()
 
 
