@@ -16,6 +16,7 @@ from servers import harness, quote
 NOT_IN_ROW_EVENTS = {
     "alter-clause-order": "ALTER TABLE renames columns of stored rows",
     "ansi-quotes-create-select": "ALTER TABLE adds a column to stored rows",
+    "create-select-defaults": "its last UPDATE is logged as a statement",
     "foreign-keys": "cascades, which only MySQL 9 logs",
     "lower-case-table-names": "RENAME TABLE moves rows",
     "schema-changes": "ALTER TABLE changes stored rows",
