@@ -19,6 +19,8 @@ libcore_la_SOURCES += \
 	src/base/bytes.h \
 	src/base/calendar.c \
 	src/base/calendar.h \
+	src/base/crc32.c \
+	src/base/crc32.h \
 	src/base/cursor.h \
 	src/base/digits.h \
 	src/base/encoding.h \
@@ -26,6 +28,7 @@ libcore_la_SOURCES += \
 	src/base/file.h \
 	src/base/hash.h \
 	src/base/hex.c \
+	src/base/idle.h \
 	src/base/inflate.c \
 	src/base/inflate.h \
 	src/base/limits.h \
@@ -40,6 +43,7 @@ libcore_la_SOURCES += \
 	src/base/report.h \
 	src/base/scan.c \
 	src/base/scan.h \
+	src/base/scan_blocks.h \
 	src/base/shortest.c \
 	src/base/utf8.c \
 	src/base/utf8.h \

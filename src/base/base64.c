@@ -6,7 +6,7 @@
 
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-enum { NO_DIGIT = 64 };
+enum { NO_DIGIT = 0x80 };
 
 #define VALUE(c)                                                                                             \
     ((c) >= 'A' && (c) <= 'Z'   ? (c) - 'A'                                                                  \
@@ -15,12 +15,7 @@ enum { NO_DIGIT = 64 };
      : (c) == '+'               ? 62                                                                         \
      : (c) == '/'               ? 63                                                                         \
                                 : NO_DIGIT)
-#define VALUES_4(c)                                                                                          \
-    (uint8_t) VALUE(c), (uint8_t)VALUE((c) + 1), (uint8_t)VALUE((c) + 2), (uint8_t)VALUE((c) + 3)
-#define VALUES_16(c) VALUES_4(c), VALUES_4((c) + 4), VALUES_4((c) + 8), VALUES_4((c) + 12)
-#define VALUES_64(c) VALUES_16(c), VALUES_16((c) + 16), VALUES_16((c) + 32), VALUES_16((c) + 48)
-
-static const uint8_t values[256] = {VALUES_64(0), VALUES_64(64), VALUES_64(128), VALUES_64(192)};
+static const uint8_t values[256] = BLC_BYTE_TABLE(VALUE);
 
 BLC_INLINE char *put_group(char *to, uint64_t bits)
 {
@@ -43,7 +38,7 @@ char *blc_put_base64_portable(char *to, blc_bytes bytes)
     return to;
 }
 
-/* Decodes the digits that `text` starts with, and returns their number. It may write 32 bytes too many. */
+/* Decodes the digits that `text` starts with, and returns their number. It may write 64 bytes too many. */
 typedef size_t run_decoder(char *to, blc_bytes text);
 
 static inline size_t decode_run_portable(char *to, blc_bytes text)
@@ -78,7 +73,7 @@ BLC_INLINE size_t line_ending(blc_bytes rest, size_t digits)
 
 BLC_INLINE size_t decode_lines(blc_buffer *out, blc_bytes text, uint64_t *lines, run_decoder *decode_run)
 {
-    enum { LONGEST_RUN = 1024 }; /* so that room is taken as the digits appear */
+    enum { LONGEST_RUN = 1024, FULL_LINE = 76 }; /* room is taken a run at a time, as the digits appear */
     size_t read = 0, kept = out->size, count = 0;
     for (size_t at = 0; at < text.size;) {
         char *to = blc_buffer_reserve(out, LONGEST_RUN);
@@ -86,14 +81,20 @@ BLC_INLINE size_t decode_lines(blc_buffer *out, blc_bytes text, uint64_t *lines,
             break;
         size_t left = text.size - at;
         size_t digits = decode_run(to, (blc_bytes){text.data + at, left < LONGEST_RUN ? left : LONGEST_RUN});
-        at += digits;
-        out->size += digits * 3 / 4;
-        if (BLC_UNLIKELY(digits == LONGEST_RUN))
-            continue;
-        size_t ending = line_ending((blc_bytes){text.data + at, text.size - at}, digits);
-        if (ending == 0)
-            break;
-        read = at += ending;
+        size_t ending = line_ending((blc_bytes){text.data + at + digits, left - digits}, digits);
+        if (digits == FULL_LINE &&
+            ending == 1) { /* with constants, the next line need not wait for this one */
+            at += FULL_LINE + 1;
+            out->size += FULL_LINE * 3 / 4;
+        } else {
+            at += digits + ending;
+            out->size += digits * 3 / 4;
+            if (BLC_UNLIKELY(digits == LONGEST_RUN) && ending == 0)
+                continue;
+            if (ending == 0)
+                break;
+        }
+        read = at;
         kept = out->size;
         count++;
     }
@@ -150,6 +151,36 @@ BLC_AVX2 __attribute__((flatten)) static size_t decode_lines_avx2(blc_buffer *ou
     return decode_lines(out, text, lines, decode_run_avx2);
 }
 
+/* The three bytes of each group, highest first. */
+#define PLACE_OF_BYTE(c) ((c) / 3 * 4 + 2 - (c) % 3)
+
+BLC_AVX512 static inline size_t decode_run_avx512(char *to, blc_bytes text)
+{
+    enum { BLOCK = sizeof(__m512i) };
+    static const uint8_t byte_order[] = BLC_BYTE_TABLE(PLACE_OF_BYTE);
+    size_t at = 0;
+    for (; text.size - at >= BLOCK; at += BLOCK, to += BLOCK / 4 * 3) {
+        __m512i block = _mm512_loadu_si512(text.data + at);
+        __m512i sixes =
+            _mm512_permutex2var_epi8(_mm512_loadu_si512(values), block, _mm512_loadu_si512(values + BLOCK));
+        __mmask64 stops = _mm512_movepi8_mask(_mm512_or_si512(sixes, block));
+        __m512i twelves =
+            _mm512_maddubs_epi16(_mm512_and_si512(sixes, _mm512_set1_epi8(63)), _mm512_set1_epi16(0x0140));
+        _mm512_storeu_si512(
+            to, _mm512_permutexvar_epi8(_mm512_loadu_si512(byte_order),
+                                        _mm512_madd_epi16(twelves, _mm512_set1_epi32(0x00011000))));
+        if (stops)
+            return at + _tzcnt_u64(stops);
+    }
+    return at + decode_run_portable(to, (blc_bytes){text.data + at, text.size - at});
+}
+
+BLC_AVX512 __attribute__((flatten)) static size_t decode_lines_avx512(blc_buffer *out, blc_bytes text,
+                                                                      uint64_t *lines)
+{
+    return decode_lines(out, text, lines, decode_run_avx512);
+}
+
 BLC_AVX2 static char *put_base64_avx2(char *to, blc_bytes bytes)
 {
     /* Each group becomes two big-endian words, of its first and its last two bytes, with two digits in each.
@@ -186,6 +217,15 @@ char *blc_put_base64(char *to, blc_bytes bytes)
 }
 
 size_t blc_base64_decode_lines(blc_buffer *out, blc_bytes text, uint64_t *lines)
+{
+#if BLC_VECTOR
+    if (BLC_HAS_AVX512)
+        return decode_lines_avx512(out, text, lines);
+#endif
+    return blc_base64_decode_lines_narrow(out, text, lines);
+}
+
+size_t blc_base64_decode_lines_narrow(blc_buffer *out, blc_bytes text, uint64_t *lines)
 {
 #if BLC_VECTOR
     if (BLC_LIKELY(BLC_HAS_AVX2))

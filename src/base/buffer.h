@@ -26,8 +26,12 @@ void blc_buffer_reset(blc_buffer *buffer, size_t keep);
 /* The end of the contents with room for `more` bytes, or NULL. blc_buffer_commit takes what was written. */
 BLC_INLINE char *blc_buffer_reserve(blc_buffer *buffer, size_t more)
 {
-    return BLC_LIKELY(more < buffer->capacity - buffer->size) ? buffer->data + buffer->size
-                                                              : blc_buffer_grow(buffer, more);
+    if (BLC_UNLIKELY(more >= buffer->capacity - buffer->size))
+        return blc_buffer_grow(buffer, more);
+    char *end = buffer->data + buffer->size;
+    if (!end) /* spares each caller a test */
+        __builtin_unreachable();
+    return end;
 }
 
 BLC_INLINE void blc_buffer_commit(blc_buffer *buffer, const char *end)

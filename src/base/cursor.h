@@ -6,6 +6,7 @@
 #define BLC_BASE_CURSOR_H
 
 #include "base/bytes.h"
+#include "base/vector.h"
 
 typedef struct blc_cursor {
     const uint8_t *next;
@@ -102,42 +103,68 @@ BLC_INLINE int blc_cursor_peek(const blc_cursor *cursor)
 
 BLC_INLINE void blc_cursor_skip_blanks(blc_cursor *cursor)
 {
-    for (; cursor->left > 0 && (*cursor->next == ' ' || *cursor->next == '\t'); cursor->left--)
+    for (; cursor->left > 0 && *cursor->next <= ' ' && (*cursor->next == '\t' || *cursor->next == ' ');
+         cursor->left--)
         cursor->next++;
 }
 
-/* The value of the digits, 0 to 9, in the eight bytes of a little-endian word. */
-BLC_INLINE uint64_t blc_join_digits(uint64_t digits)
-{
-    digits = (digits * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
-    digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
-    return (digits * (10000ULL << 32 | 1)) >> 32;
-}
+#if BLC_VECTOR
 
-/* The digits that start the eight bytes at `at`: how many there are, and their value. */
+/* The digits that start the 16 bytes at `at`: how many there are, and their value. Every x86-64 has these
+ * instructions. */
 BLC_INLINE size_t blc_leading_digits(const uint8_t *at, uint64_t *value)
 {
-    uint64_t digits = blc_load_le(at, 8) - 0x3030303030303030;
-    uint64_t others = (digits | (digits + 0x7676767676767676)) & 0x8080808080808080;
-    size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
-    *value = count > 0 ? blc_join_digits(digits << 8 * (8 - count)) : 0;
+    static const int64_t first_bytes[] = {-1, -1, 0, 0};
+    /* Of 5^(16 - N), modulo 2^64. */
+    static const uint64_t inverses[] = {0xe4a4d1417cd9a041,
+                                        0x7738164770402145,
+                                        0x54186f653140a659,
+                                        0xa47a2cf9f6433fbd,
+                                        0x3662e0e1cf503eb1,
+                                        0xfee64690c913975,
+                                        0x4fa7f60d3ed61f49,
+                                        0x8e47ce423a2e9c6d,
+                                        0xc767074b22e90e21,
+                                        0xe5032477ae8d46a5,
+                                        0x790fb65668c26139,
+                                        0x5d4e8fb00bcbe61d,
+                                        0xd288ce703afb7e91,
+                                        0x1cac083126e978d5,
+                                        0x8f5c28f5c28f5c29,
+                                        0xcccccccccccccccd,
+                                        0x1};
+    __m128i digits = _mm_sub_epi8(_mm_loadu_si128((const void *)at), _mm_set1_epi8('0'));
+    unsigned count = (unsigned)__builtin_ctz(
+        (unsigned)_mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(0x80 - 10))) | 1 << 16);
+    digits = _mm_and_si128(digits, _mm_loadu_si128((const void *)((const char *)first_bytes + (16 - count))));
+    __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8 | 1)), 8);
+    __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
+    uint64_t eights = (uint64_t)_mm_cvtsi128_si64(
+        _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000)));
+    /* That is the value with zeros up to the 16th place, which an exact division takes off. */
+    *value = (((uint32_t)eights * UINT64_C(100000000) + (eights >> 32)) >> (16 - count)) * inverses[count];
     return count;
 }
+
+#endif
 
 /* A decimal number. False, with the cursor unmoved, if there is no digit or it needs over 64 bits. */
 BLC_INLINE bool blc_cursor_number(blc_cursor *cursor, uint64_t *number)
 {
-    uint64_t value = 0, more;
-    size_t count = cursor->left >= 8 ? blc_leading_digits(cursor->next, &value) : 0;
-    if (count == 8 && cursor->left >= 16 && cursor->next[15] <= '9' && cursor->next[15] >= '0' &&
-        blc_leading_digits(cursor->next + 8, &more) == 8) {
-        value = value * 100000000 + more;
-        count = 16;
-    }
-    for (unsigned digit; count < cursor->left && (digit = cursor->next[count] - (unsigned)'0') <= 9; count++)
-        if (BLC_UNLIKELY(__builtin_mul_overflow(value, 10U, &value) ||
-                         __builtin_add_overflow(value, digit, &value)))
+    enum { AT_ONCE = 16, ALWAYS_FITS = 19 };
+    uint64_t value = 0;
+    size_t count = 0;
+    bool ended = false;
+#if BLC_VECTOR
+    if (cursor->left >= AT_ONCE)
+        ended = (count = blc_leading_digits(cursor->next, &value)) < AT_ONCE;
+#endif
+    for (unsigned digit; !ended && count < cursor->left && (digit = cursor->next[count] - (unsigned)'0') <= 9;
+         count++) {
+        if (BLC_UNLIKELY(count >= ALWAYS_FITS) && value > (UINT64_MAX - digit) / 10)
             return false;
+        value = value * 10 + digit;
+    }
     cursor->next += count;
     cursor->left -= count;
     *number = value;

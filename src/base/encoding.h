@@ -37,6 +37,7 @@ size_t blc_base64_decode_lines(blc_buffer *out, blc_bytes text, uint64_t *lines)
 /* The twins of the vector code. */
 char *blc_put_hex_portable(char *to, blc_bytes bytes);
 char *blc_put_base64_portable(char *to, blc_bytes bytes);
+size_t blc_base64_decode_lines_narrow(blc_buffer *out, blc_bytes text, uint64_t *lines); /* no AVX-512 */
 size_t blc_base64_decode_lines_portable(blc_buffer *out, blc_bytes text, uint64_t *lines);
 
 #endif

@@ -7,7 +7,12 @@
 enum { BLC_NUMBER_SIZE = 32 };
 
 char *blc_put_unsigned(char *to, uint64_t value);
-char *blc_put_signed(char *to, int64_t value);
+
+BLC_INLINE char *blc_put_signed(char *to, int64_t value)
+{
+    *to = '-';
+    return blc_put_unsigned(to + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
 
 /* Exactly `digits` digits, 1 to 9, with leading zeros. `value` must fit. */
 char *blc_put_padded(char *to, uint32_t value, unsigned digits);

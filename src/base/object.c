@@ -84,7 +84,7 @@ static void drop_repeats(blc_pins *pins)
     pins->count = kept;
 }
 
-bool blc_pins_add_new(blc_pins *pins, void *object)
+static bool add_new(blc_pins *pins, void *object)
 {
     if (pins->count == pins->capacity) {
         if (pins->count >= PINS_BEFORE_SORTING)
@@ -95,6 +95,24 @@ bool blc_pins_add_new(blc_pins *pins, void *object)
     }
     pins->objects[pins->count++] = blc_retain(object);
     return true;
+}
+
+bool blc_pins_add_other(blc_pins *pins, size_t kind, void *object)
+{
+    bool pinned = false;
+    for (size_t back = 1; !pinned && back <= BLC_RECENT_PINS && back <= pins->count; back++)
+        pinned = pins->objects[pins->count - back] == object;
+    if (!pinned && !add_new(pins, object))
+        return false;
+    pins->latest[kind] = object;
+    return true;
+}
+
+void blc_pins_clear(blc_pins *pins)
+{
+    while (pins->count > 0)
+        blc_release(pins->objects[--pins->count]);
+    pins->latest[0] = pins->latest[1] = NULL;
 }
 
 void blc_pins_free(blc_pins *pins)

@@ -41,28 +41,22 @@ static inline void blc_release(void *object)
 typedef struct blc_pins {
     void **objects;
     size_t count, capacity;
+    const void *latest[2]; /* of two kinds of object, which a caller adds in turn */
 } blc_pins;
 
-bool blc_pins_add_new(blc_pins *pins, void *object);
+/* So many of the newest are searched before an object is added again. */
+enum { BLC_RECENT_PINS = 4 };
 
-/* Keeps `object`, which may be NULL, alive until blc_pins_clear. False if memory ran out. */
-BLC_INLINE bool blc_pins_add(blc_pins *pins, void *object)
+bool blc_pins_add_other(blc_pins *pins, size_t kind, void *object);
+
+/* Keeps `object`, which may be NULL, alive until blc_pins_clear. `kind` is 0 or 1. False if memory ran out.
+ */
+BLC_INLINE bool blc_pins_add(blc_pins *pins, size_t kind, void *object)
 {
-    enum { RECENT = 4 };
-    if (!object)
-        return true;
-    for (size_t back = 1; back <= RECENT && back <= pins->count; back++)
-        if (pins->objects[pins->count - back] == object)
-            return true;
-    return blc_pins_add_new(pins, object);
+    return BLC_LIKELY(object == pins->latest[kind]) || !object || blc_pins_add_other(pins, kind, object);
 }
 
-static inline void blc_pins_clear(blc_pins *pins)
-{
-    while (pins->count > 0)
-        blc_release(pins->objects[--pins->count]);
-}
-
+void blc_pins_clear(blc_pins *pins);
 void blc_pins_free(blc_pins *pins);
 
 #endif

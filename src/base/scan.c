@@ -1,6 +1,6 @@
 #include "base/scan.h"
 
-#include "base/vector.h"
+#include "base/scan_blocks.h"
 
 size_t blc_scan_portable(blc_bytes bytes, const blc_byte_set *set)
 {
@@ -10,13 +10,21 @@ size_t blc_scan_portable(blc_bytes bytes, const blc_byte_set *set)
     return at;
 }
 
-blc_marks blc_scan_marks_portable(blc_bytes bytes, const blc_byte_set sets[2])
+/* Scans from index `at` on, and copies if there is a `to`. */
+BLC_RARE size_t scan_portable_from(size_t at, char *to, blc_bytes bytes, const blc_byte_set *set)
 {
-    blc_marks marks = {0};
-    for (size_t at = 0; at < bytes.size && at < BLC_MARKS_REACH; at++) {
-        marks.first |= (uint64_t)blc_byte_set_has(&sets[0], bytes.data[at]) << at;
-        marks.second |= (uint64_t)blc_byte_set_has(&sets[1], bytes.data[at]) << at;
-    }
+    size_t size = blc_scan_portable((blc_bytes){bytes.data + at, bytes.size - at}, set);
+    if (to && size > 0)
+        memcpy(to + at, bytes.data + at, size);
+    return at + size;
+}
+
+blc_marks blc_scan_marks_portable(blc_bytes bytes, const blc_byte_set *set)
+{
+    size_t at = blc_scan_portable(bytes, set), start = at - at % BLC_MARKS_REACH;
+    blc_marks marks = {bytes.data + start, 0};
+    for (; at < bytes.size && at - start < BLC_MARKS_REACH; at++)
+        marks.bits |= (uint64_t)blc_byte_set_has(set, bytes.data[at]) << (at - start);
     return marks;
 }
 
@@ -38,34 +46,18 @@ size_t blc_scan_breaks_portable(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM
 
 #if BLC_VECTOR
 
-/* The last block is loaded whole if it lies within one page, and what is past the end is ignored. That
- * cannot fault, but a sanitizer would object. */
-#define READS_WHOLE_BLOCKS __attribute__((no_sanitize("address", "thread")))
-enum { SMALLEST_PAGE = 4096 };
-
-/* A bit for each byte of the block that is in the set. */
-BLC_AVX2 BLC_INLINE uint32_t members(__m256i block, blc_byte_set set)
+BLC_AVX2 BLC_READS_WHOLE_BLOCKS static blc_marks marks_avx2(blc_bytes bytes, const blc_byte_set *set)
 {
-    const __m256i rows = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)set.rows));
-    const __m256i row_bits = _mm256_set1_epi64x((long long)0x8040201008040201);
-    __m256i bit =
-        _mm256_shuffle_epi8(row_bits, _mm256_and_si256(_mm256_srli_epi16(block, 4), _mm256_set1_epi8(7)));
-    __m256i found = _mm256_cmpeq_epi8(_mm256_and_si256(_mm256_shuffle_epi8(rows, block), bit), bit);
-    return (uint32_t)_mm256_movemask_epi8(found) |
-           ((uint32_t)_mm256_movemask_epi8(block) & -(uint32_t)set.high);
-}
-
-BLC_AVX2 READS_WHOLE_BLOCKS static blc_marks marks_avx2(blc_bytes bytes, const blc_byte_set sets[2])
-{
-    uint64_t within = bytes.size < BLC_MARKS_REACH ? ((uint64_t)1 << bytes.size) - 1 : UINT64_MAX;
-    if (BLC_UNLIKELY((uintptr_t)bytes.data % SMALLEST_PAGE > SMALLEST_PAGE - BLC_MARKS_REACH ||
-                     bytes.size == 0) &&
-        bytes.size < BLC_MARKS_REACH)
-        return blc_scan_marks_portable(bytes, sets);
-    __m256i low = _mm256_loadu_si256((const void *)bytes.data),
-            high = _mm256_loadu_si256((const void *)(bytes.data + BLC_SCAN_BLOCK));
-    return (blc_marks){(members(low, sets[0]) | (uint64_t)members(high, sets[0]) << BLC_SCAN_BLOCK) & within,
-                       (members(low, sets[1]) | (uint64_t)members(high, sets[1]) << BLC_SCAN_BLOCK) & within};
+    for (;; bytes.data += BLC_MARKS_REACH, bytes.size -= BLC_MARKS_REACH) {
+        bool last = bytes.size <= BLC_MARKS_REACH;
+        if (last && BLC_UNLIKELY(bytes.size == 0 || blc_would_leave_page(bytes.data, BLC_MARKS_REACH)))
+            return blc_scan_marks_portable(bytes, set);
+        const __m256i *blocks = (const void *)bytes.data;
+        uint64_t bits = blc_members(_mm256_loadu_si256(blocks), set) |
+                        (uint64_t)blc_members(_mm256_loadu_si256(blocks + 1), set) << BLC_SCAN_BLOCK;
+        if (last || bits)
+            return (blc_marks){bytes.data, last ? _bzhi_u64(bits, (unsigned)bytes.size) : bits};
+    }
 }
 
 BLC_AVX2 BLC_INLINE uint64_t line_feeds(const uint8_t *block)
@@ -107,7 +99,8 @@ BLC_AVX512 static size_t breaks_avx512(blc_bytes bytes, uint16_t *breaks)
     for (; bytes.size - at >= BLOCK; at += BLOCK, base = _mm_add_epi16(base, _mm_set1_epi16(BLOCK))) {
         __mmask64 mask = _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(bytes.data + at), _mm512_set1_epi8('\n'));
         size_t found = (size_t)__builtin_popcountll(mask);
-        __m128i first = _mm512_castsi512_si128(_mm512_maskz_compress_epi8(mask, indexes));
+        /* The form that zeroes the rest would wait for its last result, on AMD. */
+        __m128i first = _mm512_castsi512_si128(_mm512_mask_compress_epi8(indexes, mask, indexes));
         _mm_storeu_si128((void *)(breaks + count), _mm_add_epi16(_mm_cvtepu8_epi16(first), base));
         if (BLC_UNLIKELY(found > AT_ONCE))
             (void)list_breaks((blc_bytes){bytes.data, at + BLOCK}, at, breaks + count);
@@ -116,38 +109,32 @@ BLC_AVX512 static size_t breaks_avx512(blc_bytes bytes, uint16_t *breaks)
     return count + list_breaks(bytes, at, breaks + count);
 }
 
-BLC_AVX2 READS_WHOLE_BLOCKS BLC_INLINE size_t scan_avx2(char *to, blc_bytes bytes, const blc_byte_set *set)
+BLC_AVX2 BLC_READS_WHOLE_BLOCKS BLC_INLINE size_t scan_avx2(char *restrict to, blc_bytes bytes,
+                                                            const blc_byte_set *restrict set)
 {
-    const blc_byte_set wanted = *set;
-
     for (size_t at = 0; at < bytes.size; at += BLC_SCAN_BLOCK) {
-        const uint8_t *from = bytes.data + at;
-        size_t left = bytes.size - at;
-        if (BLC_UNLIKELY((uintptr_t)from % SMALLEST_PAGE > SMALLEST_PAGE - BLC_SCAN_BLOCK) &&
-            left < BLC_SCAN_BLOCK) {
-            if (to)
-                memcpy(to + at, from, left);
-            return at + blc_scan_portable((blc_bytes){from, left}, set);
-        }
-        __m256i block = _mm256_loadu_si256((const void *)from);
+        if (BLC_UNLIKELY(blc_would_leave_page(bytes.data + at, BLC_SCAN_BLOCK)) &&
+            bytes.size - at < BLC_SCAN_BLOCK)
+            return scan_portable_from(at, to, bytes, set);
+        __m256i block = _mm256_loadu_si256((const void *)(bytes.data + at));
+        uint32_t mask = blc_members(block, set);
         if (to)
             _mm256_storeu_si256((void *)(to + at), block);
-        uint32_t mask = members(block, wanted);
         if (mask) {
-            size_t index = (size_t)__builtin_ctz(mask);
-            return at + (index < left ? index : left);
+            at += _tzcnt_u32(mask);
+            return at < bytes.size ? at : bytes.size;
         }
     }
     return bytes.size;
 }
 
-BLC_AVX2 READS_WHOLE_BLOCKS static size_t find_avx2(blc_bytes bytes, const blc_byte_set *set)
+BLC_AVX2 BLC_READS_WHOLE_BLOCKS static size_t find_avx2(blc_bytes bytes, const blc_byte_set *set)
 {
     return scan_avx2(NULL, bytes, set);
 }
 
-BLC_AVX2 READS_WHOLE_BLOCKS __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes bytes,
-                                                                             const blc_byte_set *set)
+BLC_AVX2 BLC_READS_WHOLE_BLOCKS __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes bytes,
+                                                                                 const blc_byte_set *set)
 {
     return scan_avx2(to, bytes, set);
 }
@@ -163,13 +150,13 @@ size_t blc_scan(blc_bytes bytes, const blc_byte_set *set)
     return blc_scan_portable(bytes, set);
 }
 
-blc_marks blc_scan_marks(blc_bytes bytes, const blc_byte_set sets[2])
+blc_marks blc_scan_marks(blc_bytes bytes, const blc_byte_set *set)
 {
 #if BLC_VECTOR
     if (BLC_LIKELY(BLC_HAS_AVX2))
-        return marks_avx2(bytes, sets);
+        return marks_avx2(bytes, set);
 #endif
-    return blc_scan_marks_portable(bytes, sets);
+    return blc_scan_marks_portable(bytes, set);
 }
 
 size_t blc_scan_breaks(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM])
@@ -196,8 +183,5 @@ size_t blc_scan_copy(char *to, blc_bytes bytes, const blc_byte_set *set)
     if (BLC_LIKELY(BLC_HAS_AVX2))
         return copy_avx2(to, bytes, set);
 #endif
-    size_t size = blc_scan_portable(bytes, set);
-    if (size > 0)
-        memcpy(to, bytes.data, size);
-    return size;
+    return scan_portable_from(0, to, bytes, set);
 }

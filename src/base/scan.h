@@ -3,6 +3,7 @@
 #define BLC_BASE_SCAN_H
 
 #include "base/bytes.h"
+#include "base/vector.h"
 
 /* Any ASCII bytes, and either all or none of the others. */
 typedef struct blc_byte_set {
@@ -23,6 +24,19 @@ typedef struct blc_byte_set {
         {BLC_SET_ROWS_(IS, 0), BLC_SET_ROWS_(IS, 4), BLC_SET_ROWS_(IS, 8), BLC_SET_ROWS_(IS, 12)}, IS(0x80)  \
     }
 
+#define BLC_TABLE_4_(OF, c) (uint8_t) OF(c), (uint8_t)OF((c) + 1), (uint8_t)OF((c) + 2), (uint8_t)OF((c) + 3)
+#define BLC_TABLE_16_(OF, c)                                                                                 \
+    BLC_TABLE_4_(OF, c), BLC_TABLE_4_(OF, (c) + 4), BLC_TABLE_4_(OF, (c) + 8), BLC_TABLE_4_(OF, (c) + 12)
+#define BLC_TABLE_64_(OF, c)                                                                                 \
+    BLC_TABLE_16_(OF, c), BLC_TABLE_16_(OF, (c) + 16), BLC_TABLE_16_(OF, (c) + 32),                          \
+        BLC_TABLE_16_(OF, (c) + 48)
+
+/* The 256 bytes that the macro OF(c) gives. */
+#define BLC_BYTE_TABLE(OF)                                                                                   \
+    {                                                                                                        \
+        BLC_TABLE_64_(OF, 0), BLC_TABLE_64_(OF, 64), BLC_TABLE_64_(OF, 128), BLC_TABLE_64_(OF, 192)          \
+    }
+
 static inline bool blc_byte_set_has(const blc_byte_set *set, uint8_t byte)
 {
     return byte >= 0x80 ? set->high : set->rows[byte & 15] >> (byte >> 4) & 1;
@@ -36,15 +50,37 @@ size_t blc_scan_copy(char *to, blc_bytes bytes, const blc_byte_set *set);
 
 enum { BLC_SCAN_BLOCK = 32 };
 
-/* Bit N of each word is set if byte N is in that one of two sets. */
-typedef struct blc_marks {
-    uint64_t first, second;
-} blc_marks;
+/* The number of ASCII letters, digits and underscores at the start. It is inline, since words are short. */
+BLC_INLINE size_t blc_scan_ascii_word(blc_bytes bytes)
+{
+    size_t at = 0;
+#if BLC_VECTOR /* every x86-64 has these instructions */
+    for (; bytes.size - at >= sizeof(__m128i); at += sizeof(__m128i)) {
+        typedef uint8_t block __attribute__((vector_size(sizeof(__m128i))));
+        block text = (block)_mm_loadu_si128((const void *)(bytes.data + at));
+        unsigned others = (unsigned)_mm_movemask_epi8(
+                              (__m128i)(((text | 0x20) - 'a' < 26) | (text - '0' < 10) | (text == '_'))) +
+                          1;
+        if ((uint16_t)others)
+            return at + (unsigned)__builtin_ctz(others);
+    }
+#endif
+    while (at < bytes.size && ((bytes.data[at] | 0x20U) - 'a' < 26 || bytes.data[at] - (unsigned)'0' < 10 ||
+                               bytes.data[at] == '_'))
+        at++;
+    return at;
+}
 
 enum { BLC_MARKS_REACH = 64 };
 
-/* The marks of the first BLC_MARKS_REACH bytes, or of as many as there are. */
-blc_marks blc_scan_marks(blc_bytes bytes, const blc_byte_set sets[2]);
+/* Bit N stands for the byte at `start` + N. */
+typedef struct blc_marks {
+    const uint8_t *start;
+    uint64_t bits;
+} blc_marks;
+
+/* The members of `set` in the first block of BLC_MARKS_REACH bytes that has any. No bits if none has. */
+blc_marks blc_scan_marks(blc_bytes bytes, const blc_byte_set *set);
 
 enum { BLC_BREAKS_REACH = 4096, BLC_BREAKS_ROOM = BLC_BREAKS_REACH + 8 };
 
@@ -55,7 +91,7 @@ size_t blc_scan_breaks(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM]);
 size_t blc_scan_breaks_narrow(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM]);
 
 /* The twins of the vector code. */
-blc_marks blc_scan_marks_portable(blc_bytes bytes, const blc_byte_set sets[2]);
+blc_marks blc_scan_marks_portable(blc_bytes bytes, const blc_byte_set *set);
 size_t blc_scan_breaks_portable(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM]);
 size_t blc_scan_portable(blc_bytes bytes, const blc_byte_set *set);
 

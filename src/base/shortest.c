@@ -96,7 +96,7 @@ static char *put_positional(char *to, decimal number, int point)
     }
     if (number.exponent >= 0) {
         memset(to, '0', 24);
-        memset(blc_put_unsigned(to, number.digits), '0', 8);
+        memset(blc_put_unsigned(to, number.digits), '0', 4);
         return to + point;
     }
     char *end = blc_put_unsigned(to + 1, number.digits);

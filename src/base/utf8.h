@@ -2,7 +2,7 @@
 #ifndef BLC_BASE_UTF8_H
 #define BLC_BASE_UTF8_H
 
-#include "base/bytes.h"
+#include "base/scan.h"
 
 /* The length of the well-formed character that starts the `left` bytes at `at` (at least one), or 0. */
 BLC_INLINE size_t blc_utf8_length(const uint8_t *at, size_t left)
@@ -38,6 +38,11 @@ static inline char *blc_put_code_point(char *to, uint32_t code)
         *to++ = (char)(0x80 | (code >> 6 * following & 0x3f));
     return to;
 }
+
+/* Copies whole characters, up to the first ASCII byte that is in `stops`, the first C1 control, or the first
+ * byte that starts no character, and returns their size. It may write BLC_SCAN_BLOCK bytes past them. */
+size_t blc_utf8_copy(char *to, blc_bytes text, const blc_byte_set *stops);
+size_t blc_utf8_copy_portable(char *to, blc_bytes text, const blc_byte_set *stops);
 
 bool blc_is_ascii(blc_bytes bytes);
 bool blc_is_utf8(blc_bytes bytes);

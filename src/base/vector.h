@@ -8,11 +8,11 @@
 #include <immintrin.h>
 #define BLC_VECTOR 1
 /* Marks a function that may be called only where BLC_HAS_AVX2 holds. */
-#define BLC_AVX2 __attribute__((target("avx2,bmi")))
-#define BLC_HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
-/* The same for the instructions of AVX-512 on bytes. */
-#define BLC_AVX512 __attribute__((target("avx512bw,avx512vbmi2")))
-#define BLC_HAS_AVX512 (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2"))
+#define BLC_AVX2 __attribute__((target("avx2,bmi,bmi2")))
+#define BLC_HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+/* The same for AVX-512 as Ice Lake and Zen 4 have it. */
+#define BLC_AVX512 __attribute__((target("avx512bw,avx512vbmi,avx512vbmi2,vpclmulqdq,pclmul,bmi,bmi2")))
+#define BLC_HAS_AVX512 (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("vpclmulqdq"))
 #else
 #define BLC_VECTOR 0
 #endif

@@ -240,11 +240,9 @@ BLC_INLINE blc_status dispatch(blc_decoder *decoder, blc_reading *reading)
 
 BLC_INLINE blc_status decode(blc_decoder *decoder, const blc_raw_event *raw, size_t checksum_size)
 {
-    /* Copying a constant is much quicker than the loop that compilers make to clear this much. */
-    static const blc_event blank;
     const uint8_t *header = raw->bytes.data;
     blc_reading reading;
-    memcpy(&reading.event, &blank, sizeof blank);
+    blc_event_clear(&reading.event);
     reading.event.time.seconds = (uint32_t)blc_load_le(header, 4);
     reading.event.server_id = blc_header_server_id(header);
     reading.event.size = (uint32_t)raw->bytes.size;

@@ -4,6 +4,7 @@
 #ifndef BLC_BINARY_DECODER_H
 #define BLC_BINARY_DECODER_H
 
+#include "base/crc32.h"
 #include "binary/format.h"
 #include "event/event.h"
 
@@ -32,7 +33,9 @@ void blc_decoder_start(blc_decoder *decoder, blc_log *log);
  * Failures have a place. */
 blc_status blc_decoder_take(blc_decoder *decoder, const blc_raw_event *raw);
 
-/* description.c */
-bool blc_checksum_matches(blc_bytes event);
+static inline bool blc_checksum_matches(blc_bytes event)
+{
+    return event.size >= BLC_HEADER_SIZE + BLC_CHECKSUM_SIZE && blc_ends_in_crc32(event);
+}
 
 #endif

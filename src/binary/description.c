@@ -1,20 +1,10 @@
-/* The format description event, and checksums. */
-#include <isa-l/crc.h>
-
+/* The format description event. */
 #include "binary/state.h"
 
 enum { ALGORITHM_NONE, ALGORITHM_CRC32, TRAILER_SIZE = 1 + BLC_CHECKSUM_SIZE };
 
 /* The offset of the post-header size of a type. */
 #define SIZE_OF_TYPE(type) (BLC_HEADER_SIZE + BLC_DESCRIPTION_FIXED_SIZE + (type)-1)
-
-bool blc_checksum_matches(blc_bytes event)
-{
-    if (BLC_UNLIKELY(event.size < BLC_HEADER_SIZE + BLC_CHECKSUM_SIZE))
-        return false;
-    size_t size = event.size - BLC_CHECKSUM_SIZE;
-    return crc32_gzip_refl(0, event.data, size) == blc_load_le(event.data + size, BLC_CHECKSUM_SIZE);
-}
 
 /* The description lists its own size too, so what follows that is the trailer, whatever the version says. */
 static size_t trailer_size(blc_bytes description)

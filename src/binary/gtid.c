@@ -12,11 +12,6 @@ BLC_INLINE blc_status yield_gtid(blc_decoder *decoder, blc_reading *reading, con
     return blc_yield(decoder, reading, BLC_EVENT_GTID);
 }
 
-static bool is_mysql_number(uint64_t number)
-{
-    return number >= 1 && number <= INT64_MAX;
-}
-
 /* Flags (1), UUID (16), number (8); since 5.7 a 2, last committed (8) and sequence number (8); since 8.0 the
  * commit time (7), whose top bit is a flag. */
 blc_status blc_decode_gtid(blc_decoder *decoder, blc_reading *reading)
@@ -27,7 +22,7 @@ blc_status blc_decode_gtid(blc_decoder *decoder, blc_reading *reading)
     blc_cursor_skip(&body, 1);
     blc_bytes uuid = blc_cursor_take(&body, BLC_UUID_SIZE);
     uint64_t number = blc_cursor_le(&body, 8);
-    if (body.overrun || (reading->type == BLC_RAW_GTID && !is_mysql_number(number)))
+    if (body.overrun || (reading->type == BLC_RAW_GTID && !blc_gtid_number_is_valid(number)))
         return blc_fail_event(decoder, "a GTID");
     if (reading->type == BLC_RAW_GTID) {
         id.gtid.kind = BLC_GTID_MYSQL;
@@ -88,7 +83,7 @@ blc_status blc_decode_tagged_gtid(blc_decoder *decoder, blc_reading *reading)
         else
             (void)read_varint(body);
     }
-    if (!sound || body->overrun || !is_mysql_number(id.gtid.number))
+    if (!sound || body->overrun || !blc_gtid_number_is_valid(id.gtid.number))
         return blc_fail_event(decoder, "a GTID");
     return yield_gtid(decoder, reading, &id);
 }
@@ -190,7 +185,8 @@ blc_status blc_decode_previous_gtids(blc_decoder *decoder, blc_reading *reading)
         for (uint64_t i = 0; i < ranges && sound; i++) {
             gtid.number = blc_cursor_le(body, 8);
             uint64_t last = blc_cursor_le(body, 8) - 1;
-            sound = is_mysql_number(gtid.number) && is_mysql_number(last) && gtid.number <= last;
+            sound = blc_gtid_number_is_valid(gtid.number) && blc_gtid_number_is_valid(last) &&
+                    gtid.number <= last;
             if (i == 0) {
                 add_gtid(out, &gtid);
             } else {

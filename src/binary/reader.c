@@ -283,7 +283,7 @@ static blc_status take_magic(reader *r, blc_bytes magic)
 }
 
 /* Takes the magic number or one event. Where that is not all there, it takes nothing. */
-static blc_status take_unit(reader *r, blc_cursor *input, bool last, size_t *wanted)
+BLC_RARE blc_status take_unit(reader *r, blc_cursor *input, bool last, size_t *wanted)
 {
     blc_bytes rest = blc_cursor_rest(input);
     if (r->position == 0 || blc_binary_recognise(rest)) {
@@ -305,12 +305,26 @@ static blc_status take_unit(reader *r, blc_cursor *input, bool last, size_t *wan
 /* Whether the next event is whole, is where it says it is, and has nothing to do with framing. */
 BLC_INLINE bool is_ordinary(const reader *r, const blc_cursor *input)
 {
-    if (input->left < BLC_HEADER_SIZE || r->positions != POSITIONS_CHECKED)
+    if (BLC_UNLIKELY(input->left < BLC_HEADER_SIZE))
         return false;
     uint32_t size = blc_header_size(input->next), end = blc_header_end_position(input->next);
     uint8_t type = input->next[BLC_HEADER_TYPE];
-    return size >= BLC_HEADER_SIZE && size <= input->left && size <= BLC_MAX_EVENT_SIZE &&
-           is_in_place(r, size, end) && type != BLC_RAW_ROTATE && type != BLC_RAW_DESCRIPTION && r->log;
+    return BLC_LIKELY(size >= BLC_HEADER_SIZE && size <= input->left && size <= BLC_MAX_EVENT_SIZE &&
+                      is_in_place(r, size, end) && type != BLC_RAW_ROTATE && type != BLC_RAW_DESCRIPTION);
+}
+
+/* Takes such events for as long as they come. */
+static blc_status take_ordinary(reader *r, blc_cursor *input)
+{
+    enum { LOOK_AHEAD = 1024 };
+    blc_cursor rest = *input;
+    blc_status status;
+    do {
+        __builtin_prefetch(rest.next + (rest.left > LOOK_AHEAD ? LOOK_AHEAD : 0));
+        status = decode(r, blc_cursor_take(&rest, blc_header_size(rest.next)));
+    } while (BLC_LIKELY(status == BLC_OK) && is_ordinary(r, &rest));
+    *input = rest;
+    return status;
 }
 
 static blc_status feed(blc_front *front, blc_bytes bytes, bool last, size_t *used, size_t *wanted)
@@ -320,8 +334,8 @@ static blc_status feed(blc_front *front, blc_bytes bytes, bool last, size_t *use
     blc_status status = BLC_OK;
     for (size_t before = SIZE_MAX; status == BLC_OK && input.left > 0 && input.left < before;) {
         before = input.left;
-        status = BLC_LIKELY(is_ordinary(r, &input))
-                     ? decode(r, blc_cursor_take(&input, blc_header_size(input.next)))
+        status = r->log && r->positions == POSITIONS_CHECKED && is_ordinary(r, &input)
+                     ? take_ordinary(r, &input)
                      : take_unit(r, &input, last, wanted);
     }
     *used = bytes.size - input.left;

@@ -8,9 +8,9 @@
 
 void blc_context_add_insert_id(blc_buffer *context, uint64_t id)
 {
-    BLC_ADD(context, "SET INSERT_ID=");
-    blc_buffer_add_unsigned(context, id);
-    blc_buffer_add_byte(context, '\0');
+    char *to = blc_buffer_reserve(context, sizeof "SET INSERT_ID=" + BLC_NUMBER_SIZE);
+    if (to)
+        blc_buffer_commit(context, BLC_PUT(blc_put_unsigned(BLC_PUT(to, "SET INSERT_ID="), id), "\0"));
 }
 
 void blc_context_add_last_insert_id(blc_buffer *context, uint64_t id)

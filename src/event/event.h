@@ -89,6 +89,14 @@ typedef struct blc_event {
     blc_bytes context;
 } blc_event;
 
+/* In two parts: for more at once, compilers pick an instruction that is slow to start. */
+BLC_INLINE void blc_event_clear(blc_event *event)
+{
+    enum { PART = 64 };
+    memset(event, 0, PART);
+    memset((char *)event + PART, 0, sizeof *event - PART);
+}
+
 static inline blc_place blc_event_place(const blc_event *event)
 {
     return (blc_place){event->log->path, event->line, event->position};

@@ -22,6 +22,12 @@ char *blc_put_gtid(char *to, const blc_gtid *gtid);
 /* The reverse of blc_put_gtid; false for any other text. */
 bool blc_gtid_parse(blc_gtid *gtid, blc_bytes text);
 
+/* Of MySQL. */
+static inline bool blc_gtid_number_is_valid(uint64_t number)
+{
+    return number >= 1 && number <= INT64_MAX;
+}
+
 /* Whether a tag is one that a server accepts. */
 bool blc_gtid_tag_is_valid(blc_bytes tag);
 

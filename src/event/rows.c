@@ -10,7 +10,7 @@ bool blc_table_hides_sizes(const blc_table *table)
     return old_temporal && table->mariadb && table->origin < BLC_NAMES_FROM_DUMP;
 }
 
-static blc_status fail_damaged(const blc_table *table, blc_report *report)
+BLC_RARE blc_status fail_damaged(const blc_table *table, blc_report *report)
 {
     if (blc_table_hides_sizes(table))
         return blc_fail(report, BLC_UNSUPPORTED,
@@ -29,16 +29,14 @@ blc_status blc_fail_value(blc_report *report, const blc_table *table, size_t col
                     table->database, table->name, column + 1);
 }
 
-static struct blc_image_shape read_shape(blc_cursor *cursor, size_t column_count)
+BLC_INLINE struct blc_image_shape read_shape(blc_cursor *cursor, size_t column_count)
 {
     blc_bytes bitmap = blc_cursor_take(cursor, (column_count + 7) / 8);
-    struct blc_image_shape shape = {bitmap.data, 0};
+    struct blc_image_shape shape = {bitmap.data, column_count};
     for (size_t i = 0; i < bitmap.size; i++) {
-        size_t bits = column_count - i * 8;
-        unsigned byte = bitmap.data[i] & (bits < 8 ? (1U << bits) - 1 : 0xff);
-        byte -= byte >> 1 & 0x55;
-        byte = (byte & 0x33) + (byte >> 2 & 0x33);
-        shape.count += (byte + (byte >> 4)) & 15;
+        unsigned absent = (uint8_t)~bitmap.data[i];
+        for (; absent && i * 8 + (size_t)__builtin_ctz(absent) < column_count; absent &= absent - 1)
+            shape.count--;
     }
     return shape;
 }
@@ -67,36 +65,59 @@ blc_status blc_rows_open(blc_rows *rows, const blc_event *event, blc_report *rep
     return rows->cursor.overrun || endless ? fail_damaged(event->table, report) : BLC_OK;
 }
 
-BLC_INLINE blc_cell read_value(blc_cursor *cursor, const blc_column *column)
+/* False at the end of the event. */
+BLC_INLINE bool read_value(blc_cursor *cursor, const blc_column *column, blc_cell *cell)
 {
     uint64_t size = column->fixed_size;
     if (size == 0)
         size = column->prefix_size == 1   ? blc_cursor_u8(cursor)
                : column->prefix_size == 2 ? blc_cursor_u16(cursor)
-               : column->prefix_size == 4 ? blc_cursor_u32(cursor)
-                                          : blc_cursor_le(cursor, 3);
-    blc_bytes bytes = blc_cursor_take(cursor, size);
-    return (blc_cell){bytes.data, (uint32_t)bytes.size, BLC_CELL_VALUE};
+                                          : blc_cursor_le(cursor, column->prefix_size);
+    *cell = (blc_cell){blc_cursor_take(cursor, size).data, (uint32_t)size, BLC_CELL_VALUE};
+    return !cursor->overrun;
+}
+
+/* `full` says that no column is absent. */
+BLC_INLINE bool read_cells(blc_cursor *cursor, const blc_table *table, struct blc_image_shape shape,
+                           bool full, blc_cell *cell)
+{
+    const uint8_t *null_bytes = blc_cursor_take(cursor, (shape.count + 7) / 8).data;
+    if (BLC_UNLIKELY(cursor->overrun))
+        return false;
+    unsigned nulls = 0; /* the bits to come, under a one that marks their end */
+    const blc_column *column = table->columns, *end = column + table->column_count;
+    for (; column < end; column++, cell++) {
+        if (!full && !blc_bit(shape.present, (size_t)(column - table->columns))) {
+            *cell = (blc_cell){.state = BLC_CELL_ABSENT};
+            continue;
+        }
+        if ((nulls >>= 1) <= 1)
+            nulls = *null_bytes++ | 1U << 8;
+        if (nulls & 1)
+            *cell = (blc_cell){.state = BLC_CELL_NULL};
+        else if (BLC_UNLIKELY(!read_value(cursor, column, cell)))
+            return false;
+    }
+    return true;
+}
+
+BLC_RARE void read_sparse_image(blc_rows *rows, struct blc_image_shape shape, blc_cell *cells)
+{
+    (void)read_cells(&rows->cursor, rows->table, shape, false, cells);
 }
 
 BLC_INLINE void read_image(blc_rows *rows, struct blc_image_shape shape, blc_cell *cells)
 {
-    const blc_column *columns = rows->table->columns;
-    size_t count = rows->table->column_count;
-    blc_cursor cursor = rows->cursor;
-    const uint8_t *nulls = blc_cursor_take(&cursor, (shape.count + 7) / 8).data;
-    for (size_t i = 0, seen = 0; i < count && !cursor.overrun; i++) {
-        if (shape.count < count && !blc_bit(shape.present, i))
-            cells[i] = (blc_cell){.state = BLC_CELL_ABSENT};
-        else if (blc_bit(nulls, seen++))
-            cells[i] = (blc_cell){.state = BLC_CELL_NULL};
-        else
-            cells[i] = read_value(&cursor, &columns[i]);
+    if (BLC_UNLIKELY(!rows->full || rows->cursor.overrun)) {
+        read_sparse_image(rows, shape, cells);
+        return;
     }
+    blc_cursor cursor = {rows->cursor.next, rows->cursor.left, false};
+    (void)read_cells(&cursor, rows->table, shape, true, cells);
     rows->cursor = cursor;
 }
 
-static void read_partial_image(blc_rows *rows)
+BLC_RARE void read_partial_image(blc_rows *rows)
 {
     const blc_table *table = rows->table;
     size_t json_count = 0;
@@ -104,7 +125,7 @@ static void read_partial_image(blc_rows *rows)
         json_count += table->columns[i].type == BLC_COLUMN_JSON;
     bool has_diffs = blc_cursor_packed(&rows->cursor) & 1;
     const uint8_t *diffs = blc_cursor_take(&rows->cursor, has_diffs ? (json_count + 7) / 8 : 0).data;
-    read_image(rows, rows->shapes[1], rows->after);
+    read_sparse_image(rows, rows->shapes[1], rows->after);
     for (size_t i = 0, seen = 0; has_diffs && !rows->cursor.overrun && i < table->column_count; i++)
         if (table->columns[i].type == BLC_COLUMN_JSON && blc_bit(diffs, seen++) &&
             rows->after[i].state == BLC_CELL_VALUE)

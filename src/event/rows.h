@@ -28,7 +28,7 @@ static inline blc_bytes blc_cell_bytes(blc_cell cell)
     return (blc_bytes){cell.data, cell.size};
 }
 
-static inline bool blc_cells_equal(blc_cell a, blc_cell b)
+BLC_INLINE bool blc_cells_equal(blc_cell a, blc_cell b)
 {
     return a.state == b.state && blc_bytes_equal(blc_cell_bytes(a), blc_cell_bytes(b));
 }

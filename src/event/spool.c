@@ -43,7 +43,8 @@ blc_status blc_spool_spill(blc_spool *spool, blc_report *report)
 void blc_spool_clear(blc_spool *spool)
 {
     blc_buffer_reset(&spool->newest.records, KEPT_MEMORY);
-    blc_pins_clear(&spool->newest.pins);
+    if (spool->newest.pins.count > BLC_RECENT_PINS) /* a few stay, since the next events will want the same */
+        blc_pins_clear(&spool->newest.pins);
     if (BLC_UNLIKELY(spool->fd != 0)) {
         (void)close(spool->fd);
         spool->fd = 0;
@@ -100,6 +101,18 @@ blc_status blc_spool_turn_page(blc_spool_reader *reader, blc_event **event, blc_
     reader->offset = 0;
     *event = blc_records_next(reader->page, &reader->offset);
     return BLC_OK;
+}
+
+blc_status blc_spool_each_in_file(blc_spool *spool, blc_status (*visit)(void *context, blc_event *event),
+                                  void *context, blc_report *report)
+{
+    blc_spool_reader reader = blc_spool_read(spool);
+    blc_status status = BLC_OK;
+    while (status == BLC_OK && reader.file_offset < spool->file_size)
+        if ((status = load_page(&reader, false, report)) == BLC_OK)
+            status = blc_records_each(reader.page, visit, context, report);
+    blc_spool_reader_free(&reader);
+    return status == BLC_OK ? blc_records_each(&spool->newest.records, visit, context, report) : status;
 }
 
 blc_spool_reader blc_spool_read_backwards(blc_spool *spool)

@@ -64,22 +64,17 @@ blc_status blc_spool_previous(blc_spool_reader *reader, blc_event **event, blc_r
 
 void blc_spool_reader_free(blc_spool_reader *reader);
 
+/* blc_spool_each, for a spool that has spilled. */
+blc_status blc_spool_each_in_file(blc_spool *spool, blc_status (*visit)(void *context, blc_event *event),
+                                  void *context, blc_report *report);
+
 /* Calls `visit` with each event in order, until one call fails. */
 BLC_INLINE blc_status blc_spool_each(blc_spool *spool, blc_status (*visit)(void *context, blc_event *event),
                                      void *context, blc_report *report)
 {
-    blc_spool_reader reader = blc_spool_read(spool);
-    blc_event *event;
-    blc_status status;
-    while ((status = blc_spool_next(&reader, &event, report)) == BLC_OK && event) {
-        if (BLC_UNLIKELY((status = visit(context, event)) != BLC_OK)) {
-            status = blc_locate(report, status, blc_event_place(event));
-            break;
-        }
-    }
-    if (spool->file_size)
-        blc_spool_reader_free(&reader);
-    return status;
+    return BLC_UNLIKELY(spool->file_size > 0)
+               ? blc_spool_each_in_file(spool, visit, context, report)
+               : blc_records_each(&spool->newest.records, visit, context, report);
 }
 
 #endif

@@ -94,7 +94,7 @@ static blc_status deliver(blc_grouper *self)
 }
 
 /* Gives up the open transaction, which `cause` keeps from ending. */
-static blc_status abandon(blc_grouper *self, blc_place place, const char *cause)
+BLC_RARE blc_status abandon(blc_grouper *self, blc_place place, const char *cause)
 {
     const blc_transaction_info *info = &self->current.info;
     blc_status status =
@@ -106,7 +106,7 @@ static blc_status abandon(blc_grouper *self, blc_place place, const char *cause)
 }
 
 /* Ends whatever is open, because `event` starts a transaction. */
-static blc_status make_way(blc_grouper *self, const blc_event *event)
+BLC_INLINE blc_status make_way(blc_grouper *self, const blc_event *event)
 {
     self->at_log_start = false;
     if (BLC_LIKELY(self->phase == BETWEEN))
@@ -118,7 +118,7 @@ static blc_status make_way(blc_grouper *self, const blc_event *event)
 }
 
 /* A replica that loses its source inside a transaction is sent all of it again. */
-static bool is_sent_again(const blc_grouper *self, const blc_event *event)
+BLC_RARE bool is_sent_again(const blc_grouper *self, const blc_event *event)
 {
     blc_gtid_event id;
     char open[BLC_GTID_TEXT_SIZE + 1], next[BLC_GTID_TEXT_SIZE + 1];
@@ -141,7 +141,7 @@ static blc_status take_gtid(blc_grouper *self, const blc_event *event)
     return blc_catalog_follow(self->catalog, event);
 }
 
-static blc_status begin(blc_grouper *self, const blc_event *event)
+BLC_INLINE blc_status begin(blc_grouper *self, const blc_event *event)
 {
     BLC_TRY(make_way(self, event));
     count(self, event);
@@ -156,7 +156,7 @@ static blc_status begin(blc_grouper *self, const blc_event *event)
     return BLC_OK;
 }
 
-static blc_status end_unopened(blc_grouper *self, const blc_event *event)
+BLC_RARE blc_status end_unopened(blc_grouper *self, const blc_event *event)
 {
     bool cut = self->phase == HEADLESS || (self->at_log_start && event->log->version >= ALWAYS_ENCLOSES &&
                                            event->kind == BLC_EVENT_COMMIT);
@@ -182,7 +182,7 @@ static blc_status end(blc_grouper *self, const blc_event *event)
     return deliver(self);
 }
 
-static blc_status prepare_branch(blc_grouper *self, const blc_event *event)
+BLC_RARE blc_status prepare_branch(blc_grouper *self, const blc_event *event)
 {
     if (self->phase != ENCLOSED)
         return end_unopened(self, event);
@@ -201,7 +201,7 @@ static blc_status find_statement(void *found, blc_event *event)
     return BLC_OK;
 }
 
-static blc_status decide_branch(blc_grouper *self, const blc_event *event)
+BLC_RARE blc_status decide_branch(blc_grouper *self, const blc_event *event)
 {
     if (self->phase == ENCLOSED) /* in one phase */
         return end(self, event);
@@ -256,7 +256,7 @@ static bool may_depend_on_zone(const blc_event *rows)
     return false;
 }
 
-static blc_status take_rows(blc_grouper *self, blc_event *event)
+BLC_INLINE blc_status take_rows(blc_grouper *self, blc_event *event)
 {
     BLC_TRY(blc_catalog_bind(self->catalog, event));
     count(self, event);
@@ -274,7 +274,7 @@ static blc_status take_rows(blc_grouper *self, blc_event *event)
     return event->flags & BLC_ENDS_STATEMENT ? deliver(self) : BLC_OK;
 }
 
-static blc_status take_definition(blc_grouper *self, const blc_event *event)
+BLC_RARE blc_status take_definition(blc_grouper *self, const blc_event *event)
 {
     if (self->phase == HEADLESS)
         BLC_TRY(deliver(self));
@@ -290,37 +290,41 @@ static blc_status take_definition(blc_grouper *self, const blc_event *event)
     return BLC_OK;
 }
 
-static blc_status take_statement(blc_grouper *self, const blc_event *event)
+BLC_INLINE blc_status take_statement(blc_grouper *self, const blc_event *event)
 {
     blc_statement_kind kind = event->statement;
-    if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_XA_START)
-        return begin(self, event);
-    if (kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK)
-        return end(self, event);
-    if (kind == BLC_SQL_XA_PREPARE)
-        return prepare_branch(self, event);
-    if (kind == BLC_SQL_XA_COMMIT || kind == BLC_SQL_XA_ROLLBACK)
-        return decide_branch(self, event);
+    if (blc_statement_is_control(kind)) {
+        if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_XA_START)
+            return begin(self, event);
+        if (kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK)
+            return end(self, event);
+        if (kind == BLC_SQL_XA_PREPARE)
+            return prepare_branch(self, event);
+        if (kind == BLC_SQL_XA_COMMIT || kind == BLC_SQL_XA_ROLLBACK)
+            return decide_branch(self, event);
+        if (kind == BLC_SQL_XA_END)
+            blc_branch_name(&self->xid, event);
+        self->has_rollback_to |= kind == BLC_SQL_ROLLBACK_TO;
+    }
 
-    if (blc_statement_changes_data(kind) || blc_statement_is_control(kind)) {
+    if (BLC_LIKELY(blc_statement_changes_data(kind) || blc_statement_is_control(kind))) {
         count(self, event);
-        if (self->phase != ENCLOSED && may_be_headless(self, event))
+        if (BLC_UNLIKELY(self->phase != ENCLOSED) && may_be_headless(self, event))
             self->phase = HEADLESS;
     } else {
         BLC_TRY(take_definition(self, event));
     }
-    self->has_rollback_to |= kind == BLC_SQL_ROLLBACK_TO;
-    self->current.info.doubtful |= (event->flags & (BLC_FAILED | BLC_CUT_VARIABLE | BLC_GARBLED)) != 0;
-    if (kind == BLC_SQL_XA_END)
-        blc_branch_name(&self->xid, event);
-    else if (kind != BLC_SQL_NOTHING)
+    if (BLC_UNLIKELY(event->flags & (BLC_FAILED | BLC_CUT_VARIABLE | BLC_GARBLED)))
+        self->current.info.doubtful = true;
+    if (kind != BLC_SQL_XA_END && kind != BLC_SQL_NOTHING)
         BLC_TRY(blc_spool_add(&self->current.events, event, self->report));
     return self->phase == ANNOUNCED ? deliver(self) : BLC_OK;
 }
 
 /* Gives the statement the session that its text is written for, which may not be the logged one. */
-static blc_status take_create_table(blc_grouper *self, blc_event event)
+BLC_RARE blc_status take_create_table(blc_grouper *self, const blc_event *original)
 {
+    blc_event event = *original;
     blc_dialect logged = event.session->dialect;
     blc_dialect real = blc_create_table_dialect(event.data, event.flags & BLC_SERVER_WRITTEN, logged);
     /* A server spells out every TIMESTAMP default, and MySQL 5.7 does not log that no more may be implied. */
@@ -367,7 +371,7 @@ static blc_status close_log(blc_grouper *self, blc_log *log, blc_place place, bl
     return blc_tolerate(self->report, BLC_ALLOW_TRUNCATED, place, "%.*s%s", (int)cut.size, cut.data, open);
 }
 
-static blc_status take_mark(blc_grouper *self, const blc_event *event)
+BLC_RARE blc_status take_mark(blc_grouper *self, const blc_event *event)
 {
     /* A replica may start a new relay log inside a transaction. */
     bool may_go_on = event->log->relay && self->phase != BETWEEN;
@@ -388,7 +392,7 @@ static blc_status take_by_kind(blc_grouper *self, blc_event *event)
     case BLC_EVENT_ROWS:
         return take_rows(self, event);
     case BLC_EVENT_STATEMENT:
-        return BLC_UNLIKELY(event->statement == BLC_SQL_CREATE_TABLE) ? take_create_table(self, *event)
+        return BLC_UNLIKELY(event->statement == BLC_SQL_CREATE_TABLE) ? take_create_table(self, event)
                                                                       : take_statement(self, event);
     case BLC_EVENT_ORIGINAL:
     case BLC_EVENT_LOAD_BLOCK:

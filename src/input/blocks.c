@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/idle.h"
+
 enum {
     BLOCK_SIZE = 256 << 10, /* stays in a core's own cache */
     RING_SIZE = 8,
@@ -58,12 +60,14 @@ static blc_status fill(blc_blocks *blocks, size_t slot, blc_block *block)
 static void *read_ahead(void *context)
 {
     blc_blocks *blocks = context;
+    unsigned naps = 0;
     pthread_mutex_lock(&blocks->lock);
     for (bool ended = false; !ended && !blocks->cancelled;) {
         if (blocks->filled - blocks->taken == RING_SIZE - 1) {
-            pthread_cond_wait(&blocks->changed, &blocks->lock);
+            blc_idle(&blocks->changed, &blocks->lock, &naps);
             continue;
         }
+        naps = 0;
         size_t slot = blocks->filled % RING_SIZE;
         pthread_mutex_unlock(&blocks->lock);
         blc_status status = fill(blocks, slot, &blocks->ring[slot]);

@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/idle.h"
+
 enum {
     MAX_THREADS = 12, /* one reading thread cannot keep more busy */
     BYTES_FOR_A_THREAD = 1 << 20,
@@ -97,11 +99,13 @@ static void *work(void *argument)
     worker *self = argument;
     blc_workers *team = self->team;
     pthread_mutex_lock(&team->lock);
-    while (!team->closing) {
-        if (team->claimed < team->submitted)
+    for (unsigned naps = 0; !team->closing;) {
+        if (team->claimed < team->submitted) {
             render_next(self);
-        else
-            pthread_cond_wait(&team->work_waits, &team->lock);
+            naps = 0;
+        } else {
+            blc_idle(&team->work_waits, &team->lock, &naps);
+        }
     }
     pthread_mutex_unlock(&team->lock);
     return NULL;

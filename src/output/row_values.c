@@ -52,7 +52,7 @@ BLC_INLINE blc_status end_clause(blc_row_writer *writer, const char *to)
     return BLC_OK;
 }
 
-static char *fail_unspelt(blc_row_writer *writer, size_t index)
+BLC_RARE char *fail_unspelt(blc_row_writer *writer, size_t index)
 {
     writer->unspelt = true;
     blc_fail(writer->report, BLC_REFUSED, "column %s of %s.%s holds a value that no SQL spells exactly",
@@ -84,10 +84,11 @@ BLC_INLINE char *close_quote(char *to)
 
 static char *put_labels(blc_row_writer *writer, char *to, const blc_column *column, uint64_t number)
 {
+    if (column->type == BLC_COLUMN_ENUM) /* only a number reaches the invalid value, 0 */
+        return number - 1 < column->label_count ? blc_put_text_literal(to, column->labels[number - 1])
+                                                : blc_put_unsigned(to, number);
     writer->converted.size = 0;
-    /* Only a number reaches an ENUM's invalid value. */
-    if ((number == 0 && column->type == BLC_COLUMN_ENUM) ||
-        !blc_add_labels(&writer->converted, column, number))
+    if (!blc_add_labels(&writer->converted, column, number))
         return blc_put_unsigned(to, number);
     if (blc_buffer_status(&writer->converted, writer->report) != BLC_OK)
         return NULL;
@@ -151,10 +152,10 @@ static char *put_real(blc_row_writer *writer, char *to, size_t index, double val
     return isfinite(value) ? blc_put_sql_double(to, value) : fail_unspelt(writer, index);
 }
 
-BLC_INLINE char *put_value(blc_row_writer *writer, char *to, size_t index, blc_cell cell)
+BLC_INLINE char *put_value(blc_row_writer *writer, char *to, size_t index, blc_spelling spelling,
+                           blc_cell cell)
 {
     const blc_column *column = &writer->table->columns[index];
-    blc_spelling spelling = writer->plan->columns[index].spelling;
     if (cell.state == BLC_CELL_NULL)
         return BLC_PUT(to, "NULL");
     switch (spelling) {
@@ -196,7 +197,7 @@ BLC_INLINE char *put_value(blc_row_writer *writer, char *to, size_t index, blc_c
 /* One copy of put_value serves the clauses that are not a loop over every column. */
 static char *put_one_value(blc_row_writer *writer, char *to, size_t index, blc_cell cell)
 {
-    return put_value(writer, to, index, cell);
+    return put_value(writer, to, index, writer->plan->columns[index].spelling, cell);
 }
 
 blc_status blc_add_value(blc_row_writer *writer, const blc_cell *image, size_t index)
@@ -213,7 +214,7 @@ blc_status blc_add_tuple(blc_row_writer *writer, const blc_cell *image)
         if (columns[i].assignable && image[i].state != BLC_CELL_ABSENT) {
             *to++ = separator;
             separator = ',';
-            to = put_value(writer, to, i, image[i]);
+            to = put_value(writer, to, i, columns[i].spelling, image[i]);
         }
     }
     return end_clause(writer, !to ? NULL : separator == '(' ? BLC_PUT(to, "()") : BLC_PUT(to, ")"));
@@ -257,7 +258,7 @@ static char *put_sign_of_zero(char *to, blc_bytes name, double zero)
     return signbit(zero) ? BLC_PUT(to, ",-1)<0") : BLC_PUT(to, ",-1)>0");
 }
 
-static char *put_real_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
+BLC_RARE char *put_real_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
 {
     const blc_column_plan *plan = &writer->plan->columns[index];
     bool single = plan->spelling == BLC_SPELL_FLOAT;

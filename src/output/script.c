@@ -31,7 +31,8 @@ typedef struct script {
     blc_buffer text; /* output that is not in a batch yet */
     unsigned text_marks;
     size_t text_start; /* where in it the current transaction starts */
-    blc_buffer sql;    /* a statement that had to change */
+    blc_stamp stamp;
+    blc_buffer sql; /* a statement that had to change */
 
     /* The replaying session. */
     bool noted_lost_session;
@@ -55,7 +56,7 @@ typedef struct script {
     blc_row_writer trial;
 } script;
 
-static blc_status add_event(script *self, const blc_event *event, unsigned marks)
+BLC_INLINE blc_status add_event(script *self, const blc_event *event, unsigned marks)
 {
     blc_event *added = blc_pipeline_add(&self->pipeline, event);
     if (!added)
@@ -116,7 +117,7 @@ static void forget_session(script *self)
     self->row_settings = NO_ROW_SETTINGS;
 }
 
-static void add_begin(script *self)
+BLC_INLINE void add_begin(script *self)
 {
     bool may_be_oracle = blc_settings_have(&self->settings, BLC_SET_SQL_MODE)
                              ? self->settings.values[BLC_SET_SQL_MODE] & BLC_MODE_ORACLE
@@ -124,7 +125,7 @@ static void add_begin(script *self)
     blc_add_begin(&self->text, self->style, may_be_oracle);
 }
 
-static void set_gtid(script *self)
+BLC_RARE void set_gtid(script *self)
 {
     const blc_gtid *gtid = &self->info->id.gtid;
     char text[BLC_GTID_TEXT_SIZE + 1];
@@ -144,7 +145,7 @@ static bool goes_as_binlog(const script *self, const blc_table_plan *plan, const
     return plan->obstacles[rows->operation] || self->all_binlog;
 }
 
-static blc_status plan_rows(script *self, const blc_event *event)
+BLC_INLINE blc_status plan_rows(script *self, const blc_event *event)
 {
     blc_table_plan *plan = blc_table_records_plan(self->tables, event->table);
     if (!plan)
@@ -305,17 +306,10 @@ static blc_status check_names(script *self, const blc_event *event)
 #define IS_ODD_IN_NAME(c) ((c) >= 0x80 || (c) == '\n')
 static const blc_byte_set odd_in_name = BLC_BYTE_SET(IS_ODD_IN_NAME);
 
-static blc_status plan_statement(script *self, const blc_event *logged)
+/* One that may need other settings, or more than its text. */
+BLC_RARE blc_status plan_unusual_statement(script *self, const blc_event *logged, bool plain)
 {
     blc_statement_kind kind = logged->statement;
-    bool plain = kind < BLC_SQL_LOAD || kind >= BLC_SQL_SAVEPOINT;
-    if (BLC_LIKELY(
-            plain && logged->session == self->session &&
-            (logged->context.size == 0 || blc_scan(logged->context, &odd_in_name) == logged->context.size) &&
-            (!self->has_temporary_tables ||
-             thread_for(logged) == self->settings.values[BLC_SET_PSEUDO_THREAD_ID])))
-        return add_change(self, logged, 0);
-
     blc_event event = *logged;
     BLC_TRY(check_names(self, logged));
     self->has_temporary_tables |= kind == BLC_SQL_DEFINE && creates_temporary_table(logged);
@@ -337,7 +331,17 @@ static blc_status plan_statement(script *self, const blc_event *logged)
     return add_change(self, &event, plain ? 0 : BLC_MARK_SEND);
 }
 
-static blc_status plan_event(void *context, blc_event *event)
+BLC_INLINE blc_status plan_statement(script *self, const blc_event *event)
+{
+    bool plain = event->statement < BLC_SQL_LOAD || event->statement >= BLC_SQL_SAVEPOINT;
+    bool usual =
+        plain && event->session == self->session &&
+        (event->context.size == 0 || blc_scan(event->context, &odd_in_name) == event->context.size) &&
+        (!self->has_temporary_tables || thread_for(event) == self->settings.values[BLC_SET_PSEUDO_THREAD_ID]);
+    return BLC_LIKELY(usual) ? add_change(self, event, 0) : plan_unusual_statement(self, event, plain);
+}
+
+BLC_INLINE blc_status plan_event(void *context, blc_event *event)
 {
     script *self = context;
     if (event->kind == BLC_EVENT_ROWS)
@@ -349,7 +353,7 @@ static blc_status plan_event(void *context, blc_event *event)
     return self->options->annotate && !self->after_atomic_create ? add_change(self, event, 0) : BLC_OK;
 }
 
-static blc_status inspect_binlog_rows(script *self, const blc_event *event, const blc_table_plan *plan)
+BLC_RARE blc_status inspect_binlog_rows(script *self, const blc_event *event, const blc_table_plan *plan)
 {
     const blc_table *table = event->table;
     const char *why = plan->obstacles[event->operation] ? plan->obstacles[event->operation]
@@ -367,7 +371,7 @@ static blc_status inspect_binlog_rows(script *self, const blc_event *event, cons
                    : BLC_OK;
 }
 
-static void inspect_statement(script *self, const blc_event *event)
+BLC_INLINE void inspect_statement(script *self, const blc_event *event)
 {
     const blc_settings *settings = &event->session->settings;
     if (blc_settings_have(settings, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP) && !event->log->mariadb)
@@ -378,7 +382,7 @@ static void inspect_statement(script *self, const blc_event *event)
 }
 
 /* Before anything of a transaction is written: refuses what cannot be, and finds whether it needs BINLOG. */
-static blc_status inspect_event(void *context, blc_event *event)
+BLC_INLINE blc_status inspect_event(void *context, blc_event *event)
 {
     script *self = context;
     if (event->kind == BLC_EVENT_STATEMENT)
@@ -471,7 +475,7 @@ static void close_transaction(script *self, bool enclosed, bool merges, bool kee
     }
     if (enclosed) {
         if (info->has_end_time && !self->after_atomic_create)
-            blc_add_timestamp(&self->text, self->style, info->end);
+            blc_add_timestamp(&self->text, self->style, &self->stamp, info->end);
         if (info->rolled_back)
             BLC_ADD(&self->text, "ROLLBACK");
         else
@@ -514,7 +518,7 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     BLC_TRY(open_transaction(self, merges, keeps_gtid));
     if (enclosed && self->merged == 0 && !(info->defines && starts_with_create(transaction))) {
         if (info->has_begin_time && !merges)
-            blc_add_timestamp(&self->text, self->style, info->begin);
+            blc_add_timestamp(&self->text, self->style, &self->stamp, info->begin);
         add_begin(self);
     }
     BLC_TRY(blc_spool_each(&transaction->events, plan_event, self, self->report));

@@ -12,6 +12,7 @@ typedef struct rendering {
     blc_report *report;
     unsigned marks; /* of the current transaction */
     size_t start;   /* of its output */
+    blc_stamp stamp;
 } rendering;
 
 /* Puts the format description before the current transaction, which has turned out to need it. */
@@ -59,7 +60,8 @@ static blc_status render_event(rendering *self, const blc_event *event)
     if (event->kind == BLC_EVENT_ROWS)
         return render_rows(self, event);
     if (event->kind == BLC_EVENT_STATEMENT)
-        return blc_add_statement(out, self->style, event, event->marks & BLC_MARK_SEND, self->report);
+        return blc_add_statement(out, self->style, &self->stamp, event, event->marks & BLC_MARK_SEND,
+                                 self->report);
     if (event->kind == BLC_EVENT_ORIGINAL) {
         blc_annotate_original(out, self->style, event->data);
         return BLC_OK;
@@ -85,7 +87,11 @@ static void end_after_failure(rendering *self, size_t event_start)
 
 static blc_status render(const blc_options *options, void *scratch, blc_batch *batch, blc_report *report)
 {
-    rendering self = {options, blc_style_of(options), scratch, batch, report, 0, 0};
+    rendering self = {.options = options,
+                      .style = blc_style_of(options),
+                      .writer = scratch,
+                      .batch = batch,
+                      .report = report};
     size_t offset = 0;
     for (const blc_event *event; (event = blc_records_next(&batch->events.records, &offset)) != NULL;) {
         size_t event_start = batch->out.size;

@@ -17,16 +17,15 @@ static const blc_byte_set changed_by_client = BLC_BYTE_SET(CHANGED_BY_CLIENT);
 
 #define END_LINE BLC_LITERAL("\n;\n")
 
-void blc_add_timestamp(blc_buffer *out, blc_style style, blc_timestamp time)
+void blc_stamp_set(blc_stamp *stamp, blc_style style, blc_timestamp time)
 {
-    char *to = blc_buffer_reserve(out, sizeof "SET OSP_TIMESTAMP " + (size_t)2 * BLC_NUMBER_SIZE);
-    if (!to)
-        return;
-    to = style == BLC_STYLE_OSP ? BLC_PUT(to, "SET OSP_TIMESTAMP ") : BLC_PUT(to, "SET TIMESTAMP=");
+    char *to = style == BLC_STYLE_OSP ? BLC_PUT(stamp->text, "SET OSP_TIMESTAMP ")
+                                      : BLC_PUT(stamp->text, "SET TIMESTAMP=");
     to = blc_put_unsigned(to, time.seconds);
     if (time.digits > 0)
         to = blc_put_padded(BLC_PUT(to, "."), time.fraction, time.digits);
-    blc_buffer_commit(out, blc_put_end(to, style));
+    stamp->size = (size_t)(blc_put_end(to, style) - stamp->text);
+    stamp->time = time;
 }
 
 void blc_add_context(blc_buffer *out, blc_style style, blc_bytes context)
@@ -228,8 +227,8 @@ static blc_status rewrite_piece(rewriter *self, blc_token token)
     return BLC_OK;
 }
 
-static blc_status rewrite(blc_buffer *out, blc_style style, const blc_event *statement, bool send,
-                          blc_report *report)
+BLC_RARE blc_status rewrite(blc_buffer *out, blc_style style, const blc_event *statement, bool send,
+                            blc_report *report)
 {
     rewriter self = {.out = out,
                      .style = style,
@@ -254,12 +253,13 @@ static blc_status rewrite(blc_buffer *out, blc_style style, const blc_event *sta
     return BLC_OK;
 }
 
-blc_status blc_add_statement(blc_buffer *out, blc_style style, const blc_event *statement, bool send,
-                             blc_report *report)
+blc_status blc_add_statement(blc_buffer *out, blc_style style, blc_stamp *stamp, const blc_event *statement,
+                             bool send, blc_report *report)
 {
-    blc_add_context(out, style, statement->context);
+    if (statement->context.size > 0)
+        blc_add_context(out, style, statement->context);
     if (statement->flags & BLC_HAS_TIMESTAMP)
-        blc_add_timestamp(out, style, statement->time);
+        blc_add_timestamp(out, style, stamp, statement->time);
 
     blc_bytes sql = statement->data;
     char *to = blc_buffer_reserve(out, sql.size + sizeof "\n;\n");

@@ -6,15 +6,31 @@
 #include "output/style.h"
 
 /* SET TIMESTAMP, or its OSP command. */
-void blc_add_timestamp(blc_buffer *out, blc_style style, blc_timestamp time);
+/* The latest SET TIMESTAMP of one script, which the next is likely to repeat. All zero is ready. */
+typedef struct blc_stamp {
+    blc_timestamp time;
+    size_t size;
+    char text[BLC_BUFFER_SLACK];
+} blc_stamp;
+
+void blc_stamp_set(blc_stamp *stamp, blc_style style, blc_timestamp time);
+
+BLC_INLINE void blc_add_timestamp(blc_buffer *out, blc_style style, blc_stamp *stamp, blc_timestamp time)
+{
+    if (stamp->size == 0 || memcmp(&stamp->time, &time, sizeof time) != 0)
+        blc_stamp_set(stamp, style, time);
+    char *to = blc_buffer_reserve(out, stamp->size);
+    if (to)
+        blc_buffer_commit(out, (char *)memcpy(to, stamp->text, sizeof stamp->text) + stamp->size);
+}
 
 /* The SET statements of a statement's context. */
 void blc_add_context(blc_buffer *out, blc_style style, blc_bytes context);
 
 /* The statement with its context, its timestamp and its end; with `send`, the client sends it at once.
  * BLC_REFUSED if the script format cannot hold it. */
-blc_status blc_add_statement(blc_buffer *out, blc_style style, const blc_event *statement, bool send,
-                             blc_report *report);
+blc_status blc_add_statement(blc_buffer *out, blc_style style, blc_stamp *stamp, const blc_event *statement,
+                             bool send, blc_report *report);
 
 /* MySQL logs the head of a view's definition in UTF-8, and its query in the client's character set. If that
  * sets the two apart, this gives the query. */

@@ -49,9 +49,12 @@ static inline void blc_add_flush(blc_buffer *out, blc_style style)
 #define BLC_ADD_STATEMENT(out, style, literal) (BLC_ADD(out, literal), blc_add_end(out, style))
 
 /* In MariaDB's Oracle mode BEGIN opens a block. */
-static inline void blc_add_begin(blc_buffer *out, blc_style style, bool may_be_oracle)
+BLC_INLINE void blc_add_begin(blc_buffer *out, blc_style style, bool may_be_oracle)
 {
-    blc_buffer_add(out, may_be_oracle ? BLC_LITERAL("START TRANSACTION") : BLC_LITERAL("BEGIN"));
+    if (may_be_oracle)
+        BLC_ADD(out, "START TRANSACTION");
+    else
+        BLC_ADD(out, "BEGIN");
     blc_add_end(out, style);
 }
 

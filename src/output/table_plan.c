@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "event/rows.h"
 #include "output/statement.h"
+#include "sql/literal.h"
 #include "sql/transcode.h"
 #include "value/scalar.h"
 
@@ -34,6 +35,14 @@ static bool labels_are_distinct(const blc_column *column)
                 return false;
     }
     return true;
+}
+
+static size_t longest_label(const blc_column *column)
+{
+    size_t longest = 0;
+    for (size_t i = 0; i < column->label_count; i++)
+        longest = column->labels[i].size > longest ? column->labels[i].size : longest;
+    return longest;
 }
 
 static blc_spelling spelling_of_string(const blc_charset *charset)
@@ -150,6 +159,8 @@ static bool plan_columns(blc_table_plan *plan, const blc_table *table, blc_buffe
         plan->columns[i] =
             (blc_column_plan){keep(plan, text), spelling_of(column), blc_column_is_assignable(column), false};
         plan->row_room += 2 * plan->columns[i].name.size + CLAUSE_ROOM + BLC_SCALAR_SIZE;
+        if (plan->columns[i].spelling == BLC_SPELL_LABELS)
+            plan->row_room += blc_literal_room(longest_label(column));
     }
     for (size_t i = 0; i < table->key_count; i++)
         plan->columns[table->key[i]].in_key = true;

@@ -97,7 +97,7 @@ static inline blc_token blc_ddl_peek(const blc_ddl *ddl)
 /* Words are given in capitals. */
 BLC_INLINE bool blc_ddl_at(const blc_ddl *ddl, const char *word)
 {
-    return ddl->token.text.size == strlen(word) && blc_token_is(ddl->token, word);
+    return blc_token_is(ddl->token, word);
 }
 
 BLC_INLINE bool blc_ddl_accept(blc_ddl *ddl, const char *word)

@@ -37,15 +37,14 @@ typedef struct scanner {
 #define IS_ANY(token, ...) is_any(token, WORDS(__VA_ARGS__), BLC_COUNT(WORDS(__VA_ARGS__)))
 #define ACCEPT_ANY(scan, ...) (IS_ANY((scan)->next, __VA_ARGS__) && (take(scan), true))
 
-/* Unrolled, it compares the length and the first letter with constants. */
+/* Unrolled, it compares with constants. */
 BLC_INLINE bool is_any(blc_token token, const char *const *words, size_t count)
 {
     if (token.kind != BLC_TOKEN_WORD)
         return false;
 #pragma GCC unroll 32
     for (size_t i = 0; i < count; i++)
-        if (token.text.size == strlen(words[i]) && (token.text.data[0] & ~0x20) == words[i][0] &&
-            blc_token_is(token, words[i]))
+        if (blc_token_is(token, words[i]))
             return true;
     return false;
 }

@@ -18,7 +18,7 @@ static void pack_settings(blc_buffer *out, const blc_settings *settings)
 
 static blc_session *unpack_session(blc_bytes packed)
 {
-    blc_cursor cursor = blc_cursor_over(packed);
+    blc_cursor cursor = {packed.data, packed.size, false};
     blc_settings settings = {.known = (uint32_t)blc_cursor_packed(&cursor)};
     char *const texts[] = {settings.database, settings.time_zone, settings.character_set_collations};
     settings.bare_database = blc_cursor_u8(&cursor);

@@ -1,7 +1,7 @@
 #include "sql/literal.h"
 
+#include "base/cursor.h"
 #include "base/encoding.h"
-#include "base/scan.h"
 #include "base/utf8.h"
 
 enum { LONGEST_HEX = 8 << 20 };
@@ -12,43 +12,30 @@ static const char escapes[128] = {
     ['\r'] = 'r', [0x1a] = 'Z', ['\''] = '\'', ['\\'] = '\\',
 };
 
-#define IS_NOT_PLAIN(c) ((c) < 0x20 || (c) >= 0x7f || (c) == '\'' || (c) == '\\')
+#define IS_NOT_PLAIN(c) ((c) < 0x20 || (c) == 0x7f || (c) == '\'' || (c) == '\\')
 #define NEEDS_ESCAPE(c)                                                                                      \
     ((c) == '\0' || (c) == '\n' || (c) == '\r' || (c) == 0x1a || (c) == '\'' || (c) == '\\')
 
 static const blc_byte_set not_plain = BLC_BYTE_SET(IS_NOT_PLAIN), needing_escape = BLC_BYTE_SET(NEEDS_ESCAPE);
 
-/* Copies bytes up to the first in `stops`, and deals with that one. NULL if no literal can hold it. */
-BLC_INLINE char *put_quoted(char *to, blc_bytes text, const blc_byte_set *stops)
+/* NULL at a byte that has no escape. With `any_bytes`, only those that the client would change are escaped.
+ */
+BLC_INLINE char *put_quoted(char *to, blc_bytes text, bool any_bytes)
 {
     *to++ = '\'';
-    for (size_t at = 0; at < text.size;) {
-        size_t plain = blc_scan_copy(to, (blc_bytes){text.data + at, text.size - at}, stops);
+    for (blc_cursor cursor = blc_cursor_over(text);;) {
+        size_t plain = any_bytes ? blc_scan_copy(to, blc_cursor_rest(&cursor), &needing_escape)
+                                 : blc_utf8_copy(to, blc_cursor_rest(&cursor), &not_plain);
         to += plain;
-        at += plain;
-        if (BLC_LIKELY(at == text.size))
-            break;
-        if (text.data[at] < 0x80) {
-            *to++ = '\\';
-            if (!(*to++ = escapes[text.data[at++]]))
-                return NULL;
-            continue;
-        }
-        /* Other scripts come in runs, which the scan would stop at once. */
-        do {
-            size_t left = text.size - at, length = blc_utf8_length(text.data + at, left);
-            if (length == 0 || blc_utf8_is_control(text.data + at))
-                return NULL;
-            if (BLC_LIKELY(left >= 4))
-                memcpy(to, text.data + at, 4);
-            else
-                memcpy(to, text.data + at, length);
-            to += length;
-            at += length;
-        } while (at < text.size && (text.data[at] >= 0x80 || text.data[at] == ' '));
+        if (BLC_LIKELY(plain == cursor.left))
+            return BLC_PUT(to, "'");
+        blc_cursor_skip(&cursor, plain);
+        uint8_t byte = blc_cursor_u8(&cursor);
+        if (byte >= sizeof escapes || !escapes[byte])
+            return NULL;
+        *to++ = '\\';
+        *to++ = escapes[byte];
     }
-    *to++ = '\'';
-    return to;
 }
 
 static char *put_hex_literal(char *to, blc_bytes bytes)
@@ -58,14 +45,14 @@ static char *put_hex_literal(char *to, blc_bytes bytes)
 
 char *blc_put_text_literal(char *to, blc_bytes text)
 {
-    return put_quoted(to, text, &not_plain);
+    return put_quoted(to, text, false);
 }
 
 char *blc_put_bytes_literal(char *to, blc_bytes bytes)
 {
     char *quoted = BLC_PUT(to, "_binary");
     if (BLC_UNLIKELY(bytes.size > LONGEST_HEX))
-        return put_quoted(quoted, bytes, &needing_escape);
+        return put_quoted(quoted, bytes, true);
     char *end = blc_put_text_literal(quoted, bytes);
     return end ? end : put_hex_literal(to, bytes);
 }

@@ -49,7 +49,27 @@ static inline bool blc_statement_is_control(blc_statement_kind kind)
     return kind >= BLC_SQL_SAVEPOINT;
 }
 
-blc_statement_kind blc_statement_classify(blc_bytes sql, blc_dialect dialect);
+blc_statement_kind blc_statement_classify_by_tokens(blc_bytes sql, blc_dialect dialect);
+
+BLC_INLINE blc_statement_kind blc_statement_classify(blc_bytes sql, blc_dialect dialect)
+{
+    /* Nearly every statement of a busy log is one of these, and needs no tokenizer. */
+    enum { VERB_SIZE = 7 };
+    if (sql.size > VERB_SIZE) {
+        uint64_t start = (blc_load_le(sql.data, 8) | 0x202020202020) << 8;
+        if (start == blc_load_le((const uint8_t *)"\0insert ", 8))
+            return BLC_SQL_INSERT;
+        if (start == blc_load_le((const uint8_t *)"\0update ", 8))
+            return BLC_SQL_UPDATE;
+        if (start == blc_load_le((const uint8_t *)"\0delete ", 8))
+            return BLC_SQL_DELETE;
+    }
+    if (blc_bytes_equal(sql, BLC_LITERAL("BEGIN")) || blc_bytes_equal(sql, BLC_LITERAL("START TRANSACTION")))
+        return BLC_SQL_BEGIN;
+    if (blc_bytes_equal(sql, BLC_LITERAL("COMMIT")))
+        return BLC_SQL_COMMIT;
+    return blc_statement_classify_by_tokens(sql, dialect);
+}
 
 /* Whether an ALTER DATABASE goes straight on to its options, and so means the default database. */
 bool blc_statement_lacks_database_name(blc_bytes sql, blc_dialect dialect);

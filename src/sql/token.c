@@ -3,58 +3,63 @@
 #include "base/cursor.h"
 #include "base/scan.h"
 
-#define IS_OPENER(c)                                                                                         \
-    ((c) == '\'' || (c) == '"' || (c) == '`' || (c) == '#' || (c) == '-' || (c) == '/' || (c) == ';' ||      \
-     (c) == '$')
-#define IS_OPENER_OR_HIGH(c) (IS_OPENER(c) || (c) >= 0x80)
-#define IS_QUOTING(c) ((c) == '\'' || (c) == '"' || (c) == '`' || (c) == '\\')
-#define IS_QUOTING_OR_HIGH(c) (IS_QUOTING(c) || (c) >= 0x80)
+#define IS_QUOTE(c) ((c) == '\'' || (c) == '"' || (c) == '`')
+#define IS_OPENER(c) (IS_QUOTE(c) || (c) == '#' || (c) == '-' || (c) == '/' || (c) == ';' || (c) == '$')
+#define IS_NOTABLE(c) (IS_OPENER(c) || (c) == '\\')
+#define IS_NOTABLE_OR_HIGH(c) (IS_NOTABLE(c) || (c) >= 0x80)
 #define IS_WORD(c)                                                                                           \
     (((c) >= '0' && (c) <= '9') || (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z') || (c) == '_' ||             \
      (c) == '$' || (c) >= 0x80)
 
-/* The bytes that matter outside quotes and inside them. The second pair is for double-byte character sets. */
-enum { OUTSIDE, INSIDE };
-static const blc_byte_set notable[2][2] = {
-    {BLC_BYTE_SET(IS_OPENER), BLC_BYTE_SET(IS_QUOTING)},
-    {BLC_BYTE_SET(IS_OPENER_OR_HIGH), BLC_BYTE_SET(IS_QUOTING_OR_HIGH)}};
+/* What a byte can start. Those from MAY_BE_WORD on also continue a word. */
+enum { BLANK, SYMBOL, MAY_BE_SYMBOL, MAY_BE_WORD, WORD };
+#define START(c)                                                                                             \
+    ((c) <= ' '                   ? BLANK                                                                    \
+     : IS_WORD(c)                 ? ((c) == '$' ? MAY_BE_WORD : WORD)                                        \
+     : IS_OPENER(c) || (c) == '*' ? MAY_BE_SYMBOL                                                            \
+                                  : SYMBOL)
+static const uint8_t starts[256] = BLC_BYTE_TABLE(START);
 
 static bool is_double_byte(blc_dialect dialect)
 {
     return dialect.charset && dialect.charset->family == BLC_CHARSET_DOUBLE_BYTE;
 }
 
-/* The notable bytes of the latest block, which usually has several pieces. */
+/* Gives the bytes that may matter, inside quotes or outside, one after another. */
 typedef struct finder {
-    const blc_byte_set *sets;
-    const uint8_t *start, *end;
-    blc_marks marks;
+    const blc_byte_set *notable;
+    blc_marks marks; /* those of the latest block that are still to come */
+    const uint8_t *unread, *end;
 } finder;
 
-BLC_INLINE finder finder_for(const blc_tokenizer *tokenizer)
+BLC_INLINE finder finder_for(const blc_tokenizer *tokenizer, const uint8_t *from)
 {
-    return (finder){notable[is_double_byte(tokenizer->dialect)], tokenizer->next, tokenizer->next, {0}};
+    static const blc_byte_set notable[2] = {BLC_BYTE_SET(IS_NOTABLE), BLC_BYTE_SET(IS_NOTABLE_OR_HIGH)};
+    return (finder){&notable[is_double_byte(tokenizer->dialect)], {from, 0}, from, tokenizer->end};
 }
 
-/* The first notable byte from `at` on, or `end`. */
-BLC_INLINE const uint8_t *find(finder *block, const uint8_t *at, const uint8_t *end, int where)
+/* The next of them, or NULL. */
+BLC_INLINE const uint8_t *find(finder *self)
 {
-    for (;;) {
-        if (at < block->end) {
-            uint64_t marks =
-                (where == INSIDE ? block->marks.second : block->marks.first) >> (at - block->start);
-            if (marks)
-                return at + __builtin_ctzll(marks);
-            at = block->end;
-        }
-        if (at >= end)
-            return end;
-        block->marks = blc_scan_marks(blc_bytes_between(at, end), block->sets);
-        block->start = at;
-        block->end = end - at < BLC_MARKS_REACH ? end : at + BLC_MARKS_REACH;
-        if (!(where == INSIDE ? block->marks.second : block->marks.first) && block->end < end)
-            return block->end + blc_scan(blc_bytes_between(block->end, end), &block->sets[where]);
+    if (!self->marks.bits) {
+        if (self->unread == self->end)
+            return NULL;
+        self->marks = blc_scan_marks(blc_bytes_between(self->unread, self->end), self->notable);
+        if (!self->marks.bits)
+            return NULL;
+        self->unread =
+            self->end - self->marks.start > BLC_MARKS_REACH ? self->marks.start + BLC_MARKS_REACH : self->end;
     }
+    const uint8_t *found = self->marks.start + (unsigned)__builtin_ctzll(self->marks.bits);
+    self->marks.bits &= self->marks.bits - 1;
+    return found;
+}
+
+/* Passes over those before `at`. */
+BLC_INLINE void find_from(finder *self, const uint8_t *at)
+{
+    self->marks.bits &= at < self->unread ? UINT64_MAX << (at - self->marks.start) : 0;
+    self->unread = at < self->unread ? self->unread : at;
 }
 
 static bool is_name_quote(blc_dialect dialect, uint8_t quote)
@@ -70,26 +75,30 @@ static bool has_escapes(blc_dialect dialect, uint8_t quote)
 /* Takes the token from tokenizer->next to `stop`, or to the end of the text if that is NULL. */
 BLC_INLINE blc_token take(blc_tokenizer *tokenizer, blc_token_kind kind, const uint8_t *stop)
 {
-    blc_token token = {kind, !stop, blc_bytes_between(tokenizer->next, stop ? stop : tokenizer->end)};
-    tokenizer->next += token.text.size;
-    return token;
+    const uint8_t *start = tokenizer->next;
+    tokenizer->next = stop ? stop : tokenizer->end;
+    return (blc_token){kind, !stop, blc_bytes_between(start, tokenizer->next)};
 }
 
-BLC_INLINE blc_token take_quoted(blc_tokenizer *tokenizer, finder *block)
+/* The end of what `quote` has opened, or NULL. The finder is past that quote. */
+BLC_INLINE const uint8_t *find_closing(finder *inside, const blc_dialect *dialect, uint8_t quote)
 {
-    blc_dialect dialect = tokenizer->dialect;
-    const uint8_t quote = *tokenizer->next, *end = tokenizer->end;
-    blc_token_kind kind = is_name_quote(dialect, quote) ? BLC_TOKEN_NAME : BLC_TOKEN_STRING;
-
-    for (const uint8_t *at = tokenizer->next + 1; (at = find(block, at, end, INSIDE)) < end;) {
-        bool last = end - at == 1;
+    for (const uint8_t *at; (at = find(inside));) {
+        bool last = inside->end - at == 1;
         if (*at == quote && (last || at[1] != quote))
-            return take(tokenizer, kind, at + 1);
-        at += !last && (*at == quote || (*at == '\\' && has_escapes(dialect, quote)))
-                  ? 2
-                  : blc_dialect_step(dialect, at, end);
+            return at + 1;
+        if (!last && (*at == quote || (*at == '\\' && has_escapes(*dialect, quote)) ||
+                      blc_dialect_step(*dialect, at, inside->end) == 2))
+            find_from(inside, at + 2);
     }
-    return take(tokenizer, kind, NULL);
+    return NULL;
+}
+
+BLC_INLINE blc_token take_quoted(blc_tokenizer *tokenizer, const uint8_t *stop)
+{
+    return take(tokenizer,
+                is_name_quote(tokenizer->dialect, *tokenizer->next) ? BLC_TOKEN_NAME : BLC_TOKEN_STRING,
+                stop);
 }
 
 /* The byte after the first `mark` from `at` on, or NULL. */
@@ -163,18 +172,14 @@ static blc_token take_program(blc_tokenizer *tokenizer)
     return take(tokenizer, BLC_TOKEN_PROGRAM, after(tokenizer, at + 1, tag));
 }
 
-/* Takes the quoted token, comment or semicolon at tokenizer->next. If there is none it gives BLC_TOKEN_END,
+/* Takes the comment, semicolon or routine body at tokenizer->next. If there is none it gives BLC_TOKEN_END,
  * after stepping over any mark of a version comment. */
-BLC_INLINE blc_token take_piece(blc_tokenizer *tokenizer, finder *block)
+static blc_token take_piece(blc_tokenizer *tokenizer)
 {
     const uint8_t *at = tokenizer->next;
     size_t left = (size_t)(tokenizer->end - at);
     blc_token token = {.kind = BLC_TOKEN_END};
     switch (*at) {
-    case '\'':
-    case '"':
-    case '`':
-        return take_quoted(tokenizer, block);
     case ';':
         return take(tokenizer, BLC_TOKEN_SYMBOL, at + 1);
     case '#':
@@ -193,63 +198,69 @@ BLC_INLINE blc_token take_piece(blc_tokenizer *tokenizer, finder *block)
     }
 }
 
-BLC_INLINE blc_token skim(blc_tokenizer *tokenizer, finder *block)
+/* With `to_end`, only a piece that reaches the end of the text is given. */
+BLC_INLINE blc_token skim(blc_tokenizer *tokenizer, bool to_end)
 {
-    const uint8_t *end = tokenizer->end;
-    for (;;) {
-        const uint8_t *from = tokenizer->next;
-        const uint8_t *at = tokenizer->next = find(block, from, end, OUTSIDE);
-        if (at == end)
-            return take(tokenizer, BLC_TOKEN_END, end);
-        if (*at == '/' && tokenizer->in_version_comment && at > from && at[-1] == '*') {
-            tokenizer->in_version_comment = false;
-            tokenizer->next++;
-            continue;
+    const uint8_t *code = tokenizer->next, *end = tokenizer->end;
+    finder notable = finder_for(tokenizer, code);
+    for (const uint8_t *at; (at = find(&notable));) {
+        if (BLC_LIKELY(IS_QUOTE(*at))) {
+            code = find_closing(&notable, &tokenizer->dialect, *at);
+            if (to_end && code && code < end)
+                continue;
+            tokenizer->next = at;
+            return take_quoted(tokenizer, code);
         }
-        blc_token token = take_piece(tokenizer, block);
-        if (token.kind != BLC_TOKEN_END)
-            return token;
-        if (tokenizer->next == at)
-            tokenizer->next += blc_dialect_step(tokenizer->dialect, at, end);
+        tokenizer->next = at;
+        if (*at == '/' && tokenizer->in_version_comment && at > code && at[-1] == '*') {
+            tokenizer->in_version_comment = false;
+        } else {
+            blc_token token = take_piece(tokenizer);
+            if (token.kind != BLC_TOKEN_END && (!to_end || tokenizer->next == end))
+                return token;
+        }
+        code = tokenizer->next > at ? tokenizer->next : at + blc_dialect_step(tokenizer->dialect, at, end);
+        find_from(&notable, code);
     }
+    tokenizer->next = end;
+    return take(tokenizer, BLC_TOKEN_END, end);
 }
 
 blc_token blc_sql_skim(blc_tokenizer *tokenizer)
 {
-    finder block = finder_for(tokenizer);
-    return skim(tokenizer, &block);
+    return skim(tokenizer, false);
 }
 
 blc_token blc_sql_skim_to_end(blc_tokenizer *tokenizer)
 {
-    finder block = finder_for(tokenizer);
-    blc_token token;
-    do
-        token = skim(tokenizer, &block);
-    while (tokenizer->next < tokenizer->end);
-    return token;
+    return skim(tokenizer, true);
 }
 
-static blc_token take_word(blc_tokenizer *tokenizer)
+BLC_INLINE blc_token take_word(blc_tokenizer *tokenizer)
 {
-    const uint8_t *at = tokenizer->next;
-    while (at < tokenizer->end && IS_WORD(*at))
-        at += blc_dialect_step(tokenizer->dialect, at, tokenizer->end);
-    return take(tokenizer, BLC_TOKEN_WORD, at);
+    const uint8_t *at = tokenizer->next, *end = tokenizer->end;
+    for (;; at += blc_dialect_step(tokenizer->dialect, at, end)) {
+        at += blc_scan_ascii_word(blc_bytes_between(at, end));
+        if (BLC_LIKELY(at == end || starts[*at] < MAY_BE_WORD))
+            return take(tokenizer, BLC_TOKEN_WORD, at);
+    }
 }
 
-blc_token blc_sql_next(blc_tokenizer *tokenizer)
+/* blc_sql_next, at a byte that is no blank and may be more than it seems. */
+BLC_RARE blc_token next_after_opener(blc_tokenizer *tokenizer)
 {
-    while (tokenizer->next < tokenizer->end) {
-        const uint8_t *at = tokenizer->next;
-        if (*at <= ' ') {
+    for (const uint8_t *at; (at = tokenizer->next) < tokenizer->end;) {
+        if (IS_QUOTE(*at)) {
+            finder inside = finder_for(tokenizer, at + 1);
+            return take_quoted(tokenizer, find_closing(&inside, &tokenizer->dialect, *at));
+        }
+        if (starts[*at] == BLANK) {
             tokenizer->next++;
         } else if (*at == '*' && tokenizer->in_version_comment && tokenizer->end - at >= 2 && at[1] == '/') {
             tokenizer->in_version_comment = false;
             tokenizer->next += 2;
         } else {
-            finder block = finder_for(tokenizer);
-            blc_token token = take_piece(tokenizer, &block);
+            blc_token token = take_piece(tokenizer);
             if (tokenizer->next == at)
                 return IS_WORD(*at) ? take_word(tokenizer) : take(tokenizer, BLC_TOKEN_SYMBOL, at + 1);
             if (token.kind != BLC_TOKEN_END && token.kind != BLC_TOKEN_COMMENT)
@@ -259,31 +270,32 @@ blc_token blc_sql_next(blc_tokenizer *tokenizer)
     return take(tokenizer, BLC_TOKEN_END, tokenizer->end);
 }
 
-bool blc_token_is(blc_token token, const char *word)
+blc_token blc_sql_next(blc_tokenizer *tokenizer)
 {
-    if (token.kind != BLC_TOKEN_WORD)
-        return false;
-    for (size_t i = 0; i < token.text.size; i++) {
-        uint8_t byte = token.text.data[i];
-        if (byte == '\0' || (byte >= 'a' && byte <= 'z' ? byte - 0x20 : byte) != word[i])
-            return false;
-    }
-    return word[token.text.size] == '\0';
-}
-
-bool blc_sql_accept(blc_tokenizer *tokenizer, const char *word)
-{
-    blc_tokenizer ahead = *tokenizer;
-    if (!blc_token_is(blc_sql_next(&ahead), word))
-        return false;
-    *tokenizer = ahead;
-    return true;
+    const uint8_t *at = tokenizer->next;
+    while (at < tokenizer->end && *at <= ' ')
+        at++;
+    tokenizer->next = at;
+    if (at == tokenizer->end)
+        return take(tokenizer, BLC_TOKEN_END, at);
+    return starts[*at] == WORD     ? take_word(tokenizer)
+           : starts[*at] == SYMBOL ? take(tokenizer, BLC_TOKEN_SYMBOL, at + 1)
+                                   : next_after_opener(tokenizer);
 }
 
 bool blc_sql_accept_symbol(blc_tokenizer *tokenizer, char symbol)
 {
     blc_tokenizer ahead = *tokenizer;
     if (!blc_token_is_symbol(blc_sql_next(&ahead), symbol))
+        return false;
+    *tokenizer = ahead;
+    return true;
+}
+
+bool blc_sql_accept(blc_tokenizer *tokenizer, const char *word)
+{
+    blc_tokenizer ahead = *tokenizer;
+    if (!blc_token_is(blc_sql_next(&ahead), word))
         return false;
     *tokenizer = ahead;
     return true;

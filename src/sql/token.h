@@ -64,7 +64,22 @@ blc_token blc_sql_skim(blc_tokenizer *tokenizer);
 blc_token blc_sql_skim_to_end(blc_tokenizer *tokenizer);
 
 /* Whether the token is this word, given in capitals, in any letter case. */
-bool blc_token_is(blc_token token, const char *word);
+BLC_INLINE bool blc_token_is(blc_token token, const char *word)
+{
+    const uint64_t all_but_case = 0xdfdfdfdfdfdfdfdf;
+    if (!__builtin_constant_p(*word) && (token.kind != BLC_TOKEN_WORD || (token.text.data[0] ^ *word) & 0xdf))
+        return false;
+    size_t size = strlen(word);
+    if (token.text.size != size || token.kind != BLC_TOKEN_WORD)
+        return false;
+    for (size_t at = 0; at < size; at += sizeof all_but_case) {
+        size_t part = size - at < sizeof all_but_case ? size - at : sizeof all_but_case;
+        if ((blc_load_le(token.text.data + at, part) ^ blc_load_le((const uint8_t *)word + at, part)) &
+            all_but_case)
+            return false;
+    }
+    return true;
+}
 
 static inline bool blc_token_is_symbol(blc_token token, char symbol)
 {

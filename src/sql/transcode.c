@@ -77,6 +77,8 @@ typedef struct blc_conversion {
     const multi_byte_set *multi_byte;
     bool keeps_ascii;
     iconv_t handle;
+    /* By a character's one or two bytes: 0 until it is met, then its UTF-8 below the size of that. */
+    uint32_t known[];
 } blc_conversion;
 
 #define NO_HANDLE ((iconv_t)-1)
@@ -124,15 +126,19 @@ static blc_conversion *find_conversion(blc_transcoder *transcoder, const blc_cha
     blc_conversion *conversion = transcoder->conversions;
     while (conversion && conversion->charset != charset)
         conversion = conversion->next;
-    if (conversion || !(conversion = malloc(sizeof *conversion)))
+    if (conversion)
         return conversion;
 
     const code_page *page = find_code_page(charset);
+    const multi_byte_set *multi_byte = find_multi_byte_set(charset);
+    size_t codes = page ? 1 << 8 : multi_byte ? 1 << 16 : 0;
+    if (!(conversion = calloc(1, sizeof *conversion + codes * sizeof *conversion->known)))
+        return NULL;
     *conversion = (blc_conversion){
         .next = transcoder->conversions,
         .charset = charset,
         .page = page,
-        .multi_byte = find_multi_byte_set(charset),
+        .multi_byte = multi_byte,
         .keeps_ascii = charset->family != BLC_CHARSET_WIDE,
         .handle = page ? NO_HANDLE : iconv_open("UTF-8", charset->iconv_name),
     };
@@ -145,13 +151,6 @@ static blc_conversion *find_conversion(blc_transcoder *transcoder, const blc_cha
 static char *put_code(char *to, uint16_t code)
 {
     return code == NONE ? NULL : blc_put_code_point(to, code);
-}
-
-static char *put_single_bytes(char *to, const code_page *page, blc_bytes text)
-{
-    for (size_t at = 0; to && at < text.size; at++)
-        to = put_code(to, page->codes[text.data[at]] ? page->codes[text.data[at]] : text.data[at]);
-    return to;
 }
 
 static char *put_by_iconv(char *to, iconv_t handle, blc_bytes text)
@@ -175,29 +174,47 @@ static size_t character_length(const blc_charset *charset, const uint8_t *at, si
     return at[1] <= '9' && left >= 4 ? 4 : 2;
 }
 
-/* iconv gets the runs between ASCII characters, which its Shift JIS would change, and patched ones. */
-static char *put_multi_bytes(char *to, const blc_conversion *conversion, blc_bytes text)
+/* iconv does not get ASCII, which its Shift JIS would change, nor what is patched. */
+static char *put_character(char *to, const blc_conversion *conversion, blc_bytes character)
 {
-    const uint8_t *run = text.data, *end = text.data + text.size;
-    for (const uint8_t *at = run, *next; at < end; at = next) {
-        uint32_t code = *at;
-        next = at + 1;
-        if (code >= 0x80) {
-            next = at + character_length(conversion->charset, at, (size_t)(end - at));
-            uint32_t character = (uint32_t)blc_load_be(at, (size_t)(next - at));
-            const patch *range = conversion->multi_byte->patches;
-            while (range->first && range->last < character)
-                range++;
-            if (!range->first || character < range->first)
-                continue;
-            code = range->code;
-        }
-        to = put_by_iconv(to, conversion->handle, blc_bytes_between(run, at));
-        if (!to || !(to = put_code(to, (uint16_t)code)))
-            return NULL;
-        run = next;
+    uint32_t code = (uint32_t)blc_load_be(character.data, character.size);
+    if (conversion->page)
+        return put_code(to, conversion->page->codes[code] ? conversion->page->codes[code] : (uint16_t)code);
+    if (code < 0x80)
+        return put_code(to, (uint16_t)code);
+    const patch *range = conversion->multi_byte->patches;
+    while (range->first && range->last < code)
+        range++;
+    return range->first && code >= range->first ? put_code(to, range->code)
+                                                : put_by_iconv(to, conversion->handle, character);
+}
+
+BLC_RARE char *put_new_character(char *to, blc_conversion *conversion, blc_bytes character)
+{
+    char *end = put_character(to, conversion, character);
+    size_t size = end ? (size_t)(end - to) : 0;
+    if (character.size <= 2 && size < sizeof *conversion->known)
+        conversion->known[blc_load_be(character.data, character.size)] =
+            (uint32_t)(blc_load_le((const uint8_t *)to, size) | size << 24);
+    return end;
+}
+
+BLC_INLINE char *put_characters(char *to, blc_conversion *conversion, blc_bytes text, bool single_bytes)
+{
+    for (size_t at = 0, length; at < text.size; at += length) {
+        const uint8_t *from = text.data + at;
+        length =
+            single_bytes || *from < 0x80 ? 1 : character_length(conversion->charset, from, text.size - at);
+        uint32_t known = length == 1   ? conversion->known[*from]
+                         : length == 2 ? conversion->known[blc_load_be(from, 2)]
+                                       : 0;
+        blc_store_le((uint8_t *)to, known, sizeof known);
+        if (BLC_LIKELY(known))
+            to += known >> 24;
+        else if (!(to = put_new_character(to, conversion, (blc_bytes){from, length})))
+            break;
     }
-    return put_by_iconv(to, conversion->handle, blc_bytes_between(run, end));
+    return to;
 }
 
 static bool fits_utf8mb3(blc_bytes utf8)
@@ -217,7 +234,7 @@ bool blc_transcode(blc_transcoder *transcoder, const blc_charset *charset, blc_b
     if (!charset || charset->family == BLC_CHARSET_UTF8 || charset->family == BLC_CHARSET_BINARY)
         return blc_is_utf8(text);
 
-    const blc_conversion *conversion = find_conversion(transcoder, charset);
+    blc_conversion *conversion = find_conversion(transcoder, charset);
     if (!conversion) {
         scratch->failed = true;
         return false;
@@ -228,8 +245,8 @@ bool blc_transcode(blc_transcoder *transcoder, const blc_charset *charset, blc_b
     scratch->size = 0;
     char *to = blc_buffer_reserve(scratch, text.size * MAX_GROWTH);
     if (to)
-        to = conversion->page         ? put_single_bytes(to, conversion->page, text)
-             : conversion->multi_byte ? put_multi_bytes(to, conversion, text)
+        to = conversion->page         ? put_characters(to, conversion, text, true)
+             : conversion->multi_byte ? put_characters(to, conversion, text, false)
                                       : put_by_iconv(to, conversion->handle, text);
     if (!to)
         return false;

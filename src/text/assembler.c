@@ -25,7 +25,8 @@ void blc_assembler_free(blc_assembler *self)
 BLC_INLINE uint64_t take_field(blc_cursor *cursor, blc_bytes label)
 {
     uint64_t number = 0;
-    blc_cursor_skip_blanks(cursor);
+    if (BLC_UNLIKELY(!BLC_ACCEPT(cursor, "\t") || blc_cursor_peek(cursor) <= ' '))
+        blc_cursor_skip_blanks(cursor);
     if (blc_cursor_accept(cursor, label)) {
         (void)BLC_ACCEPT(cursor, "-");
         (void)blc_cursor_number(cursor, &number);
@@ -168,14 +169,12 @@ BLC_INLINE blc_status take_tail(blc_assembler *self, blc_bytes tail)
 {
     blc_cursor cursor = blc_cursor_over(tail);
     self->expected = BLC_EXPECT_ANYTHING;
-    if (BLC_ACCEPT(&cursor, "Table_map:"))
-        return blc_row_events_announce(&self->row_events, false, tail);
-    if (is_rows_tail(tail))
-        return blc_row_events_announce(&self->row_events, true, tail);
     if (BLC_UNLIKELY(tail.size == 0)) {
         self->expected = BLC_EXPECT_TAIL;
         return BLC_OK;
     }
+    if (tail.data[0] != 'Q' && (BLC_ACCEPT(&cursor, "Table_map:") || is_rows_tail(tail)))
+        return blc_row_events_announce(&self->row_events, tail.data[0] != 'T', tail);
     if (BLC_UNLIKELY(blc_row_events_wait(&self->row_events)))
         BLC_TRY(blc_row_events_settle(&self->row_events));
 
@@ -206,6 +205,20 @@ static bool is_final_tail(blc_bytes tail)
                                                           blc_bytes_end_with(tail, BLC_LITERAL(" pos: 4")));
 }
 
+/* The lines between the header of MySQL's GTID event and the GTID, of which every transaction has several. */
+BLC_INLINE bool is_gtid_bookkeeping(blc_bytes line)
+{
+    blc_cursor cursor = blc_cursor_over(line);
+    return BLC_ACCEPT(&cursor, "/*!") || BLC_ACCEPT(&cursor, "# original") ||
+           BLC_ACCEPT(&cursor, "# immediate");
+}
+
+static void pass_gtid_bookkeeping(blc_lexer *lexer)
+{
+    for (blc_line line; blc_lexer_peek(lexer, &line) && is_gtid_bookkeeping(line.text);)
+        blc_lexer_pass(lexer, &line);
+}
+
 BLC_INLINE blc_status take_header(blc_assembler *self, const blc_line *line, blc_bytes tail,
                                   uint64_t previous_line)
 {
@@ -215,7 +228,12 @@ BLC_INLINE blc_status take_header(blc_assembler *self, const blc_line *line, blc
     if (BLC_UNLIKELY(!blc_line_is_whole(line)) && !is_final_tail(tail))
         return blc_assembler_cut(self, BLC_CUT_EVENT);
     BLC_TRY(take_tail(self, tail));
-    return blc_assembler_pass(self, line);
+    blc_lexer_pass(&self->lexer, line);
+    if (self->expected == BLC_EXPECT_QUERY && blc_lexer_accept_echo(&self->lexer, &self->time_text))
+        blc_assembler_use_timestamp(self);
+    else if (self->expected == BLC_EXPECT_GTID_NEXT)
+        pass_gtid_bookkeeping(&self->lexer);
+    return BLC_OK;
 }
 
 /* Makes one line of a table map's header or a row's heading whose names hold line breaks. False if more text
@@ -269,7 +287,7 @@ BLC_INLINE blc_status take_verbose(blc_assembler *self, blc_line *line)
 static bool continues_rows_query(const blc_assembler *self, blc_bytes line)
 {
     uint64_t position;
-    if (!blc_read_position_line(line, &position))
+    if (!blc_read_position_line(line, self->lexer.end, &position))
         return line.size == 1 || line.data[1] == ' ';
     return position != self->logs.headers.current.end_position && !blc_text_is_relay(&self->logs);
 }
@@ -327,32 +345,37 @@ BLC_INLINE bool is_whole_map(blc_bytes tail)
     return blc_bytes_end_with(tail, BLC_LITERAL(" number "));
 }
 
+BLC_INLINE blc_status take_dated_comment(blc_assembler *self, blc_line *line)
+{
+    blc_bytes tail;
+    uint64_t previous_line = self->logs.headers.current.line;
+    if (BLC_UNLIKELY(!blc_headers_read(&self->logs.headers, line->text, line->number, &tail)))
+        return blc_assembler_take_margin(self, line);
+    if (blc_bytes_start_with(tail, BLC_LITERAL("Table_map:")) && BLC_UNLIKELY(!is_whole_map(tail))) {
+        if (!join_name_lines(self, line)) {
+            blc_headers_unread(&self->logs.headers);
+            self->lexer.starved = true;
+            return BLC_OK;
+        }
+        tail = blc_bytes_between(tail.data, line->text.data + line->text.size);
+    }
+    return take_header(self, line, tail, previous_line);
+}
+
 BLC_INLINE blc_status take_comment(blc_assembler *self, blc_line *line)
 {
-    blc_bytes text = line->text, tail;
+    blc_bytes text = line->text;
     uint64_t position;
     if (BLC_UNLIKELY(self->expected == BLC_EXPECT_ROWS_QUERY)) {
         if (continues_rows_query(self, text))
             return take_original(self, line, BLC_LITERAL("# ").size);
         self->expected = BLC_EXPECT_ANYTHING;
     }
-    if (blc_read_position_line(text, &position))
+    if (text.size > 1 && is_digit(text.data[1]))
+        return take_dated_comment(self, line);
+    if (blc_read_position_line(text, self->lexer.end, &position))
         return blc_headers_queue(&self->logs.headers, position) ? blc_assembler_pass(self, line)
                                                                 : blc_fail_memory(self->report);
-    if (text.size > 1 && is_digit(text.data[1])) {
-        uint64_t previous_line = self->logs.headers.current.line;
-        if (BLC_UNLIKELY(!blc_headers_read(&self->logs.headers, text, self->lexer.line, &tail)))
-            return blc_assembler_take_margin(self, line);
-        if (blc_bytes_start_with(tail, BLC_LITERAL("Table_map:")) && BLC_UNLIKELY(!is_whole_map(tail))) {
-            if (!join_name_lines(self, line)) {
-                blc_headers_unread(&self->logs.headers);
-                self->lexer.starved = true;
-                return BLC_OK;
-            }
-            tail = blc_bytes_between(tail.data, line->text.data + line->text.size);
-        }
-        return take_header(self, line, tail, previous_line);
-    }
     if (blc_bytes_start_with(text, BLC_LITERAL("###")) && self->expected != BLC_EXPECT_EVENT)
         return take_verbose(self, line);
     return take_remark(self, line);
@@ -401,26 +424,17 @@ static blc_status take_base64(blc_assembler *self)
     return take_padded_base64(self, &line);
 }
 
-/* The lines between the header of MySQL's GTID event and the GTID, of which every transaction has several. */
-BLC_INLINE bool is_gtid_bookkeeping(blc_bytes line)
-{
-    blc_cursor cursor = blc_cursor_over(line);
-    return BLC_ACCEPT(&cursor, "/*!") || BLC_ACCEPT(&cursor, "# original") ||
-           BLC_ACCEPT(&cursor, "# immediate");
-}
-
 BLC_INLINE blc_status take_line(blc_assembler *self, blc_line *line)
 {
-    bool is_comment = line->text.data[0] == '#', taken = false;
+    bool taken = false;
     if (self->expected == BLC_EXPECT_STATEMENT)
         return blc_assembler_take_query(self, line);
-    if (self->expected == BLC_EXPECT_QUERY && !is_comment)
-        return blc_echo_is(&self->time_text, line->text) ? blc_assembler_pass_timestamp(self, line)
-                                                         : blc_assembler_take_preface(self, line);
-    if (self->expected == BLC_EXPECT_GTID_NEXT && is_gtid_bookkeeping(line->text))
-        return blc_assembler_pass(self, line);
-    if (is_comment)
+    if (line->text.data[0] == '#')
         return take_comment(self, line);
+    if (self->expected == BLC_EXPECT_QUERY)
+        return blc_assembler_take_preface(self, line);
+    if (BLC_UNLIKELY(self->expected == BLC_EXPECT_GTID_NEXT && is_gtid_bookkeeping(line->text)))
+        return blc_assembler_pass(self, line);
     if (line->text.size == 0)
         return line->text.data[0] == '\0' ? blc_assembler_take_margin(self, line)
                                           : blc_assembler_pass(self, line);

@@ -52,6 +52,7 @@ typedef struct blc_assembler {
 
     /* Of the event that is being read. */
     blc_gtid_event gtid;
+    blc_echo source_text; /* its GTID without the number */
     blc_timestamp time;
     blc_echo time_text;  /* the line that gave it */
     blc_echo query_text; /* the fields that gave the next three */
@@ -112,12 +113,11 @@ blc_status blc_assembler_yield_gtid(blc_assembler *self);
  */
 blc_status blc_assembler_end_filtered(blc_assembler *self);
 
-/* `line` sets the timestamp that self->time holds. */
-BLC_INLINE blc_status blc_assembler_pass_timestamp(blc_assembler *self, const blc_line *line)
+/* The current event has the timestamp that self->time holds. */
+BLC_INLINE void blc_assembler_use_timestamp(blc_assembler *self)
 {
     blc_headers_learn_zone(&self->logs.headers, &self->logs.headers.current, self->time.seconds);
     self->expected = BLC_EXPECT_STATEMENT;
-    return blc_assembler_pass(self, line);
 }
 
 static inline void blc_assembler_drop_context(blc_assembler *self)

@@ -271,7 +271,7 @@ static bool add_variable(blc_commands *commands, blc_cursor cursor, blc_bytes co
 }
 
 /* Old tools print these with a sign. */
-static bool take_integer(blc_cursor *cursor, uint64_t *number)
+BLC_INLINE bool take_integer(blc_cursor *cursor, uint64_t *number)
 {
     bool negative = BLC_ACCEPT(cursor, "-");
     bool found = blc_cursor_number(cursor, number);

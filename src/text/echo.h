@@ -7,41 +7,46 @@
 
 enum { BLC_ECHO_STEP = 16, BLC_LONGEST_ECHO = 4 * BLC_ECHO_STEP };
 
+typedef uint64_t blc_echo_step __attribute__((vector_size(BLC_ECHO_STEP)));
+
 /* All zero matches nothing. */
 typedef struct blc_echo {
-    uint8_t text[BLC_LONGEST_ECHO];
+    blc_echo_step steps[4]; /* two from the start and two up to the end, which meet or overlap */
     size_t size;
+    size_t inner; /* the distance of the second from the start, and of the third from the last */
 } blc_echo;
+
+BLC_INLINE blc_echo_step blc_echo_step_at(const blc_echo *echo, const uint8_t *text, size_t step)
+{
+    const uint8_t *last = text + echo->size - BLC_ECHO_STEP;
+    blc_echo_step found;
+    memcpy(&found,
+           step == 0   ? text
+           : step == 1 ? text + echo->inner
+           : step == 2 ? last - echo->inner
+                       : last,
+           sizeof found);
+    return found;
+}
 
 static inline void blc_echo_keep(blc_echo *echo, blc_bytes text)
 {
     echo->size = text.size >= BLC_ECHO_STEP && text.size <= BLC_LONGEST_ECHO ? text.size : 0;
-    memcpy(echo->text, text.data, echo->size);
-}
-
-typedef uint64_t blc_echo_step __attribute__((vector_size(BLC_ECHO_STEP)));
-
-/* Zero if the step at this index is the same. */
-BLC_INLINE blc_echo_step blc_echo_compare(const blc_echo *echo, blc_bytes text, size_t at)
-{
-    blc_echo_step kept, found;
-    memcpy(&kept, echo->text + at, sizeof kept);
-    memcpy(&found, text.data + at, sizeof found);
-    return kept ^ found;
+    echo->inner = text.size >= 2 * BLC_ECHO_STEP ? BLC_ECHO_STEP : 0;
+    for (size_t step = 0; echo->size > 0 && step < BLC_COUNT(echo->steps); step++)
+        echo->steps[step] = blc_echo_step_at(echo, text.data, step);
 }
 
 /* Whether `text` starts with what was kept. */
 BLC_INLINE bool blc_echo_starts(const blc_echo *echo, blc_bytes text)
 {
-    if (echo->size - 1 >= text.size)
+    if (BLC_UNLIKELY(echo->size - 1 >= text.size))
         return false;
-    /* Steps from both ends meet or overlap. */
-    size_t last = echo->size - BLC_ECHO_STEP;
-    blc_echo_step differs = blc_echo_compare(echo, text, 0) | blc_echo_compare(echo, text, last);
-    if (last > BLC_ECHO_STEP)
-        differs |=
-            blc_echo_compare(echo, text, BLC_ECHO_STEP) | blc_echo_compare(echo, text, last - BLC_ECHO_STEP);
-    return (differs[0] | differs[1]) == 0;
+    blc_echo_step differs = {0};
+#pragma GCC unroll 4
+    for (size_t step = 0; step < BLC_COUNT(echo->steps); step++)
+        differs |= echo->steps[step] ^ blc_echo_step_at(echo, text.data, step);
+    return BLC_LIKELY((differs[0] | differs[1]) == 0);
 }
 
 BLC_INLINE bool blc_echo_is(const blc_echo *echo, blc_bytes text)

@@ -43,11 +43,12 @@ void blc_headers_free(blc_headers *headers);
 /* Forgets what one run of mysqlbinlog has shown. */
 void blc_headers_reset(blc_headers *headers);
 
-/* The position of a `# at` line; false for any other line. */
-BLC_INLINE bool blc_read_position_line(blc_bytes line, uint64_t *position)
+/* The position of a `# at` line; false for any other line. The text goes on up to `end`. */
+BLC_INLINE bool blc_read_position_line(blc_bytes line, const uint8_t *end, uint64_t *position)
 {
-    blc_cursor cursor = blc_cursor_over(line);
-    return BLC_ACCEPT(&cursor, "# at ") && blc_cursor_number(&cursor, position) && cursor.left == 0;
+    blc_cursor cursor = {line.data, (size_t)(end - line.data), false}; /* a longer one reads numbers faster */
+    return BLC_ACCEPT(&cursor, "# at ") && blc_cursor_number(&cursor, position) &&
+           cursor.next == line.data + line.size;
 }
 
 bool blc_headers_make_room(blc_headers *headers);
@@ -100,13 +101,13 @@ BLC_INLINE bool blc_headers_read(blc_headers *headers, blc_bytes line, uint64_t 
                            : blc_headers_read_lead(headers, line);
     blc_cursor cursor = {line.data + lead_size, line.size - lead_size, false};
     uint64_t end;
-    if (lead_size == 0 || !blc_cursor_number(&cursor, &end))
+    if (BLC_UNLIKELY(lead_size == 0 || !blc_cursor_number(&cursor, &end)))
         return false;
     blc_headers_place(headers, end);
     headers->current.line = number;
-    if ((headers->has_checksum = BLC_ACCEPT(&cursor, " CRC32 0x")))
+    if (BLC_LIKELY(headers->has_checksum = BLC_ACCEPT(&cursor, " CRC32 0x")))
         blc_cursor_skip(&cursor, CHECKSUM_DIGITS);
-    if (!BLC_ACCEPT(&cursor, " \t"))
+    if (BLC_UNLIKELY(!BLC_ACCEPT(&cursor, " \t")))
         blc_cursor_skip_blanks(&cursor);
     *tail = blc_cursor_rest(&cursor);
     return true;

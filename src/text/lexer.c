@@ -15,18 +15,6 @@ blc_bytes blc_line_contents(const blc_line *line)
     return blc_bytes_between(line->text.data, stop - (stop > line->text.data && stop[-1] == '\r'));
 }
 
-/* Skims up to `stop`. Returns the token that is open there, or BLC_TOKEN_END; a comment that runs to the end
- * of its line counts as open. The tokenizer is left before that token. */
-BLC_INLINE blc_token skim_to(blc_tokenizer *tokenizer, const uint8_t *stop)
-{
-    tokenizer->end = stop;
-    blc_token token = blc_sql_skim_to_end(tokenizer);
-    if (BLC_LIKELY(!token.unclosed && (token.kind != BLC_TOKEN_COMMENT || token.text.data[0] == '/')))
-        return (blc_token){.kind = BLC_TOKEN_END};
-    tokenizer->next = token.text.data;
-    return token;
-}
-
 typedef enum verdict { GOES_ON, ENDS, UNDECIDED } verdict;
 
 /* A terminator that shares its line with other text ends a statement only where an event follows. */
@@ -72,7 +60,7 @@ blc_span_outcome blc_lexer_find_statement(blc_lexer *lexer, const blc_line *firs
         if (stop < tokenizer.next) /* within a token that has been skimmed */
             continue;
 
-        blc_token open = skim_to(&tokenizer, stop);
+        blc_token open = blc_skim_to(&tokenizer, stop);
         verdict found =
             open.kind == BLC_TOKEN_END && is_usual ? ENDS
             : open.unclosed || (open.kind == BLC_TOKEN_COMMENT && lexer->ending == BLC_ENDING_OWN_LINE)
@@ -100,7 +88,7 @@ blc_span_outcome blc_lexer_find_statement(blc_lexer *lexer, const blc_line *firs
     } while (blc_lexer_line_after(lexer, &line, &line));
 
     if (lexer->last) {
-        blc_token open = skim_to(&tokenizer, lexer->end);
+        blc_token open = blc_skim_to(&tokenizer, lexer->end);
         span->unclosed = open.unclosed ? open.kind : span->unclosed;
     }
     return BLC_SPAN_UNFINISHED;

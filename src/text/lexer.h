@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "base/scan.h"
 #include "sql/token.h"
+#include "text/echo.h"
 
 #define BLC_TERMINATOR BLC_LITERAL("/*!*/;")
 
@@ -60,9 +61,9 @@ BLC_INLINE bool blc_lexer_line_at(blc_lexer *lexer, const uint8_t *from, uint64_
         line->after = stop = lexer->end;
     else
         return false;
-    while (stop > from && BLC_UNLIKELY(stop[-1] <= ' ') && stop[-1] != '\0')
-        stop--;
     line->text = blc_bytes_between(from, stop);
+    while (BLC_LIKELY(line->text.size > 0) && BLC_UNLIKELY(from[line->text.size - 1] - 1U < ' '))
+        line->text.size--;
     line->number = number;
     return true;
 }
@@ -82,6 +83,16 @@ BLC_INLINE void blc_lexer_pass(blc_lexer *lexer, const blc_line *line)
 {
     lexer->next = line->after;
     lexer->line = line->number + 1;
+}
+
+/* Steps over the next line if it is the one, with its line break, that `echo` has kept. */
+BLC_INLINE bool blc_lexer_accept_echo(blc_lexer *lexer, const blc_echo *echo)
+{
+    if (!blc_echo_starts(echo, blc_bytes_between(lexer->next, lexer->end)))
+        return false;
+    lexer->next += echo->size;
+    lexer->line++;
+    return true;
 }
 
 /* Whether the line has its line break, which only the last of an input can lack. */
@@ -123,6 +134,34 @@ typedef struct blc_span {
     bool has_crlf;           /* it has several lines, and the text was saved with CR LF */
     blc_token_kind unclosed; /* if it is not whole: the kind of token that hid a terminator, if one did */
 } blc_span;
+
+/* Skims up to `stop`. Returns the token that is open there, or BLC_TOKEN_END; a comment that runs to the end
+ * of its line counts as open. The tokenizer is left before that token. */
+BLC_INLINE blc_token blc_skim_to(blc_tokenizer *tokenizer, const uint8_t *stop)
+{
+    tokenizer->end = stop;
+    blc_token token = blc_sql_skim_to_end(tokenizer);
+    if (BLC_LIKELY(!token.unclosed && (token.kind != BLC_TOKEN_COMMENT || token.text.data[0] == '/')))
+        return (blc_token){.kind = BLC_TOKEN_END};
+    tokenizer->next = token.text.data;
+    return token;
+}
+
+/* Steps over `line`, which is the next, and a terminator below it, if that leaves nothing to be judged. */
+BLC_INLINE bool blc_lexer_accept_statement(blc_lexer *lexer, const blc_line *line, blc_dialect dialect)
+{
+    const uint8_t *stop = line->text.data + line->text.size;
+    blc_cursor rest = {stop, (size_t)(lexer->end - stop), false};
+    if (line->text.size == 0 || stop[-1] == ';' || !BLC_ACCEPT(&rest, "\n/*!*/;\n"))
+        return false;
+    blc_tokenizer tokenizer = blc_tokenizer_over(line->text, dialect);
+    if (blc_skim_to(&tokenizer, stop).kind != BLC_TOKEN_END)
+        return false;
+    lexer->next = rest.next;
+    lexer->line += 2;
+    lexer->ending = BLC_ENDING_OWN_LINE;
+    return true;
+}
 
 /* Finds the end of the statement whose first line is `first`, the next line. */
 blc_span_outcome blc_lexer_find_statement(blc_lexer *lexer, const blc_line *first,

@@ -46,21 +46,15 @@ blc_status blc_text_logs_announce(blc_text_logs *logs, uint64_t line);
 BLC_INLINE void blc_text_event(blc_event *event, const blc_text_logs *logs, const blc_header *header,
                                blc_event_kind kind)
 {
-    /* Member by member: an initializer clears the whole first, with an instruction that is slow to start. */
-    _Static_assert(sizeof(void *) != 8 || sizeof(blc_event) == 104, "every member has to be set here");
+    blc_event_clear(event);
     event->kind = (uint8_t)kind;
-    event->flags = event->operation = event->statement = 0;
-    event->error_code = event->marks = 0;
     event->time = (blc_timestamp){.seconds = blc_headers_time(&logs->headers, header)};
     event->server_id = header->server_id;
-    event->thread_id = 0;
     event->size = header->size;
     event->position = header->position;
     event->end_position = header->end_position;
     event->line = header->line;
     event->log = logs->log;
-    event->object = NULL;
-    event->data = event->context = (blc_bytes){0};
 }
 
 /* Gives the event its log, and sends it. */

@@ -23,8 +23,8 @@ static blc_status fail_overlong(blc_assembler *self, blc_token_kind unclosed)
 }
 
 /* Reads a statement and steps over it. text->data is NULL if it is not all there. */
-BLC_INLINE blc_status read_statement(blc_assembler *self, const blc_line *first, blc_statement_rules rules,
-                                     blc_bytes *text)
+static blc_status read_statement(blc_assembler *self, const blc_line *first, blc_statement_rules rules,
+                                 blc_bytes *text)
 {
     blc_lexer *lexer = &self->lexer;
     blc_span span;
@@ -92,7 +92,7 @@ static blc_status inspect_definition(blc_assembler *self, blc_event *event)
                         "use; convert the binary log itself");
 }
 
-static void follow_statement(blc_assembler *self, blc_statement_kind kind)
+BLC_INLINE void follow_statement(blc_assembler *self, blc_statement_kind kind)
 {
     if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_XA_START)
         self->in_transaction = true;
@@ -141,25 +141,32 @@ static blc_status open_alter_phase(blc_assembler *self, const blc_line *line)
     return blc_assembler_pass(self, line);
 }
 
+/* Sets event->data as read_statement does. */
+BLC_INLINE blc_status read_query(blc_assembler *self, const blc_line *line, blc_dialect dialect,
+                                 blc_event *event)
+{
+    if (BLC_UNLIKELY(blc_bytes_start_with(line->text, BLC_LITERAL("CREATE TABLE "))))
+        dialect = create_table_dialect(self, line, dialect);
+    event->data = line->text;
+    if (BLC_LIKELY(blc_lexer_accept_statement(&self->lexer, line, dialect)))
+        return BLC_OK;
+    /* The size of a compressed event, or of one that was relayed or rewritten, says nothing of its text. */
+    bool size_tells = !self->is_compressed && !self->garbled && !blc_text_is_relay(&self->logs);
+    return read_statement(self, line, (blc_statement_rules){dialect, size_tells ? event->size : 0, false},
+                          &event->data);
+}
+
 static blc_status take_statement(blc_assembler *self, const blc_line *line)
 {
     if (BLC_UNLIKELY(self->in_alter_phase))
         return open_alter_phase(self, line);
-    const blc_header *header = &self->logs.headers.current;
     const blc_session *session = blc_tracker_session(&self->commands.tracker);
     if (BLC_UNLIKELY(!session))
         return blc_fail_memory(self->report);
-    blc_statement_rules rules = {.dialect = session->dialect};
-    /* The size of a compressed event, or of one that was relayed or rewritten, says nothing of its text. */
-    if (!self->is_compressed && !self->garbled && !blc_text_is_relay(&self->logs))
-        rules.longest = header->size;
-    if (BLC_UNLIKELY(blc_bytes_start_with(line->text, BLC_LITERAL("CREATE TABLE "))))
-        rules.dialect = create_table_dialect(self, line, rules.dialect);
-
     blc_event event;
-    blc_text_event(&event, &self->logs, header, BLC_EVENT_STATEMENT);
-    event.line = event.line ? event.line : self->lexer.line;
-    BLC_TRY(read_statement(self, line, rules, &event.data));
+    blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_STATEMENT);
+    event.line = BLC_LIKELY(event.line) ? event.line : self->lexer.line;
+    BLC_TRY(read_query(self, line, session->dialect, &event));
     if (BLC_UNLIKELY(!event.data.data))
         return BLC_OK;
     if (self->expected == BLC_EXPECT_STATEMENT) {
@@ -201,8 +208,11 @@ BLC_INLINE blc_status take_timestamp(blc_assembler *self, const blc_line *line, 
         return blc_line_is_whole(line) ? blc_fail(self->report, BLC_CORRUPT, "this command is damaged: %.*s",
                                                   BLC_SHOW(line->text))
                                        : blc_assembler_cut(self, BLC_CUT_EVENT);
-    blc_echo_keep(&self->time_text, line->text);
-    return blc_assembler_pass_timestamp(self, line);
+    blc_echo_keep(
+        &self->time_text,
+        blc_bytes_between(line->text.data, blc_line_is_whole(line) ? line->after : line->text.data));
+    blc_assembler_use_timestamp(self);
+    return blc_assembler_pass(self, line);
 }
 
 blc_status blc_assembler_take_preface(blc_assembler *self, const blc_line *line)
@@ -243,7 +253,7 @@ static blc_status take_context(blc_assembler *self, const blc_line *line)
 }
 
 /* An event that has no contents. */
-static blc_status yield_bare(blc_assembler *self, blc_event *event)
+BLC_INLINE blc_status yield_bare(blc_assembler *self, blc_event *event)
 {
     event->line = event->line ? event->line : self->lexer.line;
     self->expected = BLC_EXPECT_ANYTHING;
@@ -274,15 +284,32 @@ blc_status blc_assembler_end_filtered(blc_assembler *self)
     return yield_statement(self, &event);
 }
 
+/* Most GTIDs differ from the last only in their number. */
+static bool read_gtid(blc_assembler *self, blc_bytes text)
+{
+    blc_gtid *gtid = &self->gtid.gtid;
+    blc_cursor cursor = blc_cursor_over(text);
+    if (gtid->kind == BLC_GTID_MYSQL && blc_echo_starts(&self->source_text, text)) {
+        blc_cursor_skip(&cursor, self->source_text.size);
+        if (blc_cursor_number(&cursor, &gtid->number) && cursor.left == 0 &&
+            blc_gtid_number_is_valid(gtid->number))
+            return true;
+    }
+    const uint8_t *colon = memrchr(text.data, ':', text.size);
+    blc_echo_keep(&self->source_text, blc_bytes_between(text.data, colon ? colon + 1 : text.data));
+    return blc_gtid_parse(gtid, text);
+}
+
 static blc_status take_gtid_next(blc_assembler *self, const blc_line *line, blc_cursor operand)
 {
     blc_cursor_skip_blanks(&operand);
     (void)BLC_ACCEPT(&operand, "'");
-    self->gtid.gtid = (blc_gtid){.kind = BLC_GTID_NONE};
     bool automatic = BLC_ACCEPT(&operand, "AUTOMATIC'");
-    if (!automatic && !BLC_ACCEPT(&operand, "ANONYMOUS'") &&
-        !blc_gtid_parse(&self->gtid.gtid, blc_cursor_until(&operand, '\'')))
+    if (automatic || BLC_ACCEPT(&operand, "ANONYMOUS'")) {
+        self->gtid.gtid = (blc_gtid){.kind = BLC_GTID_NONE};
+    } else if (!read_gtid(self, blc_cursor_until(&operand, '\''))) {
         return blc_fail(self->report, BLC_CORRUPT, "this command is damaged: %.*s", BLC_SHOW(line->text));
+    }
     if (!automatic)
         BLC_TRY(blc_assembler_yield_gtid(self));
     return blc_assembler_pass(self, line);

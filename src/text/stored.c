@@ -10,9 +10,7 @@ enum { LARGEST_FIXED = 48, GROUP_DIGITS = 9 };
 /* These write a whole word, however few bytes the value has. */
 BLC_INLINE void store_le(uint8_t *to, uint64_t value)
 {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < sizeof value; i++)
-        to[i] = (uint8_t)(value >> 8 * i);
+    blc_store_le(to, value, sizeof value);
 }
 
 BLC_INLINE void store_be(uint8_t *to, uint64_t value, size_t size)

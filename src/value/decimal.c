@@ -10,25 +10,20 @@ enum { GROUP_DIGITS = 9, MOST_DIGITS = 81 }; /* the server's own arithmetic hold
 typedef struct group_reader {
     const uint8_t *next;
     uint32_t inversion; /* all ones for a negative value */
-    uint32_t flip;      /* the top bit, until the first group is read */
+    uint32_t next_flip; /* the same, but with the top bit flipped until the first group is read */
     uint32_t seen;      /* nonzero once any digit is */
-    bool impossible;
 } group_reader;
 
-BLC_INLINE uint32_t read_group(group_reader *reader, unsigned digits)
+/* False if the group has more digits than it may. */
+BLC_INLINE bool read_group(group_reader *reader, unsigned digits, uint32_t *group)
 {
-    static const uint8_t sizes[GROUP_DIGITS + 1] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
     const uint8_t *from = reader->next;
-    unsigned size = sizes[digits];
-    uint64_t bits = size == 4   ? blc_load_be(from, 4)
-                    : size == 1 ? (uint64_t)from[0] << 24
-                                : blc_load_be(from, 2) << 16 | (uint64_t)from[size - 1] << 8;
-    uint32_t group = ((uint32_t)bits ^ reader->inversion ^ reader->flip) >> (32 - 8 * size);
+    size_t size = digits >= 7 ? 4 : digits >= 5 ? 3 : digits >= 3 ? 2 : 1;
+    *group = (__builtin_bswap32((uint32_t)blc_load_le(from, size)) ^ reader->next_flip) >> (32 - 8 * size);
     reader->next += size;
-    reader->flip = 0;
-    reader->seen |= group;
-    reader->impossible |= group >= blc_powers_of_ten[digits];
-    return group;
+    reader->next_flip = reader->inversion;
+    reader->seen |= *group;
+    return *group < blc_powers_of_ten[digits];
 }
 
 char *blc_put_decimal(char *to, const uint8_t *stored, unsigned precision, unsigned scale)
@@ -36,15 +31,17 @@ char *blc_put_decimal(char *to, const uint8_t *stored, unsigned precision, unsig
     if (precision == 0 || precision > MOST_DIGITS || scale > precision)
         return NULL;
     bool negative = !(stored[0] & 0x80);
-    group_reader reader = {.next = stored, .inversion = negative ? UINT32_MAX : 0, .flip = 1U << 31};
+    uint32_t inversion = negative ? UINT32_MAX : 0, group;
+    group_reader reader = {stored, inversion, inversion ^ 1U << 31, 0};
     char *start = to;
     *to = '-';
     to += negative;
 
-    for (unsigned left = precision - scale, digits; left > 0; left -= digits) {
-        digits = (left - 1) % GROUP_DIGITS + 1;
+    for (unsigned left = precision - scale, digits = (left + GROUP_DIGITS - 1) % GROUP_DIGITS + 1; left > 0;
+         left -= digits, digits = GROUP_DIGITS) {
         bool started = reader.seen != 0;
-        uint32_t group = read_group(&reader, digits);
+        if (!read_group(&reader, digits, &group))
+            return NULL;
         if (started)
             to = blc_put_padded(to, group, GROUP_DIGITS);
         else if (group != 0)
@@ -56,9 +53,11 @@ char *blc_put_decimal(char *to, const uint8_t *stored, unsigned precision, unsig
     to += scale > 0;
     for (unsigned left = scale, digits; left > 0; left -= digits) {
         digits = left < GROUP_DIGITS ? left : GROUP_DIGITS;
-        to = blc_put_padded(to, read_group(&reader, digits), digits);
+        if (!read_group(&reader, digits, &group))
+            return NULL;
+        to = digits <= 3 ? blc_put_triple(to, group, digits) : blc_put_padded(to, group, digits);
     }
     if (BLC_UNLIKELY(negative && !reader.seen)) /* the server reads minus zero as zero */
         memmove(start, start + 1, (size_t)(--to - start));
-    return reader.impossible ? NULL : to;
+    return to;
 }

@@ -1,10 +1,9 @@
 #include "value/json_string.h"
 
-#include "base/scan.h"
 #include "base/utf8.h"
 #include "value/json.h"
 
-#define IS_SPECIAL(c) ((c) < 0x20 || (c) >= 0x7f || (c) == '"' || (c) == '\\')
+#define IS_SPECIAL(c) ((c) < 0x20 || (c) == 0x7f || (c) == '"' || (c) == '\\')
 #define IS_SPECIAL_IN_SQL(c) (IS_SPECIAL(c) || (c) == '\'')
 static const blc_byte_set special_bytes = BLC_BYTE_SET(IS_SPECIAL);
 static const blc_byte_set special_bytes_in_sql = BLC_BYTE_SET(IS_SPECIAL_IN_SQL);
@@ -44,22 +43,14 @@ bool blc_json_quote(blc_buffer *out, blc_bytes text, blc_json_quoting quoting)
     if (!to)
         return true;
     *to++ = '"';
-    for (size_t done = 0; done < text.size;) {
+    text.data = text.data ? text.data : (const uint8_t *)"";
+    for (size_t done = 0;;) {
+        size_t plain = blc_utf8_copy(to, (blc_bytes){text.data + done, text.size - done}, special);
+        to += plain;
+        if (BLC_LIKELY((done += plain) == text.size))
+            break;
         const uint8_t *at = text.data + done;
-        size_t left = text.size - done;
-        if (!blc_byte_set_has(special, *at)) {
-            size_t plain = blc_scan_copy(to, (blc_bytes){at, left}, special);
-            to += plain;
-            done += plain;
-            continue;
-        }
-        size_t length = blc_utf8_length(at, left);
-        if (length > 1 && !blc_utf8_is_control(at)) {
-            for (size_t i = 0; i < length; i++)
-                *to++ = (char)at[i];
-            done += length;
-            continue;
-        }
+        size_t left = text.size - done, length = blc_utf8_length(at, left);
         if (length == 0 && (quoting != BLC_QUOTE_SURROGATES || !is_surrogate(at, left))) {
             out->size = start;
             return false;

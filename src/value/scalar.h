@@ -11,9 +11,7 @@ enum { BLC_SCALAR_SIZE = 128 };
 /* An INTEGER, or the number behind an ENUM or SET. */
 BLC_INLINE uint64_t blc_stored_unsigned(const uint8_t *stored, size_t size)
 {
-    return size == 4   ? blc_load_le(stored, 4)
-           : size == 8 ? blc_load_le(stored, 8)
-                       : blc_load_le(stored, size);
+    return blc_load_le(stored, size);
 }
 
 BLC_INLINE int64_t blc_stored_signed(const uint8_t *stored, size_t size)

@@ -3,6 +3,7 @@
  * followed by a byte for every two digits of fraction. The last two are big-endian. */
 #include "base/calendar.h"
 #include "base/digits.h"
+#include "base/number.h"
 #include "value/scalar.h"
 
 enum { LAST_YEAR = 9999, LAST_TIME_HOUR = 838 };
@@ -129,7 +130,7 @@ BLC_INLINE char *put_clock(char *to, moment value, unsigned scale)
     if (scale == 0)
         return to;
     *to++ = '.';
-    return blc_put_last_digits(to, (uint32_t)value.fraction, scale);
+    return blc_put_padded(to, (uint32_t)value.fraction, scale);
 }
 
 static char *put_time(char *to, moment value, unsigned scale)

@@ -50,11 +50,12 @@ static void encoders_equal_their_twins(void **state)
 
 static void check_decoding(blc_bytes text, size_t read, uint64_t lines, blc_bytes bytes)
 {
-    for (int twin = 0; twin < 2; twin++) {
+    size_t (*const twins[])(blc_buffer *, blc_bytes, uint64_t *) = {
+        blc_base64_decode_lines, blc_base64_decode_lines_narrow, blc_base64_decode_lines_portable};
+    for (size_t twin = 0; twin < BLC_COUNT(twins); twin++) {
         blc_buffer out = {0};
         uint64_t counted = 0;
-        assert_int_equal(
-            (twin ? blc_base64_decode_lines_portable : blc_base64_decode_lines)(&out, text, &counted), read);
+        assert_int_equal(twins[twin](&out, text, &counted), read);
         assert_int_equal(counted, lines);
         assert_same_bytes(blc_buffer_bytes(&out), bytes);
         blc_buffer_free(&out);

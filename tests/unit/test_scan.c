@@ -1,12 +1,16 @@
-/* The two readers of input bytes: the block scanner and the cursor. */
+/* The readers of input bytes: the block scanner, the cursor and the checksum. */
 #include "seeded.h"
 
+#include <isa-l/crc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/crc32.h"
 #include "base/cursor.h"
 #include "base/scan.h"
+#include "base/utf8.h"
 
+#define IS_QUOTE(c) ((c) == '\'')
 #define IS_SAMPLE(c) ((c) == 0 || (c) == '\'' || (c) >= 0x7f)
 
 static void a_constant_set_holds_its_bytes(void **state)
@@ -41,10 +45,11 @@ static void the_scan_equals_its_twin(void **state)
         assert_int_equal(blc_scan_copy(copy, text, &set), expected);
         assert_memory_equal(copy, start, expected);
 
-        const blc_byte_set sets[2] = {set, BLC_BYTE_SET(IS_SAMPLE)};
-        blc_marks marks = blc_scan_marks(text, sets), twin = blc_scan_marks_portable(text, sets);
-        assert_int_equal(marks.first, twin.first);
-        assert_int_equal(marks.second, twin.second);
+        blc_marks marks = blc_scan_marks(text, &set), twin = blc_scan_marks_portable(text, &set);
+        assert_int_equal(marks.bits, twin.bits);
+        assert_true(twin.bits == 0 || marks.start == twin.start);
+        assert_int_equal(twin.bits ? (size_t)(twin.start - start + __builtin_ctzll(twin.bits)) : size,
+                         expected);
     }
     assert_int_equal(munmap(memory, 2 * page), 0);
 }
@@ -68,6 +73,82 @@ static void the_list_of_breaks_equals_its_twin(void **state)
         memset(breaks, 0, sizeof breaks);
         assert_int_equal(blc_scan_breaks_narrow((blc_bytes){text, size}, breaks), feeds);
         assert_memory_equal(breaks, twin, feeds * sizeof *breaks);
+    }
+}
+
+/* Well-formed text of every width, with a byte or two changed to one at the edge of some range. */
+static void the_utf8_copy_equals_its_twin(void **state)
+{
+    (void)state;
+    enum { LONGEST = 100 };
+    static const uint32_t codes[] = {'a', ' ', 0xa0, 0x7ff, 0x800, 0xd7ff, 0xe000, 0xffff, 0x10000, 0x10ffff};
+    static const uint8_t edges[] = {'\'', 'a',  0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1,
+                                    0xc2, 0xdf, 0xe0, 0xed, 0xef, 0xf0, 0xf4, 0xf5, 0xff};
+    static const blc_byte_set stops = BLC_BYTE_SET(IS_QUOTE);
+    uint64_t seed = 5;
+    for (unsigned round = 0; round < 200000; round++) {
+        char text[LONGEST + 4], copy[LONGEST + BLC_SCAN_BLOCK], twin[sizeof copy], *end = text;
+        while (end < text + LONGEST)
+            end = blc_put_code_point(end, codes[random_below(&seed, 1 + round % BLC_COUNT(codes))]);
+        for (unsigned changes = round % 3; changes > 0; changes--)
+            text[random_below(&seed, LONGEST)] = (char)edges[random_below(&seed, sizeof edges)];
+        blc_bytes bytes = {(const uint8_t *)text, random_below(&seed, LONGEST)};
+        size_t expected = blc_utf8_copy_portable(twin, bytes, &stops);
+        assert_true(round % 3 > 0 || bytes.size - expected < 4);
+        assert_int_equal(blc_utf8_copy(copy, bytes, &stops), expected);
+        assert_memory_equal(copy, text, expected);
+    }
+}
+
+static void words_end_at_any_other_byte(void **state)
+{
+    (void)state;
+    for (size_t size = 0; size < 40; size++)
+        for (unsigned stop = 1; stop < 256; stop++) {
+            char text[] = "azAZ09_azAZ09_azAZ09_azAZ09_azAZ09_azAZ09_ ";
+            text[size] = (char)stop;
+            size_t expected = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+            assert_int_equal(blc_scan_ascii_word(BLC_LITERAL(text)), expected);
+            assert_int_equal(blc_scan_ascii_word((blc_bytes){(uint8_t *)text, size}), size);
+        }
+}
+
+static void every_byte_counts_in_a_load_and_a_comparison(void **state)
+{
+    (void)state;
+    const uint8_t bytes[] = "\x81\x82\x83\x84\x85\x86\x87\x88 and some more";
+    for (size_t size = 0; size < sizeof bytes; size++) {
+        if (size <= 8)
+            assert_int_equal(blc_load_le(bytes, size),
+                             size ? UINT64_C(0x8887868584838281) << (64 - 8 * size) >> (64 - 8 * size) : 0);
+        for (size_t changed = 0; changed < sizeof bytes; changed++) {
+            uint8_t other[sizeof bytes];
+            memcpy(other, bytes, sizeof bytes);
+            other[changed] ^= 0x40;
+            assert_int_equal(blc_bytes_equal((blc_bytes){bytes, size}, (blc_bytes){other, size}),
+                             changed >= size);
+            assert_false(
+                blc_bytes_start_with((blc_bytes){other, sizeof other}, (blc_bytes){bytes, sizeof bytes}));
+        }
+    }
+}
+
+static void a_crc_holds_until_any_bit_changes(void **state)
+{
+    (void)state;
+    static uint8_t bytes[1100];
+    uint64_t seed = 4;
+    for (size_t size = 8; size < sizeof bytes; size++) {
+        fill_randomly(&seed, bytes, sizeof bytes);
+        blc_store_le(bytes + size - BLC_CRC32_SIZE, crc32_gzip_refl(0, bytes, size - BLC_CRC32_SIZE),
+                     BLC_CRC32_SIZE);
+        assert_true(blc_ends_in_crc32((blc_bytes){bytes, size}));
+        for (size_t at = 0; at <= size; at++) {
+            uint8_t bit = (uint8_t)(1 << random_below(&seed, 8));
+            bytes[at] ^= bit;
+            assert_int_equal(blc_ends_in_crc32((blc_bytes){bytes, size}), at == size);
+            bytes[at] ^= bit;
+        }
     }
 }
 
@@ -147,6 +228,10 @@ int main(void)
         cmocka_unit_test(a_constant_set_holds_its_bytes),
         cmocka_unit_test(the_scan_equals_its_twin),
         cmocka_unit_test(the_list_of_breaks_equals_its_twin),
+        cmocka_unit_test(the_utf8_copy_equals_its_twin),
+        cmocka_unit_test(words_end_at_any_other_byte),
+        cmocka_unit_test(every_byte_counts_in_a_load_and_a_comparison),
+        cmocka_unit_test(a_crc_holds_until_any_bit_changes),
         cmocka_unit_test(numbers_end_at_any_other_byte),
         cmocka_unit_test(an_overrun_gives_zero_and_stays),
         cmocka_unit_test(packed_integers_read_back_unless_cut),

@@ -64,9 +64,9 @@ static void events_come_back_in_both_directions(void **state)
         blc_spool_reader_free(&forwards);
         blc_spool_reader_free(&backwards);
         blc_spool_clear(&spool);
-        assert_int_equal(log->object.references, 1);
     }
     blc_spool_free(&spool);
+    assert_int_equal(log->object.references, 1);
     blc_release(log);
 }
 
