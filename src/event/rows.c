@@ -55,14 +55,18 @@ blc_status blc_rows_open(blc_rows *rows, const blc_event *event, blc_report *rep
     rows->partial_json = event->flags & BLC_PARTIAL_JSON;
     rows->before = event->operation == BLC_OP_INSERT ? NULL : rows->cells;
     rows->after = event->operation == BLC_OP_DELETE ? NULL : rows->cells + count;
-    rows->cursor = blc_cursor_over(event->data);
-    rows->shapes[0] = read_shape(&rows->cursor, count);
-    rows->shapes[1] = event->operation == BLC_OP_UPDATE ? read_shape(&rows->cursor, count) : rows->shapes[0];
-    rows->bitmaps = blc_bytes_between(event->data.data, rows->cursor.next);
-    rows->full = rows->shapes[0].count == count && rows->shapes[1].count == count;
-    rows->empty_row_remains = event->operation == BLC_OP_INSERT && rows->shapes[0].count == 0;
-    bool endless = rows->shapes[0].count + rows->shapes[1].count == 0 && rows->cursor.left > 0;
-    return rows->cursor.overrun || endless ? fail_damaged(event->table, report) : BLC_OK;
+    blc_cursor cursor = blc_cursor_over(event->data);
+    struct blc_image_shape first = read_shape(&cursor, count), second = first;
+    if (event->operation == BLC_OP_UPDATE)
+        second = read_shape(&cursor, count);
+    rows->cursor = cursor;
+    rows->shapes[0] = first;
+    rows->shapes[1] = second;
+    rows->bitmaps = blc_bytes_between(event->data.data, cursor.next);
+    rows->full = first.count == count && second.count == count;
+    rows->empty_row_remains = first.count == 0 && event->operation == BLC_OP_INSERT;
+    bool endless = first.count + second.count == 0 && cursor.left > 0;
+    return cursor.overrun || endless ? fail_damaged(event->table, report) : BLC_OK;
 }
 
 /* False at the end of the event. */

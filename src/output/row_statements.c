@@ -70,8 +70,7 @@ static blc_status add_update_or_delete(blc_row_writer *writer, blc_style style)
     return BLC_OK;
 }
 
-blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_cell *image, blc_match match,
-                             const blc_cell *other)
+blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_cell *image, blc_match match)
 {
     enum { SHOWN_KEY = 160 };
     blc_buffer *out = writer->out;
@@ -80,7 +79,7 @@ blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_
     BLC_ADD(out, "EXISTS(SELECT 1 FROM ");
     blc_buffer_add(out, writer->plan->name);
     BLC_ADD(out, " WHERE ");
-    BLC_TRY(blc_add_condition(writer, image, match, other, &unique));
+    BLC_TRY(blc_add_condition(writer, image, match, NULL, &unique));
     BLC_ADD(out, " FOR UPDATE)");
 
     /* The message is put together behind the statement, and moved out of its way. */
@@ -113,7 +112,7 @@ blc_status blc_add_rows_as_sql(blc_row_writer *writer, blc_style style, bool che
         }
         BLC_TRY(blc_rows_next(&writer->rows, writer->report));
         if (check)
-            BLC_TRY(blc_add_row_check(writer, style, writer->rows.before, BLC_MATCH_ALL, NULL));
+            BLC_TRY(blc_add_row_check(writer, style, writer->rows.before, BLC_MATCH_ALL));
         BLC_TRY(add_update_or_delete(writer, style));
     }
     return BLC_OK;
@@ -182,7 +181,7 @@ blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const
     while (blc_rows_remain(rows)) {
         BLC_TRY(blc_rows_next(rows, writer->report));
         if (check)
-            BLC_TRY(blc_add_row_check(writer, style, rows->before, BLC_MATCH_ALL, NULL));
+            BLC_TRY(blc_add_row_check(writer, style, rows->before, BLC_MATCH_ALL));
         writer->expanded.size = 0;
         blc_buffer_add(&writer->expanded, rows->bitmaps);
         blc_buffer_add(&writer->expanded, rows->raw_before);
@@ -192,7 +191,7 @@ blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const
         one_row.data = blc_buffer_bytes(&writer->expanded);
         add_binlog(writer, style, &one_row);
         if (verify)
-            BLC_TRY(blc_add_row_check(writer, style, rows->after, BLC_MATCH_STORED, NULL));
+            BLC_TRY(blc_add_row_check(writer, style, rows->after, BLC_MATCH_STORED));
     }
     return BLC_OK;
 }

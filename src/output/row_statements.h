@@ -23,8 +23,7 @@ blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const
                                   unsigned checks);
 
 /* A check that locks the row of `image`, and stops the script with its key if the table has no such row. */
-blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_cell *image, blc_match match,
-                             const blc_cell *other);
+blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_cell *image, blc_match match);
 
 /* The BINLOG statement that must come before all others, outside any transaction. */
 void blc_add_description(blc_buffer *out, blc_style style, const blc_log *log);

@@ -258,7 +258,7 @@ static char *put_sign_of_zero(char *to, blc_bytes name, double zero)
     return signbit(zero) ? BLC_PUT(to, ",-1)<0") : BLC_PUT(to, ",-1)>0");
 }
 
-BLC_RARE char *put_real_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
+static char *put_real_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
 {
     const blc_column_plan *plan = &writer->plan->columns[index];
     bool single = plan->spelling == BLC_SPELL_FLOAT;
@@ -271,26 +271,29 @@ BLC_RARE char *put_real_comparison(blc_row_writer *writer, char *to, size_t inde
     return signed_zero ? put_sign_of_zero(to, plan->name, value) : to;
 }
 
-/* `exact` is for a column outside the key, where a twin by collation or by numeric value must not match. */
-static char *put_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
+BLC_RARE char *put_special_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
 {
     const blc_column_plan *plan = &writer->plan->columns[index];
-    bool is_string = plan->spelling == BLC_SPELL_BYTES || plan->spelling == BLC_SPELL_TRANSCODED ||
-                     plan->spelling == BLC_SPELL_UTF8;
     if (cell.state == BLC_CELL_NULL)
         return BLC_PUT(put_name(to, plan->name), " IS NULL");
-    if (plan->spelling == BLC_SPELL_JSON || (is_string && exact)) {
-        to = BLC_PUT(put_name(BLC_PUT(to, "CAST("), plan->name), " AS BINARY)=");
-        if (is_string)
-            return put_string(writer, to, index, cell, BLC_SPELL_BYTES);
-        to = put_json(writer, BLC_PUT(to, "CAST("), index, cell, true);
-        return to ? BLC_PUT(to, " AS BINARY)") : NULL;
-    }
-    if (writer->table->columns[index].type == BLC_COLUMN_SET) /* a plain comparison goes through a double */
-        return blc_put_unsigned(BLC_PUT(put_name(BLC_PUT(to, "CAST("), plan->name), " AS UNSIGNED)="),
-                                blc_stored_unsigned(cell.data, cell.size));
-    if (plan->spelling == BLC_SPELL_FLOAT || plan->spelling == BLC_SPELL_DOUBLE)
+    if (plan->comparison == BLC_COMPARE_REAL)
         return put_real_comparison(writer, to, index, cell, exact);
+    to = put_name(BLC_PUT(to, "CAST("), plan->name);
+    if (plan->comparison == BLC_COMPARE_SET)
+        return blc_put_unsigned(BLC_PUT(to, " AS UNSIGNED)="), blc_stored_unsigned(cell.data, cell.size));
+    to = BLC_PUT(to, " AS BINARY)=");
+    if (plan->comparison == BLC_COMPARE_STRING)
+        return put_string(writer, to, index, cell, BLC_SPELL_BYTES);
+    to = put_json(writer, BLC_PUT(to, "CAST("), index, cell, true);
+    return to ? BLC_PUT(to, " AS BINARY)") : NULL;
+}
+
+/* `exact` is for a column outside the key, where a twin by collation or by numeric value must not match. */
+BLC_INLINE char *put_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
+{
+    const blc_column_plan *plan = &writer->plan->columns[index];
+    if (cell.state == BLC_CELL_NULL || plan->comparison > (exact ? BLC_COMPARE_PLAINLY : BLC_COMPARE_STRING))
+        return put_special_comparison(writer, to, index, cell, exact);
     return put_one_value(writer, BLC_PUT(put_name(to, plan->name), "="), index, cell);
 }
 
@@ -302,32 +305,42 @@ static bool has_key(const blc_table *table, const blc_cell *image)
     return table->key_count > 0;
 }
 
+/* Of a column that SQL does not assign. A partial image may have nothing but a generated column to go by. */
+BLC_RARE bool is_comparable(const blc_row_writer *writer, size_t index, blc_match match, bool keyed)
+{
+    const blc_column *column = &writer->table->columns[index];
+    return !column->hidden && ((!keyed && !writer->rows.full) ||
+                               (column->generation == BLC_GENERATED_STORED && match == BLC_MATCH_STORED));
+}
+
+/* The comparisons outside the key. */
+BLC_RARE char *put_others(blc_row_writer *writer, char *to, const blc_cell *image, blc_match match,
+                        const blc_cell *changed, bool keyed)
+{
+    const blc_column_plan *columns = writer->plan->columns;
+    bool all = !keyed || match != BLC_MATCH_CHANGED, follows = keyed;
+    for (size_t i = 0, count = writer->table->column_count; to && i < count; i++) {
+        if ((!all && (changed[i].state == BLC_CELL_ABSENT || columns[i].drifts)) || (keyed && columns[i].in_key) ||
+            (image[i].state != BLC_CELL_VALUE && image[i].state != BLC_CELL_NULL) ||
+            (!columns[i].assignable && !is_comparable(writer, i, match, keyed)))
+            continue;
+        to = put_comparison(writer, follows ? BLC_PUT(to, " AND ") : to, i, image[i], true);
+        follows = true;
+    }
+    return follows ? to : fail_unspelt(writer, 0);
+}
+
 blc_status blc_add_condition(blc_row_writer *writer, const blc_cell *image, blc_match match,
-                             const blc_cell *other, bool *unique)
+                             const blc_cell *changed, bool *unique)
 {
     const blc_table *table = writer->table;
     bool keyed = *unique = has_key(table, image);
-    size_t written = 0;
     char *to = start_clause(writer);
     for (size_t i = 0; keyed && to && i < table->key_count; i++)
-        to = put_comparison(writer, written++ ? BLC_PUT(to, " AND ") : to, table->key[i],
-                            image[table->key[i]], false);
-
-    for (size_t i = 0; (!keyed || match != BLC_MATCH_KEY) && to && i < table->column_count; i++) {
-        const blc_column *column = &table->columns[i];
-        /* A partial image may have nothing but a generated column to go by. */
-        bool comparable = !column->hidden &&
-                          (image[i].state == BLC_CELL_VALUE || image[i].state == BLC_CELL_NULL) &&
-                          (column->generation == BLC_ASSIGNED || (!keyed && !writer->rows.full) ||
-                           (column->generation == BLC_GENERATED_STORED && match == BLC_MATCH_STORED));
-        bool drifts = column->self_updating && table->origin != BLC_NAMES_FROM_METADATA;
-        bool wanted =
-            !keyed || (!writer->plan->columns[i].in_key &&
-                       (match >= BLC_MATCH_ALL || (!drifts && !blc_cells_equal(image[i], other[i]))));
-        if (comparable && wanted)
-            to = put_comparison(writer, written++ ? BLC_PUT(to, " AND ") : to, i, image[i], true);
-    }
-    return end_clause(writer, to && written == 0 ? fail_unspelt(writer, 0) : to);
+        to = put_comparison(writer, i > 0 ? BLC_PUT(to, " AND ") : to, table->key[i], image[table->key[i]], false);
+    if (to && (!keyed || match != BLC_MATCH_KEY))
+        to = put_others(writer, to, image, match, changed, keyed);
+    return end_clause(writer, to);
 }
 
 static blc_status try_image(blc_row_writer *writer, const blc_cell *image)

@@ -37,8 +37,7 @@ blc_status blc_add_assignments(blc_row_writer *writer, const blc_cell *from, con
 
 typedef enum blc_match {
     BLC_MATCH_KEY,     /* the key; without one, every column */
-    BLC_MATCH_CHANGED, /* also the columns that differ from `other`, but for those known to update themselves
-                        */
+    BLC_MATCH_CHANGED, /* also the columns that `changed` has, but for those known to update themselves */
     BLC_MATCH_ALL,
     BLC_MATCH_STORED, /* also stored generated columns */
 } blc_match;
@@ -46,7 +45,7 @@ typedef enum blc_match {
 /* `id`=1 AND ..: the condition that finds the row of `image`. Columns outside the key are compared as bytes.
  * *unique tells whether it can hold for only one row. */
 blc_status blc_add_condition(blc_row_writer *writer, const blc_cell *image, blc_match match,
-                             const blc_cell *other, bool *unique);
+                             const blc_cell *changed, bool *unique);
 
 /* Reads all rows and writes nothing. It fails where the clauses might for a value that no SQL spells. */
 blc_status blc_try_values(blc_row_writer *writer);

@@ -96,6 +96,16 @@ static blc_spelling spelling_of(const blc_column *column)
     return BLC_SPELL_BYTES;
 }
 
+static blc_comparison comparison_of(const blc_column *column, blc_spelling spelling)
+{
+    if (spelling == BLC_SPELL_BYTES || spelling == BLC_SPELL_TRANSCODED || spelling == BLC_SPELL_UTF8)
+        return BLC_COMPARE_STRING;
+    return column->type == BLC_COLUMN_SET ? BLC_COMPARE_SET
+           : spelling == BLC_SPELL_JSON   ? BLC_COMPARE_JSON
+           : spelling == BLC_SPELL_FLOAT || spelling == BLC_SPELL_DOUBLE ? BLC_COMPARE_REAL
+                                                                         : BLC_COMPARE_PLAINLY;
+}
+
 static bool is_writable(const char *name)
 {
     return name && blc_name_survives(name) && blc_is_utf8(blc_bytes_of(name));
@@ -156,8 +166,11 @@ static bool plan_columns(blc_table_plan *plan, const blc_table *table, blc_buffe
     for (size_t i = 0; i < table->column_count; i++) {
         const blc_column *column = &table->columns[i];
         blc_sql_add_name(text, blc_bytes_of(column->name ? column->name : ""));
-        plan->columns[i] =
-            (blc_column_plan){keep(plan, text), spelling_of(column), blc_column_is_assignable(column), false};
+        blc_spelling spelling = spelling_of(column);
+        plan->columns[i] = (blc_column_plan){.name = keep(plan, text), .spelling = spelling,
+            .comparison = (uint8_t)comparison_of(column, spelling),
+            .assignable = blc_column_is_assignable(column),
+            .drifts = column->self_updating && table->origin != BLC_NAMES_FROM_METADATA};
         plan->row_room += 2 * plan->columns[i].name.size + CLAUSE_ROOM + BLC_SCALAR_SIZE;
         if (plan->columns[i].spelling == BLC_SPELL_LABELS)
             plan->row_room += blc_literal_room(longest_label(column));

@@ -24,11 +24,22 @@ typedef enum blc_spelling {
     BLC_SPELL_JSON,
 } blc_spelling;
 
+/* How a condition finds a column's value. */
+typedef enum blc_comparison {
+    BLC_COMPARE_PLAINLY,
+    BLC_COMPARE_STRING, /* plainly in a key, else as bytes */
+    BLC_COMPARE_SET,    /* as a number: a plain comparison goes through a double */
+    BLC_COMPARE_REAL,
+    BLC_COMPARE_JSON,
+} blc_comparison;
+
 typedef struct blc_column_plan {
     blc_bytes name; /* in backticks; BLC_BUFFER_SLACK bytes may be read past it */
     blc_spelling spelling;
+    uint8_t comparison; /* a blc_comparison */
     bool assignable;
     bool in_key;
+    bool drifts; /* it is known to update itself */
 } blc_column_plan;
 
 typedef struct blc_table_plan {

@@ -82,8 +82,9 @@ static blc_status add_rows(undo *self, part *to, const blc_event *event)
     return add_event(self, to, event);
 }
 
-static blc_status take_rows(undo *self, blc_event event)
+static blc_status take_rows(undo *self, const blc_event *logged)
 {
+    blc_event event = *logged;
     bool kept;
     BLC_TRY(blc_undo_review_rows(&self->review, &event, &kept));
     if (!kept)
@@ -124,7 +125,7 @@ static blc_status take_event(void *context, blc_event *event)
 {
     undo *self = context;
     if (BLC_LIKELY(event->kind == BLC_EVENT_ROWS))
-        return blc_event_lasts(event) ? take_rows(self, *event) : BLC_OK;
+        return blc_event_lasts(event) ? take_rows(self, event) : BLC_OK;
     if (event->kind == BLC_EVENT_STATEMENT) /* even rolled back: it is logged because something of it lasts */
         return blc_undo_review_statement(&self->review, event);
     if (event->kind == BLC_EVENT_ORIGINAL && self->options->annotate) {

@@ -15,7 +15,8 @@ typedef struct undo_writer {
     blc_event **events;     /* of the batch */
     const uint8_t **starts; /* of the event's rows, and their end */
     size_t event_capacity, start_capacity;
-    blc_buffer restored;  /* cells */
+    /* Cells: the old values of the assignable columns that the current update changed; the others are absent. */
+    blc_buffer restored;
     blc_buffer inverse;   /* the data of a rows event */
     size_t comment_start; /* in the output, of the text in the open version comment */
 } undo_writer;
@@ -39,10 +40,15 @@ static blc_status load_row(undo_writer *self, size_t index)
     return blc_rows_next(rows, self->values.report);
 }
 
+static blc_cell *restored_cells(const undo_writer *self)
+{
+    return (blc_cell *)(void *)self->restored.data;
+}
+
 static blc_status add_condition(undo_writer *self, const blc_cell *image, blc_match match)
 {
     bool unique;
-    return blc_add_condition(&self->values, image, match, self->values.rows.before, &unique);
+    return blc_add_condition(&self->values, image, match, restored_cells(self), &unique);
 }
 
 /* Ends `SET @conflict=IF(<holds>`, with a message that names the table and the key of the after image. */
@@ -193,7 +199,7 @@ static blc_status close_with_where(undo_writer *self, blc_match match)
     blc_row_writer *values = &self->values;
     bool unique;
     BLC_ADD(values->out, " WHERE ");
-    BLC_TRY(blc_add_condition(values, values->rows.after, match, values->rows.before, &unique));
+    BLC_TRY(blc_add_condition(values, values->rows.after, match, restored_cells(self), &unique));
     if (!unique)
         BLC_ADD(values->out, " LIMIT 1");
     close_change(self);
@@ -216,7 +222,6 @@ static blc_status delete_row(undo_writer *self)
 }
 
 typedef struct difference {
-    blc_cell *restored; /* the old values of the assignable columns that changed; the others are absent */
     bool changes;
     /* ROW_COUNT() counts a row that is found only if it also changes. That is not certain for a column which
      * is not compared, or which can store one value in several ways. */
@@ -230,18 +235,19 @@ BLC_INLINE blc_status compare_images(undo_writer *self, difference *found)
     size_t count = values->table->column_count;
     bool keys_act =
         !(self->event->flags & BLC_NO_FOREIGN_KEY_CHECKS) || self->event->marks & BLC_UNDO_LEAVES_CHILDREN;
-    found->restored = (blc_cell *)(void *)blc_buffer_reserve(&self->restored, count * sizeof(blc_cell));
-    if (!found->restored)
+    if (!blc_buffer_reserve(&self->restored, count * sizeof(blc_cell)))
         return blc_fail_memory(values->report);
+    blc_cell *restored = restored_cells(self);
+    const blc_cell *before = rows->before, *after = rows->after;
     for (size_t i = 0; i < count; i++) {
-        const blc_column *column = &values->table->columns[i];
-        found->restored[i] = (blc_cell){.state = BLC_CELL_ABSENT};
-        if (blc_cells_equal(rows->before[i], rows->after[i]))
+        restored[i].state = BLC_CELL_ABSENT;
+        if (blc_cells_equal(before[i], after[i]))
             continue;
+        const blc_column *column = &values->table->columns[i];
         if (keys_act && !values->plan->undo->updated[i])
             values->plan->undo->updated[i] = true;
         if (values->plan->columns[i].assignable) {
-            found->restored[i] = rows->before[i];
+            restored[i] = before[i];
             found->changes = true;
             found->surely_changes |=
                 !column->self_updating && !column->compressed && column->type != BLC_COLUMN_JSON;
@@ -250,7 +256,7 @@ BLC_INLINE blc_status compare_images(undo_writer *self, difference *found)
     return BLC_OK;
 }
 
-static blc_status restore_row(undo_writer *self, const blc_cell *restored, bool surely_changes)
+static blc_status restore_row(undo_writer *self, bool surely_changes)
 {
     blc_row_writer *values = &self->values;
     const blc_rows *rows = &values->rows;
@@ -260,7 +266,7 @@ static blc_status restore_row(undo_writer *self, const blc_cell *restored, bool 
     BLC_ADD(values->out, "UPDATE ");
     blc_buffer_add(values->out, values->plan->name);
     BLC_ADD(values->out, " SET ");
-    BLC_TRY(blc_add_assignments(values, rows->after, restored));
+    BLC_TRY(blc_add_assignments(values, rows->after, restored_cells(self)));
     BLC_TRY(close_with_where(self, surely_changes ? BLC_MATCH_CHANGED : BLC_MATCH_KEY));
     if (surely_changes)
         return check_one_row_changed(self);
@@ -358,7 +364,7 @@ static blc_status undo_insert_or_update(undo_writer *self, size_t index)
     if (BLC_UNLIKELY(self->values.table->reference_count > 0))
         BLC_TRY(check_references(self));
     if (BLC_LIKELY(!(self->event->marks & (BLC_UNDO_BINLOG | BLC_UNDO_SEEK_ORPHANS))))
-        return found.changes ? restore_row(self, found.restored, found.surely_changes) : delete_row(self);
+        return found.changes ? restore_row(self, found.surely_changes) : delete_row(self);
     if (self->event->marks & BLC_UNDO_SEEK_ORPHANS)
         return BLC_OK;
     BLC_TRY(lock_row(self, BLC_MATCH_ALL)); /* BINLOG compares only the key, and writes every column */
@@ -406,6 +412,13 @@ static blc_status render_rows(undo_writer *self, blc_event *event, blc_batch *ba
     return self->values.unspelt ? BLC_OK : status;
 }
 
+BLC_INLINE void prefetch(const blc_event *event)
+{
+    enum { CACHE_LINE = 64, MOST = 4 * CACHE_LINE };
+    for (size_t at = 0; at < MOST && at < event->data.size; at += CACHE_LINE)
+        __builtin_prefetch(event->data.data + at);
+}
+
 static blc_status render(const blc_options *options, void *scratch, blc_batch *batch, blc_report *report)
 {
     undo_writer *self = scratch;
@@ -419,6 +432,8 @@ static blc_status render(const blc_options *options, void *scratch, blc_batch *b
     }
     while (count > 0) {
         blc_event *event = self->events[--count];
+        if (count > 1) /* the processor expects no walk backwards */
+            prefetch(self->events[count - 2]);
         if (event->kind == BLC_EVENT_TEXT) {
             blc_buffer_add(&batch->out, event->data);
             continue;

@@ -4,6 +4,10 @@
 
 #include "base/utf8.h"
 
+/* What stands for an ASCII character; 0 for nothing. A comma would start the next mode. */
+#define TAMED(c) ((c) < ' ' || (c) == 0x7f ? '?' : (c) == '`' || (c) == '\\' ? 0 : (c) == '\'' ? '"' : (c) == ',' ? ' ' : (c))
+static const uint8_t tamed[] = BLC_BYTE_TABLE(TAMED);
+
 void blc_undo_tame(blc_buffer *out, size_t start)
 {
     enum { SHOWN_SIZE = 150 };
@@ -14,14 +18,17 @@ void blc_undo_tame(blc_buffer *out, size_t start)
     char *to = out->data + start;
     for (size_t at = 0; at < size;) {
         uint8_t c = from[at];
-        size_t length = blc_utf8_length(from + at, size - at);
-        if (BLC_UNLIKELY(length == 0 || blc_utf8_is_control(from + at))) {
-            *to++ = '?';
-        } else if (BLC_UNLIKELY(length > 1)) {
-            to = (char *)memmove(to, from + at, length) + length;
-        } else if (c != '`' && c != '\\') { /* a comma would start the next mode */
-            *to++ = (char)(c == '\'' ? '"' : c == ',' ? ' ' : c);
+        if (BLC_LIKELY(c < 0x80)) {
+            *to = (char)tamed[c];
+            to += tamed[c] != 0;
+            at++;
+            continue;
         }
+        size_t length = blc_utf8_length(from + at, size - at);
+        if (length == 0 || blc_utf8_is_control(from + at))
+            *to++ = '?';
+        else
+            to = (char *)memmove(to, from + at, length) + length;
         at += length + (length == 0);
     }
     blc_buffer_commit(out, to);
