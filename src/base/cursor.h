@@ -159,11 +159,16 @@ BLC_INLINE bool blc_cursor_number(blc_cursor *cursor, uint64_t *number)
     if (cursor->left >= AT_ONCE)
         ended = (count = blc_leading_digits(cursor->next, &value)) < AT_ONCE;
 #endif
-    for (unsigned digit; !ended && count < cursor->left && (digit = cursor->next[count] - (unsigned)'0') <= 9;
-         count++) {
-        if (BLC_UNLIKELY(count >= ALWAYS_FITS) && value > (UINT64_MAX - digit) / 10)
-            return false;
-        value = value * 10 + digit;
+    if (!ended) {
+        size_t safe = cursor->left < ALWAYS_FITS ? cursor->left : ALWAYS_FITS;
+        unsigned digit;
+        for (; count < safe && (digit = cursor->next[count] - (unsigned)'0') <= 9; count++)
+            value = value * 10 + digit;
+        for (; BLC_UNLIKELY(count >= ALWAYS_FITS) && count < cursor->left &&
+               (digit = cursor->next[count] - (unsigned)'0') <= 9;
+             count++)
+            if (__builtin_mul_overflow(value, 10U, &value) || __builtin_add_overflow(value, digit, &value))
+                return false;
     }
     cursor->next += count;
     cursor->left -= count;

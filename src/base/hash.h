@@ -2,7 +2,24 @@
 #ifndef BLC_BASE_HASH_H
 #define BLC_BASE_HASH_H
 
+#include "base/bytes.h"
+
+/* A word at a time. uthash's own takes ten times as long over a table map or a definition. */
+static inline unsigned blc_hash(const uint8_t *key, size_t size)
+{
+    enum { WORD = sizeof(uint64_t) };
+    uint64_t hash = size;
+    for (size_t at = 0; at < size; at += WORD) {
+        hash ^= size < WORD ? blc_load_le(key, size)
+                            : blc_load_le(key + (size - at < WORD ? size - WORD : at), WORD);
+        hash *= 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+    }
+    return (unsigned)(hash * 0xd6e8feb86659fd93 >> 32);
+}
+
 #define HASH_NONFATAL_OOM 1
+#define HASH_FUNCTION(key, size, hash) ((hash) = blc_hash((const uint8_t *)(key), size))
 #include <uthash.h>
 
 /* Whether the HASH_ADD of `item` found its memory. */

@@ -2,6 +2,9 @@
 
 #include "base/scan_blocks.h"
 
+#define IS_ASCII_WORD(c) (((c) | 0x20U) - 'a' < 26 || (c) - (unsigned)'0' < 10 || (c) == '_')
+const uint8_t blc_ascii_word_bytes[] = BLC_BYTE_TABLE(IS_ASCII_WORD);
+
 size_t blc_scan_portable(blc_bytes bytes, const blc_byte_set *set)
 {
     size_t at = 0;

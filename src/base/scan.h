@@ -50,6 +50,8 @@ size_t blc_scan_copy(char *to, blc_bytes bytes, const blc_byte_set *set);
 
 enum { BLC_SCAN_BLOCK = 32 };
 
+extern const uint8_t blc_ascii_word_bytes[256];
+
 /* The number of ASCII letters, digits and underscores at the start. It is inline, since words are short. */
 BLC_INLINE size_t blc_scan_ascii_word(blc_bytes bytes)
 {
@@ -65,8 +67,7 @@ BLC_INLINE size_t blc_scan_ascii_word(blc_bytes bytes)
             return at + (unsigned)__builtin_ctz(others);
     }
 #endif
-    while (at < bytes.size && ((bytes.data[at] | 0x20U) - 'a' < 26 || bytes.data[at] - (unsigned)'0' < 10 ||
-                               bytes.data[at] == '_'))
+    while (at < bytes.size && blc_ascii_word_bytes[bytes.data[at]])
         at++;
     return at;
 }

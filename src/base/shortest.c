@@ -52,15 +52,13 @@ BLC_INLINE decimal shortest(uint64_t significand, int exponent, bool lopsided)
     uint64_t middle = scale(4 * significand << shift, power);
     uint64_t highest = scale((4 * significand + 2) << shift, power) - open;
 
+    /* Which of these holds is a toss-up, so none is a branch. */
     uint64_t below = middle / 4, tens = below / 10;
-    bool down = lowest <= 40 * tens, up = 40 * tens + 40 <= highest;
-    if (down != up)
-        return (decimal){tens + up, unit + 1};
-    down = lowest <= 4 * below;
-    up = 4 * below + 4 <= highest;
-    if (down == up)
-        up = middle + (below & 1) > 4 * below + 2;
-    return (decimal){below + up, unit};
+    uint64_t ten_down = lowest <= 40 * tens, ten_up = 40 * tens + 40 <= highest, is_ten = ten_down ^ ten_up;
+    uint64_t down = lowest <= 4 * below, up = 4 * below + 4 <= highest;
+    uint64_t nearer_up = middle + (below & 1) > 4 * below + 2;
+    uint64_t nearest = below + ((up & ~down) | (nearer_up & ~(down ^ up)));
+    return (decimal){nearest ^ ((nearest ^ (tens + ten_up)) & -is_ten), unit + (int)is_ten};
 }
 
 BLC_INLINE void drop_zeros(decimal *number, uint64_t divisor, int count)

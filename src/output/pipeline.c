@@ -8,7 +8,6 @@
 
 enum {
     MAX_THREADS = 12, /* one reading thread cannot keep more busy */
-    BYTES_FOR_A_THREAD = 1 << 20,
     MAX_BYTES_IN_FLIGHT = 6 << 20,
     KEPT_EVENTS = 1 << 20,
     KEPT_OUTPUT = 2 << 20,
@@ -38,7 +37,7 @@ typedef struct blc_workers {
     worker workers[MAX_THREADS];
     size_t wanted_threads, threads;
     uint64_t recycled;
-    size_t bytes_in_flight, byte_limit;
+    size_t bytes_in_flight;
 
     pthread_mutex_t lock; /* over the rest */
     pthread_cond_t work_waits, batch_written;
@@ -156,8 +155,6 @@ blc_status blc_pipeline_open(blc_pipeline *pipeline, blc_renderer renderer, blc_
         .workers = {{.team = team, .scratch = scratch}},
         .wanted_threads = threads,
         .threads = 1,
-        .byte_limit = threads * BYTES_FOR_A_THREAD < MAX_BYTES_IN_FLIGHT ? threads * BYTES_FOR_A_THREAD
-                                                                         : MAX_BYTES_IN_FLIGHT,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .work_waits = PTHREAD_COND_INITIALIZER,
         .batch_written = PTHREAD_COND_INITIALIZER,
@@ -205,7 +202,7 @@ static blc_status advance(blc_pipeline *pipeline, bool all)
             status = status == BLC_OK ? reviewed : status;
             pthread_mutex_lock(&team->lock);
         } else if (in_flight == 0 ||
-                   (!all && in_flight < team->slot_count && team->bytes_in_flight < team->byte_limit)) {
+                   (!all && in_flight < team->slot_count && team->bytes_in_flight < MAX_BYTES_IN_FLIGHT)) {
             break;
         } else if (team->claimed < team->submitted) {
             render_next(&team->workers[0]);

@@ -11,6 +11,8 @@
 #define MATTERS_TO_CLIENT(c)                                                                                 \
     ((c) == ';' || (c) == '\r' || (c) == '\0' || (c) == '#' || (c) == '-' || (c) == '\\')
 #define CHANGED_BY_CLIENT(c) ((c) == '\r' || (c) == '\0')
+#define IS_FRAGILE_CONTROL(c) (MATTERS_TO_OSP(c) || CHANGED_BY_CLIENT(c))
+static const blc_byte_set fragile_controls = BLC_BYTE_SET(IS_FRAGILE_CONTROL);
 static const blc_byte_set matters_to_osp = BLC_BYTE_SET(MATTERS_TO_OSP);
 static const blc_byte_set matters_to_client = BLC_BYTE_SET(MATTERS_TO_CLIENT);
 static const blc_byte_set changed_by_client = BLC_BYTE_SET(CHANGED_BY_CLIENT);
@@ -236,7 +238,11 @@ BLC_RARE blc_status rewrite(blc_buffer *out, blc_style style, const blc_event *s
                      .copied = statement->data.data,
                      .report = report};
     size_t start = out->size;
-    for (blc_token token; (token = blc_sql_skim(&self.tokenizer)).kind != BLC_TOKEN_END;)
+    /* Without controls, only a name in double quotes can need another spelling. */
+    bool quotes_matter = statement->session->dialect.sql_mode & BLC_MODE_ANSI_QUOTES ||
+                         blc_scan(statement->data, &fragile_controls) < statement->data.size;
+    blc_token (*skim)(blc_tokenizer *) = quotes_matter ? blc_sql_skim : blc_sql_skim_past_quotes;
+    for (blc_token token; (token = skim(&self.tokenizer)).kind != BLC_TOKEN_END;)
         BLC_TRY(rewrite_piece(&self, token));
     cut(&self, self.tokenizer.end, 0);
 

@@ -87,6 +87,11 @@ blc_ddl blc_ddl_over(blc_workspace *space, blc_tokenizer tokenizer, const char *
     return ddl;
 }
 
+void blc_ddl_advance(blc_ddl *ddl)
+{
+    blc_sql_read(&ddl->tokenizer, &ddl->token);
+}
+
 void blc_ddl_object(blc_ddl *ddl, const char *problem)
 {
     if (!ddl->problem)
@@ -109,14 +114,6 @@ bool blc_ddl_at_any(const blc_ddl *ddl, const char *const *words)
         if (blc_token_is(ddl->token, *words))
             return true;
     return false;
-}
-
-bool blc_ddl_accept_symbol(blc_ddl *ddl, char symbol)
-{
-    if (!blc_ddl_at_symbol(ddl, symbol))
-        return false;
-    blc_ddl_take(ddl);
-    return true;
 }
 
 void blc_ddl_expect_symbol(blc_ddl *ddl, char symbol)
@@ -157,8 +154,11 @@ bool blc_ddl_value(blc_ddl *ddl, blc_bytes *value)
 {
     blc_workspace *space = ddl->space;
     blc_dialect dialect = ddl->tokenizer.dialect;
+    blc_token token = blc_ddl_take(ddl);
+    if (BLC_LIKELY(blc_token_plain_value(token, value)))
+        return true;
     space->value.size = 0;
-    blc_token_value(blc_ddl_take(ddl), dialect, &space->value);
+    blc_token_value(token, dialect, &space->value);
     blc_bytes written = *value = blc_buffer_bytes(&space->value);
     if (blc_is_ascii(written))
         return true;

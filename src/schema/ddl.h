@@ -80,10 +80,12 @@ void blc_ddl_object(blc_ddl *ddl, const char *problem);
 /* The problem is the next token. */
 void blc_ddl_unexpected(blc_ddl *ddl);
 
-static inline blc_token blc_ddl_take(blc_ddl *ddl)
+void blc_ddl_advance(blc_ddl *ddl);
+
+BLC_INLINE blc_token blc_ddl_take(blc_ddl *ddl)
 {
     blc_token taken = ddl->token;
-    ddl->token = blc_sql_next(&ddl->tokenizer);
+    blc_ddl_advance(ddl);
     return taken;
 }
 
@@ -123,7 +125,14 @@ static inline bool blc_ddl_at_symbol(const blc_ddl *ddl, char symbol)
     return blc_token_is_symbol(ddl->token, symbol);
 }
 
-bool blc_ddl_accept_symbol(blc_ddl *ddl, char symbol);
+BLC_INLINE bool blc_ddl_accept_symbol(blc_ddl *ddl, char symbol)
+{
+    if (!blc_ddl_at_symbol(ddl, symbol))
+        return false;
+    blc_ddl_advance(ddl);
+    return true;
+}
+
 void blc_ddl_expect_symbol(blc_ddl *ddl, char symbol);
 
 static inline bool blc_ddl_at_end(const blc_ddl *ddl)

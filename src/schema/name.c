@@ -43,6 +43,8 @@ char *blc_put_folded(char *to, const char *name)
 bool blc_names_match(const char *a, const char *b)
 {
     for (;;) {
+        for (; *a == *b && (uint8_t)*a - 1U < 0x7f; a++)
+            b++;
         unsigned folded = next_folded(&a);
         if (folded != next_folded(&b))
             return false;

@@ -54,10 +54,15 @@ static bool is_identifier(blc_token token)
     return token.kind == BLC_TOKEN_WORD || token.kind == BLC_TOKEN_NAME;
 }
 
-static blc_token take(scanner *scan)
+static void advance(scanner *scan)
+{
+    blc_sql_read(&scan->tokenizer, &scan->next);
+}
+
+BLC_INLINE blc_token take(scanner *scan)
 {
     blc_token token = scan->next;
-    scan->next = blc_sql_next(&scan->tokenizer);
+    advance(scan);
     return token;
 }
 
@@ -72,7 +77,7 @@ static blc_token after_next(const scanner *scan)
     return blc_sql_next(&ahead);
 }
 
-static void add(scanner *scan, blc_role role, blc_token database, blc_token name)
+BLC_INLINE void add(scanner *scan, blc_role role, blc_token database, blc_token name)
 {
     blc_names *names = scan->names;
     if (database.kind == BLC_TOKEN_END) {
@@ -83,7 +88,7 @@ static void add(scanner *scan, blc_role role, blc_token database, blc_token name
         if (role == BLC_ROLE_MENTION)
             return;
     }
-    if (BLC_ARRAY_GROW(names->items, names->count, names->capacity))
+    if (names->count < names->capacity || BLC_ARRAY_GROW(names->items, names->count, names->capacity))
         names->items[names->count++] = (blc_name){role, database, name};
     else
         scan->failed = true;
@@ -116,8 +121,9 @@ static void may_do(scanner *scan, blc_operation operation)
 /* Reads the rest of a name of up to three parts, of which the last may be a star. */
 static void read_name(scanner *scan, blc_token first)
 {
-    blc_token parts[3] = {first}, none = {0};
+    blc_token parts[3], none = {0};
     size_t count = 1;
+    parts[0] = first;
     while (count < BLC_COUNT(parts) && accept_symbol(scan, '.'))
         parts[count++] = take(scan);
     blc_role role = scan->expected;
@@ -171,7 +177,7 @@ static void skip_definition_options(scanner *scan)
 }
 
 /* What follows CREATE, ALTER or DROP. */
-static void read_definition(scanner *scan, blc_token verb_word)
+BLC_RARE void read_definition(scanner *scan, blc_token verb_word)
 {
     blc_role target = own(scan, BLC_ROLE_TARGET);
     scan->level.list = BLC_ROLE_NONE;
@@ -205,7 +211,7 @@ static void read_definition(scanner *scan, blc_token verb_word)
     }
 }
 
-static void read_rename(scanner *scan)
+BLC_RARE void read_rename(scanner *scan)
 {
     if (ACCEPT_ANY(scan, "TABLE", "TABLES")) {
         scan->verb = RENAME_TABLE;
@@ -261,7 +267,7 @@ static void read_change(scanner *scan, blc_token word)
     }
 }
 
-static void read_table_keyword(scanner *scan)
+BLC_RARE void read_table_keyword(scanner *scan)
 {
     if (scan->verb == ALTER_TABLE || scan->kind == BLC_SQL_LOAD) {
         scan->expected = own(scan, BLC_ROLE_TARGET);
@@ -273,7 +279,7 @@ static void read_table_keyword(scanner *scan)
     }
 }
 
-static bool read_query_keyword(scanner *scan, blc_token word)
+BLC_INLINE bool read_query_keyword(scanner *scan, blc_token word)
 {
     level *here = &scan->level;
     if (IS_ANY(word, "SELECT")) {
@@ -306,7 +312,7 @@ static bool read_query_keyword(scanner *scan, blc_token word)
     return true;
 }
 
-static bool read_grant_keyword(scanner *scan, blc_token word)
+BLC_RARE bool read_grant_keyword(scanner *scan, blc_token word)
 {
     if (!blc_token_is(word, "ON"))
         return false;
@@ -316,7 +322,7 @@ static bool read_grant_keyword(scanner *scan, blc_token word)
     return true;
 }
 
-static bool read_keyword(scanner *scan, blc_token word)
+BLC_INLINE bool read_keyword(scanner *scan, blc_token word)
 {
     if (scan->verb == GRANT)
         return read_grant_keyword(scan, word);
@@ -352,11 +358,11 @@ static bool read_keyword(scanner *scan, blc_token word)
 }
 
 /* A word that is neither a keyword nor an announced name. */
-static void read_other(scanner *scan, blc_token token)
+BLC_INLINE void read_other(scanner *scan, blc_token token)
 {
     blc_token next = scan->next;
-    if (blc_token_is_symbol(next, '('))
-        scan->names->needs_default |=
+    if (blc_token_is_symbol(next, '(') && !scan->names->needs_default)
+        scan->names->needs_default =
             (scan->names->copies_rows || scan->in_body) &&
             !IS_ANY(token, "VALUE", "ROW", "IN", "AND", "OR", "NOT", "ON", "AS", "USING", "EXISTS", "IF",
                     "IFNULL", "COALESCE", "CONCAT", "NOW", "COUNT", "MIN", "MAX", "SUM", "CAST", "CONVERT");
@@ -367,7 +373,7 @@ static void read_other(scanner *scan, blc_token token)
         scan->common_tables[scan->common_count++] = token.text;
 }
 
-static void read_identifier(scanner *scan, blc_token token)
+BLC_INLINE void read_identifier(scanner *scan, blc_token token)
 {
     bool dotted = blc_token_is_symbol(scan->next, '.');
     if (scan->expected != BLC_ROLE_NONE && !dotted &&
@@ -404,12 +410,12 @@ static void read_symbol(scanner *scan, uint8_t symbol)
     }
 }
 
-static bool is_number(blc_token token)
+BLC_INLINE bool is_number(blc_token token)
 {
-    for (size_t i = 0; i < token.text.size; i++)
-        if (token.text.data[i] < '0' || token.text.data[i] > '9')
-            return false;
-    return true;
+    size_t digits = 0;
+    while (digits < token.text.size && token.text.data[digits] - (unsigned)'0' <= 9)
+        digits++;
+    return digits == token.text.size;
 }
 
 blc_status blc_names_find(blc_names *names, const blc_event *statement, blc_report *report)
@@ -426,7 +432,8 @@ blc_status blc_names_find(blc_names *names, const blc_event *statement, blc_repo
     names->needs_default = scan.kind == BLC_SQL_LOAD; /* for its character set */
     names->session = statement->session;
     take(&scan);
-    for (blc_token token; (token = take(&scan)).kind != BLC_TOKEN_END; scan.previous = token) {
+    for (blc_token token; (token = scan.next).kind != BLC_TOKEN_END; scan.previous = token) {
+        blc_sql_read(&scan.tokenizer, &scan.next);
         if (token.kind == BLC_TOKEN_SYMBOL)
             read_symbol(&scan, token.text.data[0]);
         else if (is_identifier(token) && !is_number(token))
@@ -459,9 +466,14 @@ void blc_names_free(blc_names *names)
 blc_status blc_names_spell(blc_names *names, blc_token token, blc_buffer *out, blc_report *report)
 {
     const blc_charset *charset = names->session->dialect.charset;
+    blc_bytes text;
+    if (BLC_LIKELY(blc_token_plain_value(token, &text))) {
+        blc_buffer_add(out, text);
+        return blc_buffer_status(out, report);
+    }
     names->raw.size = 0;
     blc_token_value(token, names->session->dialect, &names->raw);
-    blc_bytes text = blc_buffer_bytes(&names->raw);
+    text = blc_buffer_bytes(&names->raw);
     if (charset && charset->family == BLC_CHARSET_BINARY) /* the server then reads names as UTF-8 */
         charset = NULL;
     if (!blc_is_ascii(text) && !blc_transcode(&names->transcoder, charset, text, &names->converted, &text) &&

@@ -11,14 +11,12 @@
     (((c) >= '0' && (c) <= '9') || (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z') || (c) == '_' ||             \
      (c) == '$' || (c) >= 0x80)
 
-/* What a byte can start. Those from MAY_BE_WORD on also continue a word. */
-enum { BLANK, SYMBOL, MAY_BE_SYMBOL, MAY_BE_WORD, WORD };
 #define START(c)                                                                                             \
-    ((c) <= ' '                   ? BLANK                                                                    \
-     : IS_WORD(c)                 ? ((c) == '$' ? MAY_BE_WORD : WORD)                                        \
-     : IS_OPENER(c) || (c) == '*' ? MAY_BE_SYMBOL                                                            \
-                                  : SYMBOL)
-static const uint8_t starts[256] = BLC_BYTE_TABLE(START);
+    ((c) <= ' '                                  ? BLC_STARTS_NOTHING                                        \
+     : IS_OPENER(c) || (c) == '*' || (c) >= 0x80 ? BLC_STARTS_ANYTHING                                       \
+     : IS_WORD(c)                                ? BLC_STARTS_WORD                                           \
+                                                 : BLC_STARTS_SYMBOL)
+const uint8_t blc_token_starts[] = BLC_BYTE_TABLE(START);
 
 static bool is_double_byte(blc_dialect dialect)
 {
@@ -198,15 +196,15 @@ static blc_token take_piece(blc_tokenizer *tokenizer)
     }
 }
 
-/* With `to_end`, only a piece that reaches the end of the text is given. */
-BLC_INLINE blc_token skim(blc_tokenizer *tokenizer, bool to_end)
+/* With `past_quotes`, a quoted token is given only if it is never closed. */
+BLC_INLINE blc_token skim(blc_tokenizer *tokenizer, bool past_quotes)
 {
     const uint8_t *code = tokenizer->next, *end = tokenizer->end;
     finder notable = finder_for(tokenizer, code);
     for (const uint8_t *at; (at = find(&notable));) {
         if (BLC_LIKELY(IS_QUOTE(*at))) {
             code = find_closing(&notable, &tokenizer->dialect, *at);
-            if (to_end && code && code < end)
+            if (past_quotes && code)
                 continue;
             tokenizer->next = at;
             return take_quoted(tokenizer, code);
@@ -216,7 +214,7 @@ BLC_INLINE blc_token skim(blc_tokenizer *tokenizer, bool to_end)
             tokenizer->in_version_comment = false;
         } else {
             blc_token token = take_piece(tokenizer);
-            if (token.kind != BLC_TOKEN_END && (!to_end || tokenizer->next == end))
+            if (token.kind != BLC_TOKEN_END)
                 return token;
         }
         code = tokenizer->next > at ? tokenizer->next : at + blc_dialect_step(tokenizer->dialect, at, end);
@@ -231,30 +229,27 @@ blc_token blc_sql_skim(blc_tokenizer *tokenizer)
     return skim(tokenizer, false);
 }
 
-blc_token blc_sql_skim_to_end(blc_tokenizer *tokenizer)
+blc_token blc_sql_skim_past_quotes(blc_tokenizer *tokenizer)
 {
     return skim(tokenizer, true);
 }
 
-BLC_INLINE blc_token take_word(blc_tokenizer *tokenizer)
+static blc_token take_word(blc_tokenizer *tokenizer)
 {
-    const uint8_t *at = tokenizer->next, *end = tokenizer->end;
-    for (;; at += blc_dialect_step(tokenizer->dialect, at, end)) {
-        at += blc_scan_ascii_word(blc_bytes_between(at, end));
-        if (BLC_LIKELY(at == end || starts[*at] < MAY_BE_WORD))
-            return take(tokenizer, BLC_TOKEN_WORD, at);
-    }
+    const uint8_t *at = tokenizer->next;
+    while (at < tokenizer->end && IS_WORD(*at))
+        at += blc_dialect_step(tokenizer->dialect, at, tokenizer->end);
+    return take(tokenizer, BLC_TOKEN_WORD, at);
 }
 
-/* blc_sql_next, at a byte that is no blank and may be more than it seems. */
-BLC_RARE blc_token next_after_opener(blc_tokenizer *tokenizer)
+BLC_INLINE blc_token next_of_any_kind(blc_tokenizer *tokenizer)
 {
     for (const uint8_t *at; (at = tokenizer->next) < tokenizer->end;) {
         if (IS_QUOTE(*at)) {
             finder inside = finder_for(tokenizer, at + 1);
             return take_quoted(tokenizer, find_closing(&inside, &tokenizer->dialect, *at));
         }
-        if (starts[*at] == BLANK) {
+        if (*at <= ' ') {
             tokenizer->next++;
         } else if (*at == '*' && tokenizer->in_version_comment && tokenizer->end - at >= 2 && at[1] == '/') {
             tokenizer->in_version_comment = false;
@@ -270,17 +265,16 @@ BLC_RARE blc_token next_after_opener(blc_tokenizer *tokenizer)
     return take(tokenizer, BLC_TOKEN_END, tokenizer->end);
 }
 
+void blc_sql_read_any(blc_tokenizer *tokenizer, blc_token *token)
+{
+    *token = next_of_any_kind(tokenizer);
+}
+
 blc_token blc_sql_next(blc_tokenizer *tokenizer)
 {
-    const uint8_t *at = tokenizer->next;
-    while (at < tokenizer->end && *at <= ' ')
-        at++;
-    tokenizer->next = at;
-    if (at == tokenizer->end)
-        return take(tokenizer, BLC_TOKEN_END, at);
-    return starts[*at] == WORD     ? take_word(tokenizer)
-           : starts[*at] == SYMBOL ? take(tokenizer, BLC_TOKEN_SYMBOL, at + 1)
-                                   : next_after_opener(tokenizer);
+    blc_token token;
+    blc_sql_read(tokenizer, &token);
+    return token;
 }
 
 bool blc_sql_accept_symbol(blc_tokenizer *tokenizer, char symbol)
@@ -308,6 +302,16 @@ static void add_escaped(blc_buffer *out, uint8_t letter)
     if (letter == '%' || letter == '_') /* kept for LIKE */
         blc_buffer_add_byte(out, '\\');
     blc_buffer_add_byte(out, found ? (uint8_t)meanings[found - letters] : letter);
+}
+
+bool blc_token_plain_value(blc_token token, blc_bytes *value)
+{
+#define IS_NOT_PLAIN(c) (IS_QUOTE(c) || (c) == '\\' || (c) == '\0' || (c) >= 0x80)
+    static const blc_byte_set not_plain = BLC_BYTE_SET(IS_NOT_PLAIN);
+    *value = token.text;
+    if (token.kind == BLC_TOKEN_NAME || token.kind == BLC_TOKEN_STRING)
+        *value = (blc_bytes){token.text.data + 1, token.text.size - 1 - !token.unclosed};
+    return blc_scan(*value, &not_plain) == value->size;
 }
 
 void blc_token_value(blc_token token, blc_dialect dialect, blc_buffer *out)

@@ -4,6 +4,7 @@
 #ifndef BLC_SQL_TOKEN_H
 #define BLC_SQL_TOKEN_H
 
+#include "base/scan.h"
 #include "sql/charset.h"
 
 /* The bits of sql_mode that change how text is read. */
@@ -57,11 +58,35 @@ static inline blc_tokenizer blc_tokenizer_over(blc_bytes text, blc_dialect diale
 /* The next token. Comments and the marks of version comments are passed over. */
 blc_token blc_sql_next(blc_tokenizer *tokenizer);
 
+enum { BLC_STARTS_NOTHING, BLC_STARTS_SYMBOL, BLC_STARTS_WORD, BLC_STARTS_ANYTHING };
+extern const uint8_t blc_token_starts[256];
+void blc_sql_read_any(blc_tokenizer *tokenizer, blc_token *token);
+
+/* blc_sql_next for a loop over every token, with plain words and symbols inline. */
+BLC_INLINE void blc_sql_read(blc_tokenizer *tokenizer, blc_token *token)
+{
+    const uint8_t *at = tokenizer->next, *end = tokenizer->end;
+    unsigned start = BLC_STARTS_NOTHING;
+    while (BLC_LIKELY(at < end) && (start = blc_token_starts[*at]) == BLC_STARTS_NOTHING)
+        at++;
+    const uint8_t *stop = at + (start == BLC_STARTS_WORD ? blc_scan_ascii_word(blc_bytes_between(at, end))
+                                                         : start == BLC_STARTS_SYMBOL);
+    if (start == BLC_STARTS_SYMBOL ||
+        (start == BLC_STARTS_WORD && BLC_LIKELY(stop == end || (*stop < 0x80 && *stop != '$')))) {
+        *token = (blc_token){start == BLC_STARTS_WORD ? BLC_TOKEN_WORD : BLC_TOKEN_SYMBOL, false,
+                             blc_bytes_between(at, stop)};
+        tokenizer->next = stop;
+    } else {
+        tokenizer->next = at;
+        blc_sql_read_any(tokenizer, token);
+    }
+}
+
 /* The next quoted token, comment or semicolon. Version comments count as code. */
 blc_token blc_sql_skim(blc_tokenizer *tokenizer);
 
-/* Skims all the rest, and gives the piece that reaches the end of the text, or BLC_TOKEN_END if none does. */
-blc_token blc_sql_skim_to_end(blc_tokenizer *tokenizer);
+/* The same, but it passes over strings and names that are closed. */
+blc_token blc_sql_skim_past_quotes(blc_tokenizer *tokenizer);
 
 /* Whether the token is this word, given in capitals, in any letter case. */
 BLC_INLINE bool blc_token_is(blc_token token, const char *word)
@@ -89,6 +114,9 @@ static inline bool blc_token_is_symbol(blc_token token, char symbol)
 /* Each steps over the next token if it is that word or symbol. */
 bool blc_sql_accept(blc_tokenizer *tokenizer, const char *word);
 bool blc_sql_accept_symbol(blc_tokenizer *tokenizer, char symbol);
+
+/* What a word, name or string stands for, if that is a part of its text and all ASCII. */
+bool blc_token_plain_value(blc_token token, blc_bytes *value);
 
 /* Appends what a word, name or string stands for, still in the dialect's character set. */
 void blc_token_value(blc_token token, blc_dialect dialect, blc_buffer *out);

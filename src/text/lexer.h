@@ -140,7 +140,10 @@ typedef struct blc_span {
 BLC_INLINE blc_token blc_skim_to(blc_tokenizer *tokenizer, const uint8_t *stop)
 {
     tokenizer->end = stop;
-    blc_token token = blc_sql_skim_to_end(tokenizer);
+    blc_token token;
+    do
+        token = blc_sql_skim_past_quotes(tokenizer);
+    while (BLC_UNLIKELY(tokenizer->next < stop));
     if (BLC_LIKELY(!token.unclosed && (token.kind != BLC_TOKEN_COMMENT || token.text.data[0] == '/')))
         return (blc_token){.kind = BLC_TOKEN_END};
     tokenizer->next = token.text.data;

@@ -27,8 +27,7 @@ static bool open_image(blc_shown_row *row, bool is_before)
 BLC_INLINE blc_cursor open_line(blc_bytes line)
 {
     blc_cursor cursor = blc_cursor_over(line);
-    if (!BLC_ACCEPT(&cursor, "###   "))
-        (void)BLC_ACCEPT(&cursor, "###");
+    (void)BLC_ACCEPT(&cursor, "###");
     blc_cursor_skip_blanks(&cursor);
     return cursor;
 }
@@ -62,29 +61,36 @@ bool blc_shown_row_start(blc_shown_row *row, const blc_line *line)
     return true;
 }
 
+/* What a value starts with if it is none: mysqlbinlog failed, or a partial update changes or keeps the
+ * column. */
+#define STARTS_NO_VALUE(c) ((c) == '!' || (c) == '*' || (c) == 'J' || (c) == '@')
+static const uint8_t starts_no_value[] = BLC_BYTE_TABLE(STARTS_NO_VALUE);
+
 /* Takes what follows "@". There is room for a cell. False if such a line cannot come next. */
-BLC_INLINE bool take_value(blc_shown_row *row, blc_cursor cursor, const blc_line *line)
+BLC_INLINE bool take_value(blc_shown_row *row, blc_cursor cursor, blc_line line, uint32_t *last_number)
 {
     uint32_t number = 0;
     for (unsigned digit; (digit = (unsigned)blc_cursor_peek(&cursor) - '0') <= 9 && number <= BLC_MAX_COLUMNS;
          blc_cursor_skip(&cursor, 1))
         number = number * 10 + digit;
-    if (!BLC_ACCEPT(&cursor, "=") || cursor.left == 0 || row->image_count == 0 ||
-        number - 1 >= BLC_MAX_COLUMNS ||
-        (row->count > row->starts[row->image_count - 1] && number <= row->cells[row->count - 1].column + 1))
+    if (BLC_UNLIKELY(!BLC_ACCEPT(&cursor, "=") || cursor.left == 0 || number <= *last_number ||
+                     number > BLC_MAX_COLUMNS))
         return false;
-    int first = blc_cursor_peek(&cursor);
-    if (BLC_UNLIKELY(first == '!' || first == '*' || first == 'J' || first == '@')) {
+    uint8_t first = *cursor.next;
+    if (BLC_UNLIKELY(starts_no_value[first])) {
         row->is_broken |= first == '!' || first == '*';
-        row->has_diffs |= first == 'J'; /* "@2=@2" is a column that a partial update leaves as it is */
+        row->has_diffs |= first == 'J';
         return true;
     }
     blc_shown_cell *cell = &row->cells[row->count++];
+    *last_number = number;
     cell->column = number - 1;
     cell->shown = (blc_shown){.text = blc_cursor_rest(&cursor)};
-    if (cursor.next[cursor.left] == ' ' || cursor.next[cursor.left - 1] == '/')
+    if (cursor.next[cursor.left] == ' ' || cursor.next[cursor.left - 1] == '/') {
+        blc_line whole = line;
         cell->shown = blc_shown_split(
-            (blc_bytes){cursor.next, cursor.left + blc_line_contents(line).size - line->text.size});
+            (blc_bytes){cursor.next, cursor.left + blc_line_contents(&whole).size - line.text.size});
+    }
     return true;
 }
 
@@ -92,23 +98,33 @@ blc_status blc_shown_row_read(blc_shown_row *row, blc_lexer *lexer, const blc_li
                               blc_report *report)
 {
     blc_line line = *heading;
+    uint32_t last_number = row->image_count > 0 ? 0 : UINT32_MAX; /* of a column in the open image */
     row->line = place.line;
     for (blc_operation operation;;) {
-        if (!blc_lexer_line_after(lexer, &line, &line) || !blc_line_is_whole(&line)) {
+        if (BLC_UNLIKELY(!blc_lexer_line_after(lexer, &line, &line) || !blc_line_is_whole(&line))) {
             lexer->starved = true;
             return BLC_OK;
         }
-        if (!blc_bytes_start_with(line.text, BLC_LITERAL("###")))
-            break;
-        blc_cursor cursor = open_line(line.text);
         if (BLC_UNLIKELY(row->count == row->capacity) &&
             !BLC_ARRAY_GROW(row->cells, row->count, row->capacity))
             return blc_fail_memory(report);
-        if (BLC_ACCEPT(&cursor, "@") ? take_value(row, cursor, &line)
-            : BLC_ACCEPT(&cursor, "SET")
-                ? cursor.left == 0 && open_image(row, false)
-                : BLC_ACCEPT(&cursor, "WHERE") && cursor.left == 0 && open_image(row, true))
+        blc_cursor cursor = {line.text.data, line.text.size, false};
+        bool is_value = BLC_ACCEPT(&cursor, "###   @");
+        if (!is_value) {
+            if (!blc_bytes_start_with(line.text, BLC_LITERAL("###")))
+                break;
+            cursor = open_line(line.text);
+            is_value = BLC_ACCEPT(&cursor, "@");
+        }
+        if (BLC_LIKELY(is_value)) {
+            if (take_value(row, cursor, line, &last_number))
+                continue;
+        } else if (BLC_ACCEPT(&cursor, "SET")
+                       ? cursor.left == 0 && open_image(row, false)
+                       : BLC_ACCEPT(&cursor, "WHERE") && cursor.left == 0 && open_image(row, true)) {
+            last_number = 0;
             continue;
+        }
         if (take_verb(&cursor, &operation) || BLC_ACCEPT(&cursor, "Extra row ") ||
             BLC_ACCEPT(&cursor, "Row event "))
             break;

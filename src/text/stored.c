@@ -32,16 +32,16 @@ static bool store_integer(uint8_t *to, const blc_column *column, blc_cursor *cur
            value == (-magnitude & all) && BLC_ACCEPT(cursor, ")");
 }
 
-static blc_bytes take_digits(blc_cursor *cursor)
+BLC_INLINE blc_bytes take_digits(blc_cursor *cursor)
 {
     size_t count = 0;
-    while (count < cursor->left && cursor->next[count] >= '0' && cursor->next[count] <= '9')
+    while (count < cursor->left && cursor->next[count] - (unsigned)'0' <= 9)
         count++;
     return blc_cursor_take(cursor, count);
 }
 
 /* Tools before MySQL 5.6 show every group of nine digits in full, with points between them. */
-static bool read_grouped_decimal(blc_cursor *cursor, unsigned scale, uint8_t *digits, size_t whole_size)
+BLC_RARE bool read_grouped_decimal(blc_cursor *cursor, unsigned scale, uint8_t *digits, size_t whole_size)
 {
     size_t groups = (cursor->left + 1) / (GROUP_DIGITS + 1), fraction_groups = (scale + 8) / GROUP_DIGITS;
     if (groups == 0 || groups < fraction_groups)

@@ -151,7 +151,8 @@ static rows_tail read_tail(blc_bytes text)
                                        ? BLC_OP_UPDATE
                                        : (BLC_ACCEPT(&cursor, "Delete_"), BLC_OP_DELETE)};
     tail.compressed = BLC_ACCEPT(&cursor, "compressed");
-    (void)blc_cursor_until(&cursor, ':');
+    if (!BLC_ACCEPT(&cursor, "rows:"))
+        (void)blc_cursor_until(&cursor, ':');
     (void)(BLC_ACCEPT(&cursor, " table id ") && blc_cursor_number(&cursor, &tail.table_id) &&
            BLC_ACCEPT(&cursor, " flags: "));
     while (cursor.left > 0) {
