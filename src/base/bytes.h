@@ -12,8 +12,8 @@
 #define BLC_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define BLC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define BLC_INLINE static inline __attribute__((always_inline))
-/* Keeps a rare case out of its caller, whose usual case then has fewer registers to save. */
-#define BLC_RARE static __attribute__((noinline))
+/* Keeps a rarer or heavier case out of its caller, whose other cases then have fewer registers to save. */
+#define BLC_OUTLINE static __attribute__((noinline))
 
 typedef struct blc_bytes {
     const uint8_t *data; /* may be NULL when size is 0 */

@@ -14,7 +14,7 @@ size_t blc_scan_portable(blc_bytes bytes, const blc_byte_set *set)
 }
 
 /* Scans from index `at` on, and copies if there is a `to`. */
-BLC_RARE size_t scan_portable_from(size_t at, char *to, blc_bytes bytes, const blc_byte_set *set)
+BLC_OUTLINE size_t scan_portable_from(size_t at, char *to, blc_bytes bytes, const blc_byte_set *set)
 {
     size_t size = blc_scan_portable((blc_bytes){bytes.data + at, bytes.size - at}, set);
     if (to && size > 0)

@@ -18,73 +18,82 @@ size_t blc_utf8_copy_portable(char *to, blc_bytes text, const blc_byte_set *stop
 
 #if BLC_VECTOR
 
-/* As signed numbers, the bytes above ASCII keep their order. */
-typedef int8_t signed_block __attribute__((vector_size(BLC_SCAN_BLOCK)));
-#define HIGH(byte) ((int8_t)((byte)-0x100))
-#define BITS(comparison) ((uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)(comparison)))
-
-/* Of a block that starts with a character: the bytes that must continue one, up to three past the block, and
- * those that are wrong where they stand. */
-typedef struct verdict {
-    uint64_t awaited, wrong;
-} verdict;
-
-BLC_AVX2 BLC_INLINE verdict judge_block(signed_block bytes, uint64_t high)
+BLC_AVX2 BLC_INLINE __m256i look_up(const uint8_t table[16], __m256i nibbles)
 {
-    uint64_t following = BITS(bytes < HIGH(0xc0)), leads = high & ~following;
-    uint64_t long_leads = high & BITS(bytes >= HIGH(0xe0)), longest_leads = high & BITS(bytes >= HIGH(0xf0));
-    uint64_t awaited = leads << 1 | long_leads << 2 | longest_leads << 3;
-    uint64_t below_a0 = BITS(bytes < HIGH(0xa0)), below_90 = BITS(bytes < HIGH(0x90));
-    /* After C2 lie the controls, after ED the surrogates, and after the others what is overlong or too high.
-     */
-    uint64_t out_of_range = (BITS((bytes == HIGH(0xc2)) | (bytes == HIGH(0xe0))) << 1 & below_a0) |
-                            (BITS(bytes == HIGH(0xed)) << 1 & ~below_a0) |
-                            (BITS(bytes == HIGH(0xf0)) << 1 & below_90) |
-                            (BITS(bytes == HIGH(0xf4)) << 1 & ~below_90);
-    uint64_t no_leads = leads & BITS((bytes < HIGH(0xc2)) | (bytes > HIGH(0xf4)));
-    return (verdict){awaited, (awaited ^ following) | out_of_range | no_leads};
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table)),
+                               _mm256_and_si256(nibbles, _mm256_set1_epi8(15)));
 }
 
-/* From index `at` on. Most text is ASCII, and need not pay for setting this up. */
-BLC_AVX2 BLC_READS_WHOLE_BLOCKS BLC_RARE size_t copy_any_avx2(char *restrict to, blc_bytes text,
-                                                              const blc_byte_set *restrict stops, size_t at)
+/* Whether a byte of `block` is wrong after the three before it. */
+BLC_AVX2 BLC_INLINE bool has_fault(__m256i previous, __m256i block)
 {
-    while (at < text.size) {
+    /* A bit for each kind of lead byte that some second bytes must not follow. Three tables give the kinds
+     * that suit the lead's two halves and the upper half of the second byte. */
+    enum { C0_C1 = 1, C2 = 2, E0 = 4, ED = 8, F0 = 16, F4 = 32, F5_ON = 64, NEVER = C0_C1 | F5_ON };
+    static const uint8_t lead_high[16] = {[0xc] = C0_C1 | C2, [0xe] = E0 | ED, [0xf] = F0 | F4 | F5_ON};
+    static const uint8_t lead_low[16] = {C0_C1 | E0 | F0, C0_C1,      C2,    0,     F4,    F5_ON,
+                                         F5_ON,           F5_ON,      F5_ON, F5_ON, F5_ON, F5_ON,
+                                         F5_ON,           F5_ON | ED, F5_ON, F5_ON};
+    static const uint8_t second_high[16] = {[0x8] = NEVER | C2 | E0 | F0,
+                                            [0x9] = NEVER | C2 | E0 | F4,
+                                            [0xa] = NEVER | ED | F4,
+                                            [0xb] = NEVER | ED | F4};
+    __m256i between = _mm256_permute2x128_si256(previous, block, 0x21);
+    __m256i one_back = _mm256_alignr_epi8(block, between, 15);
+    __m256i forbidden = _mm256_and_si256(
+        _mm256_and_si256(look_up(lead_high, _mm256_srli_epi16(one_back, 4)), look_up(lead_low, one_back)),
+        look_up(second_high, _mm256_srli_epi16(block, 4)));
+    /* The top bit says that a lead awaits this byte. */
+    __m256i awaited = _mm256_or_si256(
+        _mm256_or_si256(
+            _mm256_subs_epu8(one_back, _mm256_set1_epi8(0xc0 - 0x80)),
+            _mm256_subs_epu8(_mm256_alignr_epi8(block, between, 14), _mm256_set1_epi8(0xe0 - 0x80))),
+        _mm256_subs_epu8(_mm256_alignr_epi8(block, between, 13), _mm256_set1_epi8(0xf0 - 0x80)));
+    __m256i continues = _mm256_cmpgt_epi8(_mm256_set1_epi8(0xc0 - 0x100), block);
+    return _mm256_movemask_epi8(_mm256_xor_si256(awaited, continues)) ||
+           !_mm256_testz_si256(forbidden, forbidden);
+}
+
+/* From index `start` on. Most text is ASCII, and need not pay for setting this up. */
+BLC_AVX2 BLC_READS_WHOLE_BLOCKS BLC_OUTLINE size_t copy_any_avx2(char *restrict to, blc_bytes text,
+                                                                 const blc_byte_set *restrict stops,
+                                                                 size_t start)
+{
+    static const int64_t first_bytes[] = {-1, -1, -1, -1, 0, 0, 0, 0};
+    __m256i previous = _mm256_setzero_si256();
+    for (size_t at = start;; at += BLC_SCAN_BLOCK) {
         size_t left = text.size - at;
-        if (BLC_UNLIKELY(blc_would_leave_page(text.data + at, BLC_SCAN_BLOCK)) && left < BLC_SCAN_BLOCK)
+        if (left == 0 && !has_fault(previous, _mm256_setzero_si256()))
+            return at;
+        if (left < BLC_SCAN_BLOCK &&
+            BLC_UNLIKELY(left == 0 || blc_would_leave_page(text.data + at, BLC_SCAN_BLOCK)))
             break;
         __m256i block = _mm256_loadu_si256((const void *)(text.data + at));
         size_t size = _tzcnt_u32(blc_members(block, stops));
-        _mm256_storeu_si256((void *)(to + at), block);
         size = size < left ? size : left;
-        uint64_t high = _bzhi_u64(BITS(block), (unsigned)size), awaited = 0;
-        if (high) {
-            verdict found = judge_block((signed_block)block, high);
-            awaited = found.awaited;
-            if (BLC_UNLIKELY(_bzhi_u64(found.wrong, (unsigned)size) ||
-                             (size < BLC_SCAN_BLOCK && awaited >> size)))
-                break;
-        }
+        _mm256_storeu_si256((void *)(to + at), block);
+        if (size < BLC_SCAN_BLOCK)
+            block = _mm256_and_si256(block, _mm256_loadu_si256((const void *)((const char *)first_bytes +
+                                                                              (BLC_SCAN_BLOCK - size))));
+        if (BLC_UNLIKELY(has_fault(previous, block)))
+            break;
         if (size < BLC_SCAN_BLOCK)
             return at + size;
-        if (awaited >> BLC_SCAN_BLOCK) /* the next block starts with the character that this one cuts */
-            at += BLC_SCAN_BLOCK - 1 - (size_t)__builtin_clz(~(uint32_t)awaited);
-        else
-            at += BLC_SCAN_BLOCK;
+        previous = block;
     }
-    return at == text.size
-               ? at
-               : at + blc_utf8_copy_portable(to + at, (blc_bytes){text.data + at, text.size - at}, stops);
+    return start +
+           blc_utf8_copy_portable(to + start, (blc_bytes){text.data + start, text.size - start}, stops);
 }
 
 BLC_AVX2 BLC_READS_WHOLE_BLOCKS static size_t copy_avx2(char *restrict to, blc_bytes text,
                                                         const blc_byte_set *restrict stops)
 {
     for (size_t at = 0; at < text.size; at += BLC_SCAN_BLOCK) {
-        if (BLC_UNLIKELY(blc_would_leave_page(text.data + at, BLC_SCAN_BLOCK)))
+        if (BLC_UNLIKELY(blc_would_leave_page(text.data + at, BLC_SCAN_BLOCK)) &&
+            text.size - at < BLC_SCAN_BLOCK)
             return copy_any_avx2(to, text, stops, at);
         __m256i block = _mm256_loadu_si256((const void *)(text.data + at));
-        uint32_t others = blc_members(block, stops) | (uint32_t)BITS(block);
+        uint32_t others = blc_members(block, stops) | (uint32_t)_mm256_movemask_epi8(block);
         _mm256_storeu_si256((void *)(to + at), block);
         if (others) {
             at += _tzcnt_u32(others);
@@ -117,14 +126,18 @@ bool blc_is_ascii(blc_bytes bytes)
 
 bool blc_is_utf8(blc_bytes bytes)
 {
-    for (size_t at = 0; at < bytes.size;) {
-        at += blc_scan((blc_bytes){bytes.data + at, bytes.size - at}, &high_bytes);
-        while (at < bytes.size && bytes.data[at] >= 0x80) {
-            size_t length = blc_utf8_length(bytes.data + at, bytes.size - at);
-            if (length == 0)
-                return false;
-            at += length;
-        }
+    enum { PIECE = 1024 };
+    static const blc_byte_set no_stops;
+    char unused[PIECE + BLC_SCAN_BLOCK];
+    for (size_t at = blc_scan(bytes, &high_bytes), length; at < bytes.size; at += length) {
+        blc_bytes piece = {bytes.data + at, bytes.size - at < PIECE ? bytes.size - at : PIECE};
+        while (at + piece.size < bytes.size && piece.size > PIECE - 3 &&
+               (piece.data[piece.size] & 0xc0) == 0x80)
+            piece.size--;
+        length = blc_utf8_copy(unused, piece, &no_stops);
+        if (length == 0 &&
+            (length = blc_utf8_length(piece.data, piece.size)) == 0) /* a control passes here */
+            return false;
     }
     return true;
 }

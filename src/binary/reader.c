@@ -283,7 +283,7 @@ static blc_status take_magic(reader *r, blc_bytes magic)
 }
 
 /* Takes the magic number or one event. Where that is not all there, it takes nothing. */
-BLC_RARE blc_status take_unit(reader *r, blc_cursor *input, bool last, size_t *wanted)
+BLC_OUTLINE blc_status take_unit(reader *r, blc_cursor *input, bool last, size_t *wanted)
 {
     blc_bytes rest = blc_cursor_rest(input);
     if (r->position == 0 || blc_binary_recognise(rest)) {

@@ -219,8 +219,8 @@ static void remember(blc_status_cache *cache, blc_session *session, blc_bytes va
     memcpy(entry->bytes, variables.data, variables.size);
 }
 
-BLC_RARE bool parse(blc_status_cache *cache, blc_session_tracker *tracker, const blc_log *log,
-                    blc_bytes variables, blc_query_status *status)
+BLC_OUTLINE bool parse(blc_status_cache *cache, blc_session_tracker *tracker, const blc_log *log,
+                       blc_bytes variables, blc_query_status *status)
 {
     parser p = {blc_cursor_over(variables), tracker, log, status, .increment = 1, .offset = 1};
     /* New variables come last, so that a reader can stop at the first that it does not know. */

@@ -34,8 +34,8 @@ void blc_table_cache_free(blc_table_cache *cache)
     blc_transcoder_free(&cache->transcoder);
 }
 
-BLC_RARE blc_status find_or_add(blc_table_cache *cache, blc_bytes map, const blc_log *log,
-                                cached_table **found, blc_report *report)
+BLC_OUTLINE blc_status find_or_add(blc_table_cache *cache, blc_bytes map, const blc_log *log,
+                                   cached_table **found, blc_report *report)
 {
     cached_table *entry;
     HASH_FIND(hh, cache->by_bytes, map.data, (unsigned)map.size, entry);

@@ -10,7 +10,7 @@ bool blc_table_hides_sizes(const blc_table *table)
     return old_temporal && table->mariadb && table->origin < BLC_NAMES_FROM_DUMP;
 }
 
-BLC_RARE blc_status fail_damaged(const blc_table *table, blc_report *report)
+BLC_OUTLINE blc_status fail_damaged(const blc_table *table, blc_report *report)
 {
     if (blc_table_hides_sizes(table))
         return blc_fail(report, BLC_UNSUPPORTED,
@@ -105,7 +105,7 @@ BLC_INLINE bool read_cells(blc_cursor *cursor, const blc_table *table, struct bl
     return true;
 }
 
-BLC_RARE void read_sparse_image(blc_rows *rows, struct blc_image_shape shape, blc_cell *cells)
+BLC_OUTLINE void read_sparse_image(blc_rows *rows, struct blc_image_shape shape, blc_cell *cells)
 {
     (void)read_cells(&rows->cursor, rows->table, shape, false, cells);
 }
@@ -121,7 +121,7 @@ BLC_INLINE void read_image(blc_rows *rows, struct blc_image_shape shape, blc_cel
     rows->cursor = cursor;
 }
 
-BLC_RARE void read_partial_image(blc_rows *rows)
+BLC_OUTLINE void read_partial_image(blc_rows *rows)
 {
     const blc_table *table = rows->table;
     size_t json_count = 0;

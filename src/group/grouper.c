@@ -94,7 +94,7 @@ static blc_status deliver(blc_grouper *self)
 }
 
 /* Gives up the open transaction, which `cause` keeps from ending. */
-BLC_RARE blc_status abandon(blc_grouper *self, blc_place place, const char *cause)
+BLC_OUTLINE blc_status abandon(blc_grouper *self, blc_place place, const char *cause)
 {
     const blc_transaction_info *info = &self->current.info;
     blc_status status =
@@ -118,7 +118,7 @@ BLC_INLINE blc_status make_way(blc_grouper *self, const blc_event *event)
 }
 
 /* A replica that loses its source inside a transaction is sent all of it again. */
-BLC_RARE bool is_sent_again(const blc_grouper *self, const blc_event *event)
+BLC_OUTLINE bool is_sent_again(const blc_grouper *self, const blc_event *event)
 {
     blc_gtid_event id;
     char open[BLC_GTID_TEXT_SIZE + 1], next[BLC_GTID_TEXT_SIZE + 1];
@@ -156,7 +156,7 @@ BLC_INLINE blc_status begin(blc_grouper *self, const blc_event *event)
     return BLC_OK;
 }
 
-BLC_RARE blc_status end_unopened(blc_grouper *self, const blc_event *event)
+BLC_OUTLINE blc_status end_unopened(blc_grouper *self, const blc_event *event)
 {
     bool cut = self->phase == HEADLESS || (self->at_log_start && event->log->version >= ALWAYS_ENCLOSES &&
                                            event->kind == BLC_EVENT_COMMIT);
@@ -182,7 +182,7 @@ static blc_status end(blc_grouper *self, const blc_event *event)
     return deliver(self);
 }
 
-BLC_RARE blc_status prepare_branch(blc_grouper *self, const blc_event *event)
+BLC_OUTLINE blc_status prepare_branch(blc_grouper *self, const blc_event *event)
 {
     if (self->phase != ENCLOSED)
         return end_unopened(self, event);
@@ -201,7 +201,7 @@ static blc_status find_statement(void *found, blc_event *event)
     return BLC_OK;
 }
 
-BLC_RARE blc_status decide_branch(blc_grouper *self, const blc_event *event)
+BLC_OUTLINE blc_status decide_branch(blc_grouper *self, const blc_event *event)
 {
     if (self->phase == ENCLOSED) /* in one phase */
         return end(self, event);
@@ -274,7 +274,7 @@ BLC_INLINE blc_status take_rows(blc_grouper *self, blc_event *event)
     return event->flags & BLC_ENDS_STATEMENT ? deliver(self) : BLC_OK;
 }
 
-BLC_RARE blc_status take_definition(blc_grouper *self, const blc_event *event)
+BLC_OUTLINE blc_status take_definition(blc_grouper *self, const blc_event *event)
 {
     if (self->phase == HEADLESS)
         BLC_TRY(deliver(self));
@@ -322,7 +322,7 @@ BLC_INLINE blc_status take_statement(blc_grouper *self, const blc_event *event)
 }
 
 /* Gives the statement the session that its text is written for, which may not be the logged one. */
-BLC_RARE blc_status take_create_table(blc_grouper *self, const blc_event *original)
+BLC_OUTLINE blc_status take_create_table(blc_grouper *self, const blc_event *original)
 {
     blc_event event = *original;
     blc_dialect logged = event.session->dialect;
@@ -371,7 +371,7 @@ static blc_status close_log(blc_grouper *self, blc_log *log, blc_place place, bl
     return blc_tolerate(self->report, BLC_ALLOW_TRUNCATED, place, "%.*s%s", (int)cut.size, cut.data, open);
 }
 
-BLC_RARE blc_status take_mark(blc_grouper *self, const blc_event *event)
+BLC_OUTLINE blc_status take_mark(blc_grouper *self, const blc_event *event)
 {
     /* A replica may start a new relay log inside a transaction. */
     bool may_go_on = event->log->relay && self->phase != BETWEEN;

@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/idle.h"
@@ -24,7 +23,8 @@ struct blc_blocks {
     blc_report thread_report;
 
     pthread_mutex_t lock; /* guards the fields from here to `ring` */
-    pthread_cond_t changed;
+    pthread_cond_t block_ready;
+    blc_idlers reader;
     uint64_t filled, taken; /* counts of blocks; the one taken last is still lent */
     blc_status failure;     /* comes after the filled blocks */
     bool cancelled;
@@ -39,7 +39,8 @@ blc_blocks *blc_blocks_new(bool may_read_ahead)
     if (blocks)
         *blocks = (blc_blocks){.may_read_ahead = may_read_ahead,
                                .lock = PTHREAD_MUTEX_INITIALIZER,
-                               .changed = PTHREAD_COND_INITIALIZER};
+                               .block_ready = PTHREAD_COND_INITIALIZER,
+                               .reader = BLC_NO_IDLERS};
     return blocks;
 }
 
@@ -64,7 +65,7 @@ static void *read_ahead(void *context)
     pthread_mutex_lock(&blocks->lock);
     for (bool ended = false; !ended && !blocks->cancelled;) {
         if (blocks->filled - blocks->taken == RING_SIZE - 1) {
-            blc_idle(&blocks->changed, &blocks->lock, &naps);
+            blc_idle(&blocks->reader, &blocks->lock, &naps);
             continue;
         }
         naps = 0;
@@ -75,7 +76,7 @@ static void *read_ahead(void *context)
         pthread_mutex_lock(&blocks->lock);
         blocks->failure = status;
         blocks->filled += status == BLC_OK;
-        pthread_cond_signal(&blocks->changed);
+        pthread_cond_signal(&blocks->block_ready);
     }
     pthread_mutex_unlock(&blocks->lock);
     return NULL;
@@ -103,16 +104,11 @@ static blc_status start_thread(blc_blocks *blocks)
 /* With the lock held. False if the pipe stalled first. */
 static bool wait_for_block(blc_blocks *blocks, bool may_stall)
 {
-    enum { SECOND = 1000000000, MILLISECOND = 1000000 };
-    struct timespec deadline;
-    (void)clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_nsec += (long)BLC_STALL_MILLISECONDS * MILLISECOND;
-    deadline.tv_sec += deadline.tv_nsec / SECOND;
-    deadline.tv_nsec %= SECOND;
+    struct timespec deadline = blc_deadline(BLC_STALL_MILLISECONDS * 1000L);
     while (blocks->filled == blocks->taken && blocks->failure == BLC_OK) {
         if (!may_stall)
-            pthread_cond_wait(&blocks->changed, &blocks->lock);
-        else if (pthread_cond_clockwait(&blocks->changed, &blocks->lock, CLOCK_MONOTONIC, &deadline) != 0)
+            pthread_cond_wait(&blocks->block_ready, &blocks->lock);
+        else if (pthread_cond_clockwait(&blocks->block_ready, &blocks->lock, CLOCK_MONOTONIC, &deadline) != 0)
             return false;
     }
     return true;
@@ -132,7 +128,7 @@ static blc_status take_from_thread(blc_blocks *blocks, blc_block *block)
         *block = blocks->ring[blocks->taken++ % RING_SIZE];
     /* Waking the thread for half a ring at a time saves switches. */
     if (blocks->filled - blocks->taken <= RING_SIZE / 2)
-        pthread_cond_signal(&blocks->changed);
+        blc_rouse(&blocks->reader, blocks->filled - blocks->taken <= 1);
     pthread_mutex_unlock(&blocks->lock);
     return failed ? blc_adopt_failure(blocks->home.report, &blocks->thread_report) : BLC_OK;
 }
@@ -158,7 +154,7 @@ void blc_blocks_stop(blc_blocks *blocks)
     if (blocks->reading_ahead) {
         pthread_mutex_lock(&blocks->lock);
         blocks->cancelled = true;
-        pthread_cond_signal(&blocks->changed);
+        blc_rouse(&blocks->reader, true);
         pthread_mutex_unlock(&blocks->lock);
         (void)eventfd_write(reading->cancel_fd, 1);
         pthread_join(blocks->thread, NULL);

@@ -40,7 +40,8 @@ typedef struct blc_workers {
     size_t bytes_in_flight;
 
     pthread_mutex_t lock; /* over the rest */
-    pthread_cond_t work_waits, batch_written;
+    blc_idlers idlers;
+    pthread_cond_t batch_written;
     uint64_t submitted, claimed, written;
     bool writing, closing, failed;
     blc_report failure;
@@ -103,7 +104,7 @@ static void *work(void *argument)
             render_next(self);
             naps = 0;
         } else {
-            blc_idle(&team->work_waits, &team->lock, &naps);
+            blc_idle(&team->idlers, &team->lock, &naps);
         }
     }
     pthread_mutex_unlock(&team->lock);
@@ -156,7 +157,7 @@ blc_status blc_pipeline_open(blc_pipeline *pipeline, blc_renderer renderer, blc_
         .wanted_threads = threads,
         .threads = 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .work_waits = PTHREAD_COND_INITIALIZER,
+        .idlers = BLC_NO_IDLERS,
         .batch_written = PTHREAD_COND_INITIALIZER,
     };
     pipeline->workers = team;
@@ -192,7 +193,7 @@ static blc_status advance(blc_pipeline *pipeline, bool all)
 
     pthread_mutex_lock(&team->lock);
     team->submitted += size > 0;
-    pthread_cond_signal(&team->work_waits);
+    blc_rouse(&team->idlers, team->submitted - team->claimed > 2);
     for (;;) {
         uint64_t in_flight = team->submitted - team->recycled;
         if (team->recycled < team->written) {
@@ -234,7 +235,7 @@ void blc_pipeline_close(blc_pipeline *pipeline)
         return;
     pthread_mutex_lock(&team->lock);
     team->closing = true;
-    pthread_cond_broadcast(&team->work_waits);
+    pthread_cond_broadcast(&team->idlers.signal);
     pthread_mutex_unlock(&team->lock);
     for (size_t i = 0; i < team->threads; i++) {
         if (i > 0)
@@ -249,7 +250,7 @@ void blc_pipeline_close(blc_pipeline *pipeline)
         blc_buffer_free(&team->slots[i].batch.out);
     }
     pthread_mutex_destroy(&team->lock);
-    pthread_cond_destroy(&team->work_waits);
+    pthread_cond_destroy(&team->idlers.signal);
     pthread_cond_destroy(&team->batch_written);
     free(team->slots);
     free(team);

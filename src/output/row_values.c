@@ -52,7 +52,7 @@ BLC_INLINE blc_status end_clause(blc_row_writer *writer, const char *to)
     return BLC_OK;
 }
 
-BLC_RARE char *fail_unspelt(blc_row_writer *writer, size_t index)
+BLC_OUTLINE char *fail_unspelt(blc_row_writer *writer, size_t index)
 {
     writer->unspelt = true;
     blc_fail(writer->report, BLC_REFUSED, "column %s of %s.%s holds a value that no SQL spells exactly",
@@ -271,7 +271,8 @@ static char *put_real_comparison(blc_row_writer *writer, char *to, size_t index,
     return signed_zero ? put_sign_of_zero(to, plan->name, value) : to;
 }
 
-BLC_RARE char *put_special_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
+BLC_OUTLINE char *put_special_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell,
+                                         bool exact)
 {
     const blc_column_plan *plan = &writer->plan->columns[index];
     if (cell.state == BLC_CELL_NULL)
@@ -306,7 +307,7 @@ static bool has_key(const blc_table *table, const blc_cell *image)
 }
 
 /* Of a column that SQL does not assign. A partial image may have nothing but a generated column to go by. */
-BLC_RARE bool is_comparable(const blc_row_writer *writer, size_t index, blc_match match, bool keyed)
+BLC_OUTLINE bool is_comparable(const blc_row_writer *writer, size_t index, blc_match match, bool keyed)
 {
     const blc_column *column = &writer->table->columns[index];
     return !column->hidden && ((!keyed && !writer->rows.full) ||
@@ -314,13 +315,14 @@ BLC_RARE bool is_comparable(const blc_row_writer *writer, size_t index, blc_matc
 }
 
 /* The comparisons outside the key. */
-BLC_RARE char *put_others(blc_row_writer *writer, char *to, const blc_cell *image, blc_match match,
-                        const blc_cell *changed, bool keyed)
+BLC_OUTLINE char *put_others(blc_row_writer *writer, char *to, const blc_cell *image, blc_match match,
+                             const blc_cell *changed, bool keyed)
 {
     const blc_column_plan *columns = writer->plan->columns;
     bool all = !keyed || match != BLC_MATCH_CHANGED, follows = keyed;
     for (size_t i = 0, count = writer->table->column_count; to && i < count; i++) {
-        if ((!all && (changed[i].state == BLC_CELL_ABSENT || columns[i].drifts)) || (keyed && columns[i].in_key) ||
+        if ((!all && (changed[i].state == BLC_CELL_ABSENT || columns[i].drifts)) ||
+            (keyed && columns[i].in_key) ||
             (image[i].state != BLC_CELL_VALUE && image[i].state != BLC_CELL_NULL) ||
             (!columns[i].assignable && !is_comparable(writer, i, match, keyed)))
             continue;
@@ -337,7 +339,8 @@ blc_status blc_add_condition(blc_row_writer *writer, const blc_cell *image, blc_
     bool keyed = *unique = has_key(table, image);
     char *to = start_clause(writer);
     for (size_t i = 0; keyed && to && i < table->key_count; i++)
-        to = put_comparison(writer, i > 0 ? BLC_PUT(to, " AND ") : to, table->key[i], image[table->key[i]], false);
+        to = put_comparison(writer, i > 0 ? BLC_PUT(to, " AND ") : to, table->key[i], image[table->key[i]],
+                            false);
     if (to && (!keyed || match != BLC_MATCH_KEY))
         to = put_others(writer, to, image, match, changed, keyed);
     return end_clause(writer, to);

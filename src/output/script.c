@@ -125,7 +125,7 @@ BLC_INLINE void add_begin(script *self)
     blc_add_begin(&self->text, self->style, may_be_oracle);
 }
 
-BLC_RARE void set_gtid(script *self)
+BLC_OUTLINE void set_gtid(script *self)
 {
     const blc_gtid *gtid = &self->info->id.gtid;
     char text[BLC_GTID_TEXT_SIZE + 1];
@@ -307,7 +307,7 @@ static blc_status check_names(script *self, const blc_event *event)
 static const blc_byte_set odd_in_name = BLC_BYTE_SET(IS_ODD_IN_NAME);
 
 /* One that may need other settings, or more than its text. */
-BLC_RARE blc_status plan_unusual_statement(script *self, const blc_event *logged, bool plain)
+BLC_OUTLINE blc_status plan_unusual_statement(script *self, const blc_event *logged, bool plain)
 {
     blc_statement_kind kind = logged->statement;
     blc_event event = *logged;
@@ -353,7 +353,7 @@ BLC_INLINE blc_status plan_event(void *context, blc_event *event)
     return self->options->annotate && !self->after_atomic_create ? add_change(self, event, 0) : BLC_OK;
 }
 
-BLC_RARE blc_status inspect_binlog_rows(script *self, const blc_event *event, const blc_table_plan *plan)
+BLC_OUTLINE blc_status inspect_binlog_rows(script *self, const blc_event *event, const blc_table_plan *plan)
 {
     const blc_table *table = event->table;
     const char *why = plan->obstacles[event->operation] ? plan->obstacles[event->operation]

@@ -229,8 +229,8 @@ static blc_status rewrite_piece(rewriter *self, blc_token token)
     return BLC_OK;
 }
 
-BLC_RARE blc_status rewrite(blc_buffer *out, blc_style style, const blc_event *statement, bool send,
-                            blc_report *report)
+BLC_OUTLINE blc_status rewrite(blc_buffer *out, blc_style style, const blc_event *statement, bool send,
+                               blc_report *report)
 {
     rewriter self = {.out = out,
                      .style = style,

@@ -117,12 +117,12 @@ typedef struct decoding {
     blc_change *change;
     size_t index;
     const blc_column *column;
-    blc_cell cell;
+    const blc_cell *cell;
     blc_buffer *text; /* its own, and empty */
     blc_value *value;
 } decoding;
 
-static blc_status give_text(const decoding *self, blc_value_kind kind, blc_bytes text)
+BLC_INLINE blc_status give_text(const decoding *self, blc_value_kind kind, blc_bytes text)
 {
     self->value->kind = kind;
     self->value->text = (const char *)text.data;
@@ -130,27 +130,28 @@ static blc_status give_text(const decoding *self, blc_value_kind kind, blc_bytes
     return blc_buffer_status(self->text, self->change->report);
 }
 
-static blc_status decode_scalar_text(const decoding *self, blc_value_kind kind)
+BLC_INLINE blc_status decode_scalar_text(const decoding *self, blc_value_kind kind)
 {
     const blc_column *column = self->column;
     char *to = blc_buffer_reserve(self->text, BLC_SCALAR_SIZE);
     if (!to)
         return blc_fail_memory(self->change->report);
-    to = kind == BLC_VALUE_DECIMAL ? blc_put_decimal(to, self->cell.data, column->length, column->scale)
-         : kind == BLC_VALUE_TEXT  ? blc_put_address(to, column, blc_cell_bytes(self->cell))
-                                   : blc_put_temporal(to, column, self->cell.data);
+    to = kind == BLC_VALUE_DECIMAL ? blc_put_decimal(to, self->cell->data, column->length, column->scale)
+         : kind == BLC_VALUE_TEXT  ? blc_put_address(to, column, blc_cell_bytes(*self->cell))
+                                   : blc_put_temporal(to, column, self->cell->data);
     if (!to)
         return blc_fail_value(self->change->report, table_of(self->change), self->index);
-    blc_buffer_commit(self->text, to);
-    return give_text(self, kind, blc_buffer_bytes(self->text));
+    return give_text(self, kind,
+                     (blc_bytes){(const uint8_t *)self->text->data, (size_t)(to - self->text->data)});
 }
 
-static blc_status decode_string(const decoding *self, bool may_be_text)
+BLC_INLINE blc_status decode_string(const decoding *self)
 {
+    bool may_be_text = self->column->type != BLC_COLUMN_GEOMETRY && self->column->type != BLC_COLUMN_VECTOR;
     blc_change *change = self->change;
     const blc_charset *charset = self->column->charset;
     blc_bytes bytes, utf8;
-    BLC_TRY(blc_stored_string(self->column, blc_cell_bytes(self->cell), &change->scratch, &bytes,
+    BLC_TRY(blc_stored_string(self->column, blc_cell_bytes(*self->cell), &change->scratch, &bytes,
                               change->report));
     bool is_text = may_be_text && (!charset || charset->family != BLC_CHARSET_BINARY) &&
                    blc_transcode(&change->transcoder, charset, bytes, self->text, &utf8);
@@ -163,11 +164,11 @@ static blc_status decode_string(const decoding *self, bool may_be_text)
     return give_text(self, is_text ? BLC_VALUE_TEXT : BLC_VALUE_BYTES, result);
 }
 
-static blc_status decode_json(const decoding *self)
+BLC_INLINE blc_status decode_json(const decoding *self)
 {
     blc_change *change = self->change;
-    blc_bytes document = blc_cell_bytes(self->cell);
-    if (self->cell.state == BLC_CELL_JSON_DIFFS) {
+    blc_bytes document = blc_cell_bytes(*self->cell);
+    if (self->cell->state == BLC_CELL_JSON_DIFFS) {
         blc_cell old = change->rows.before[self->index];
         if (old.state != BLC_CELL_VALUE) {
             BLC_TRY(blc_json_add_diffs_text(self->text, document, change->report));
@@ -182,35 +183,15 @@ static blc_status decode_json(const decoding *self)
     return give_text(self, BLC_VALUE_JSON, blc_buffer_bytes(self->text));
 }
 
-static blc_status give_natural(blc_value *value, uint64_t number)
-{
-    value->kind = BLC_VALUE_UNSIGNED;
-    value->natural = number;
-    return BLC_OK;
-}
-
-static blc_status decode(const decoding *self)
+BLC_INLINE blc_status decode_text(const decoding *self)
 {
     blc_value *value = self->value;
-    blc_cell cell = self->cell;
     switch (self->column->type) {
-    case BLC_COLUMN_INTEGER:
-        if (self->column->sign == BLC_UNSIGNED)
-            return give_natural(value, blc_stored_unsigned(cell.data, cell.size));
-        value->integer = blc_stored_signed(cell.data, cell.size);
-        value->natural = blc_stored_unsigned(cell.data, cell.size);
-        value->kind = self->column->sign == BLC_SIGN_UNKNOWN && value->integer < 0 ? BLC_VALUE_EITHER
-                                                                                   : BLC_VALUE_SIGNED;
-        return BLC_OK;
+    case BLC_COLUMN_INTEGER: /* decode_number has taken these */
     case BLC_COLUMN_BIT:
-        return give_natural(value, blc_stored_bits(cell.data, cell.size));
     case BLC_COLUMN_YEAR:
-        return give_natural(value, blc_stored_year(cell.data));
     case BLC_COLUMN_FLOAT:
-        *value = (blc_value){.kind = BLC_VALUE_FLOAT, .real = blc_stored_float(cell.data)};
-        return BLC_OK;
     case BLC_COLUMN_DOUBLE:
-        *value = (blc_value){.kind = BLC_VALUE_DOUBLE, .real = blc_stored_double(cell.data)};
         return BLC_OK;
     case BLC_COLUMN_DECIMAL:
         return decode_scalar_text(self, BLC_VALUE_DECIMAL);
@@ -228,7 +209,7 @@ static blc_status decode(const decoding *self)
         return decode_scalar_text(self, BLC_VALUE_TEXT);
     case BLC_COLUMN_ENUM:
     case BLC_COLUMN_SET:
-        value->natural = blc_stored_unsigned(cell.data, cell.size);
+        value->natural = blc_stored_unsigned(self->cell->data, self->cell->size);
         return give_text(self, self->column->type == BLC_COLUMN_ENUM ? BLC_VALUE_ENUM : BLC_VALUE_SET,
                          blc_add_labels(self->text, self->column, value->natural)
                              ? blc_buffer_bytes(self->text)
@@ -237,16 +218,15 @@ static blc_status decode(const decoding *self)
         return decode_json(self);
     case BLC_COLUMN_GEOMETRY:
     case BLC_COLUMN_VECTOR:
-        return decode_string(self, false);
     case BLC_COLUMN_CHAR:
     case BLC_COLUMN_VARCHAR:
     case BLC_COLUMN_BLOB:
         break;
     }
-    return decode_string(self, true);
+    return decode_string(self);
 }
 
-static blc_status make_texts(blc_change *change, size_t count)
+BLC_OUTLINE blc_status make_texts(blc_change *change, size_t count)
 {
     blc_buffer *texts = reallocarray(change->texts, count, sizeof *texts);
     if (!texts)
@@ -257,22 +237,53 @@ static blc_status make_texts(blc_change *change, size_t count)
     return BLC_OK;
 }
 
-static blc_status get_value(blc_change *change, size_t index, bool after, blc_value *value)
+BLC_OUTLINE blc_status get_text(blc_change *change, size_t index, bool after, blc_value *value)
+{
+    const blc_table *table = change->rows.table;
+    if (BLC_UNLIKELY(change->text_count < 2 * index + 2))
+        BLC_TRY(make_texts(change, 2 * table->column_count));
+    blc_buffer *text = &change->texts[2 * index + after];
+    text->size = 0;
+    return decode_text(&(decoding){change, index, &table->columns[index],
+                                   &(after ? change->rows.after : change->rows.before)[index], text, value});
+}
+
+/* False for a column of any other type. */
+BLC_INLINE bool decode_number(const blc_column *column, const uint8_t *stored, size_t size, blc_value *value)
+{
+    if (column->type == BLC_COLUMN_INTEGER) {
+        value->natural = blc_stored_unsigned(stored, size);
+        value->integer = column->sign == BLC_UNSIGNED ? 0 : blc_stored_signed(stored, size);
+        value->kind = column->sign == BLC_UNSIGNED                             ? BLC_VALUE_UNSIGNED
+                      : column->sign == BLC_SIGN_UNKNOWN && value->integer < 0 ? BLC_VALUE_EITHER
+                                                                               : BLC_VALUE_SIGNED;
+    } else if (column->type == BLC_COLUMN_BIT || column->type == BLC_COLUMN_YEAR) {
+        value->natural =
+            column->type == BLC_COLUMN_BIT ? blc_stored_bits(stored, size) : blc_stored_year(stored);
+        value->kind = BLC_VALUE_UNSIGNED;
+    } else if (column->type == BLC_COLUMN_FLOAT || column->type == BLC_COLUMN_DOUBLE) {
+        value->real = column->type == BLC_COLUMN_FLOAT ? blc_stored_float(stored) : blc_stored_double(stored);
+        value->kind = column->type == BLC_COLUMN_FLOAT ? BLC_VALUE_FLOAT : BLC_VALUE_DOUBLE;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+BLC_INLINE blc_status get_value(blc_change *change, size_t index, bool after, blc_value *value)
 {
     const blc_column *column = column_of(change, index);
     const blc_cell *image = after ? change->rows.after : change->rows.before;
     *value = (blc_value){.kind = BLC_VALUE_ABSENT};
     if (!column)
         return blc_fail(change->report, BLC_USAGE, "the change has no such column");
-    if (!image || image[index].state < BLC_CELL_VALUE) {
+    if (BLC_UNLIKELY(!image || image[index].state < BLC_CELL_VALUE)) {
         value->kind = image && image[index].state == BLC_CELL_NULL ? BLC_VALUE_NULL : BLC_VALUE_ABSENT;
         return BLC_OK;
     }
-    if (BLC_UNLIKELY(change->text_count < 2 * index + 2))
-        BLC_TRY(make_texts(change, 2 * table_of(change)->column_count));
-    blc_buffer *text = &change->texts[2 * index + after];
-    text->size = 0;
-    return decode(&(decoding){change, index, column, image[index], text, value});
+    return decode_number(column, image[index].data, image[index].size, value)
+               ? BLC_OK
+               : get_text(change, index, after, value);
 }
 
 blc_status blc_change_before(blc_change *change, size_t column, blc_value *value)

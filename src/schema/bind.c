@@ -188,7 +188,7 @@ static blc_table *bind_map(blc_catalog *catalog, const blc_table *map)
     return NULL;
 }
 
-static __attribute__((noinline)) blc_status bind_afresh(blc_catalog *catalog, blc_event *event)
+BLC_OUTLINE blc_status bind_afresh(blc_catalog *catalog, blc_event *event)
 {
     blc_table *map = event->table;
     blc_qualified name = {map->database, map->name};

@@ -177,7 +177,7 @@ static void skip_definition_options(scanner *scan)
 }
 
 /* What follows CREATE, ALTER or DROP. */
-BLC_RARE void read_definition(scanner *scan, blc_token verb_word)
+BLC_OUTLINE void read_definition(scanner *scan, blc_token verb_word)
 {
     blc_role target = own(scan, BLC_ROLE_TARGET);
     scan->level.list = BLC_ROLE_NONE;
@@ -211,7 +211,7 @@ BLC_RARE void read_definition(scanner *scan, blc_token verb_word)
     }
 }
 
-BLC_RARE void read_rename(scanner *scan)
+BLC_OUTLINE void read_rename(scanner *scan)
 {
     if (ACCEPT_ANY(scan, "TABLE", "TABLES")) {
         scan->verb = RENAME_TABLE;
@@ -267,7 +267,7 @@ static void read_change(scanner *scan, blc_token word)
     }
 }
 
-BLC_RARE void read_table_keyword(scanner *scan)
+BLC_OUTLINE void read_table_keyword(scanner *scan)
 {
     if (scan->verb == ALTER_TABLE || scan->kind == BLC_SQL_LOAD) {
         scan->expected = own(scan, BLC_ROLE_TARGET);
@@ -312,7 +312,7 @@ BLC_INLINE bool read_query_keyword(scanner *scan, blc_token word)
     return true;
 }
 
-BLC_RARE bool read_grant_keyword(scanner *scan, blc_token word)
+BLC_OUTLINE bool read_grant_keyword(scanner *scan, blc_token word)
 {
     if (!blc_token_is(word, "ON"))
         return false;

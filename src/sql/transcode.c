@@ -189,7 +189,7 @@ static char *put_character(char *to, const blc_conversion *conversion, blc_bytes
                                                 : put_by_iconv(to, conversion->handle, character);
 }
 
-BLC_RARE char *put_new_character(char *to, blc_conversion *conversion, blc_bytes character)
+BLC_OUTLINE char *put_new_character(char *to, blc_conversion *conversion, blc_bytes character)
 {
     char *end = put_character(to, conversion, character);
     size_t size = end ? (size_t)(end - to) : 0;
@@ -199,20 +199,36 @@ BLC_RARE char *put_new_character(char *to, blc_conversion *conversion, blc_bytes
     return end;
 }
 
-BLC_INLINE char *put_characters(char *to, blc_conversion *conversion, blc_bytes text, bool single_bytes)
+BLC_INLINE char *put_known(char *to, uint32_t known)
 {
-    for (size_t at = 0, length; at < text.size; at += length) {
-        const uint8_t *from = text.data + at;
-        length =
-            single_bytes || *from < 0x80 ? 1 : character_length(conversion->charset, from, text.size - at);
-        uint32_t known = length == 1   ? conversion->known[*from]
-                         : length == 2 ? conversion->known[blc_load_be(from, 2)]
-                                       : 0;
-        blc_store_le((uint8_t *)to, known, sizeof known);
+    blc_store_le((uint8_t *)to, known, sizeof known);
+    return to + (known >> 24);
+}
+
+static char *put_single_bytes(char *to, blc_conversion *conversion, blc_bytes text)
+{
+#pragma GCC unroll 4
+    for (size_t at = 0; at < text.size; at++) {
+        uint32_t known = conversion->known[text.data[at]];
         if (BLC_LIKELY(known))
-            to += known >> 24;
-        else if (!(to = put_new_character(to, conversion, (blc_bytes){from, length})))
+            to = put_known(to, known);
+        else if (!(to = put_new_character(to, conversion, (blc_bytes){text.data + at, 1})))
             break;
+    }
+    return to;
+}
+
+/* Two bytes that once were a character always are. */
+static char *put_multi_bytes(char *to, blc_conversion *conversion, blc_bytes text)
+{
+    for (size_t at = 0, length; to && at < text.size; at += length) {
+        const uint8_t *from = text.data + at;
+        uint32_t known = *from >= 0x80 && text.size - at >= 2 ? conversion->known[blc_load_be(from, 2)] : 0;
+        length = known ? 2 : *from < 0x80 ? 1 : character_length(conversion->charset, from, text.size - at);
+        if (length == 1)
+            known = conversion->known[*from];
+        to = BLC_LIKELY(known) ? put_known(to, known)
+                               : put_new_character(to, conversion, (blc_bytes){from, length});
     }
     return to;
 }
@@ -245,8 +261,8 @@ bool blc_transcode(blc_transcoder *transcoder, const blc_charset *charset, blc_b
     scratch->size = 0;
     char *to = blc_buffer_reserve(scratch, text.size * MAX_GROWTH);
     if (to)
-        to = conversion->page         ? put_characters(to, conversion, text, true)
-             : conversion->multi_byte ? put_characters(to, conversion, text, false)
+        to = conversion->page         ? put_single_bytes(to, conversion, text)
+             : conversion->multi_byte ? put_multi_bytes(to, conversion, text)
                                       : put_by_iconv(to, conversion->handle, text);
     if (!to)
         return false;

@@ -41,7 +41,7 @@ BLC_INLINE blc_bytes take_digits(blc_cursor *cursor)
 }
 
 /* Tools before MySQL 5.6 show every group of nine digits in full, with points between them. */
-BLC_RARE bool read_grouped_decimal(blc_cursor *cursor, unsigned scale, uint8_t *digits, size_t whole_size)
+BLC_OUTLINE bool read_grouped_decimal(blc_cursor *cursor, unsigned scale, uint8_t *digits, size_t whole_size)
 {
     size_t groups = (cursor->left + 1) / (GROUP_DIGITS + 1), fraction_groups = (scale + 8) / GROUP_DIGITS;
     if (groups == 0 || groups < fraction_groups)

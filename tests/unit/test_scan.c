@@ -100,6 +100,23 @@ static void the_utf8_copy_equals_its_twin(void **state)
     }
 }
 
+static void long_text_is_utf8_until_a_byte_of_it_is_lost(void **state)
+{
+    (void)state;
+    static const uint32_t codes[] = {0x85, 0xe9, 0x6570, 0x1f642};
+    static char text[3000];
+    uint64_t seed = 6;
+    for (unsigned round = 0; round < 1000; round++) {
+        char *end = text;
+        while (end < text + sizeof text - 4)
+            end = blc_put_code_point(end, codes[round % 2 + random_below(&seed, 3)]);
+        blc_bytes bytes = {(const uint8_t *)text, (size_t)(end - text)};
+        assert_true(blc_is_utf8(bytes));
+        text[round % 4 < 2 ? 1016 + round / 4 % 16 : random_below(&seed, bytes.size)] = 'a';
+        assert_false(blc_is_utf8(bytes));
+    }
+}
+
 static void words_end_at_any_other_byte(void **state)
 {
     (void)state;
@@ -229,6 +246,7 @@ int main(void)
         cmocka_unit_test(the_scan_equals_its_twin),
         cmocka_unit_test(the_list_of_breaks_equals_its_twin),
         cmocka_unit_test(the_utf8_copy_equals_its_twin),
+        cmocka_unit_test(long_text_is_utf8_until_a_byte_of_it_is_lost),
         cmocka_unit_test(words_end_at_any_other_byte),
         cmocka_unit_test(every_byte_counts_in_a_load_and_a_comparison),
         cmocka_unit_test(a_crc_holds_until_any_bit_changes),
