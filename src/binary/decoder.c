@@ -48,6 +48,11 @@ void blc_decoder_start(blc_decoder *decoder, blc_log *log)
     decoder->checksums = blc_description_checksums(log->description);
 }
 
+void blc_decoder_notice_ddl(blc_decoder *decoder)
+{
+    blc_table_cache_notice_ddl(&decoder->tables);
+}
+
 blc_status blc_fail_event(blc_decoder *decoder, const char *what)
 {
     return blc_fail(decoder->report, BLC_CORRUPT, "%s event is damaged: use another copy of this log", what);

@@ -29,6 +29,9 @@ blc_status blc_describe_log(blc_log *log, blc_bytes description, blc_report *rep
  * itself whether it has a checksum, and all must agree. */
 void blc_decoder_start(blc_decoder *decoder, blc_log *log);
 
+/* A statement that does not come through the decoder defines something. */
+void blc_decoder_notice_ddl(blc_decoder *decoder);
+
 /* Verifies one event and yields what it holds, which may be nothing. A format description is passed over.
  * Failures have a place. */
 blc_status blc_decoder_take(blc_decoder *decoder, const blc_raw_event *raw);

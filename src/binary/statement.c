@@ -63,6 +63,7 @@ static blc_status rewrite_load(blc_decoder *decoder, blc_reading *reading, load_
 /* The rare statements that bear on the decoder's own state, or on their flags. */
 static blc_status follow_definition(blc_decoder *decoder, blc_event *event, blc_bytes database)
 {
+    blc_table_cache_notice_ddl(&decoder->tables);
     if (event->statement == BLC_SQL_CREATE_TABLE &&
         blc_statement_is_server_written(event->data, decoder->in_transaction))
         event->flags |= BLC_SERVER_WRITTEN;

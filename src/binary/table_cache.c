@@ -25,7 +25,14 @@ void blc_table_cache_clear(blc_table_cache *cache)
 {
     BLC_HASH_FREE(cache->by_bytes, free_entry);
     memset(cache->guesses, 0, sizeof cache->guesses);
-    cache->memory = 0;
+    cache->memory = cache->definitions = 0;
+}
+
+void blc_table_cache_notice_ddl(blc_table_cache *cache)
+{
+    enum { LEAST_DEFINITIONS = 256 };
+    if (++cache->definitions >= LEAST_DEFINITIONS + HASH_COUNT(cache->by_bytes))
+        blc_table_cache_clear(cache);
 }
 
 void blc_table_cache_free(blc_table_cache *cache)

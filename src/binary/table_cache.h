@@ -13,6 +13,8 @@ typedef struct blc_table_cache {
     struct blc_cached_table *by_bytes;
     struct blc_cached_table *guesses[BLC_TABLE_CACHE_GUESSES]; /* by table id, which servers reuse */
     size_t memory;
+    size_t definitions; /* statements that may have outdated a map, since it was cleared */
+
     blc_transcoder transcoder;
 } blc_table_cache;
 
@@ -21,6 +23,10 @@ blc_status blc_table_cache_get(blc_table_cache *cache, uint64_t id, blc_bytes ma
                                blc_table **table, blc_report *report);
 
 void blc_table_cache_clear(blc_table_cache *cache);
+
+/* A statement defines something. Maps that such statements have outdated never come again. */
+void blc_table_cache_notice_ddl(blc_table_cache *cache);
+
 void blc_table_cache_free(blc_table_cache *cache);
 
 #endif

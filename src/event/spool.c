@@ -10,7 +10,7 @@
 /* The size that stands before and after a page's records. */
 typedef uint64_t page_size;
 
-enum { KEPT_MEMORY = 2 * BLC_SPOOL_MEMORY };
+enum { KEPT_MEMORY = 2 * BLC_SPOOL_MEMORY, LONG_FILE = 4 * BLC_SPOOL_MEMORY };
 
 static blc_status open_file(blc_spool *spool, blc_report *report)
 {
@@ -33,8 +33,11 @@ blc_status blc_spool_spill(blc_spool *spool, blc_report *report)
     const blc_bytes parts[] = {mark, blc_buffer_bytes(records), mark};
     if (spool->fd == 0)
         BLC_TRY(open_file(spool, report));
-    /* Blocks that are taken at once cost a third less to fill. A failure shows in the write, if it matters. */
-    (void)fallocate(spool->fd, FALLOC_FL_KEEP_SIZE, (off_t)spool->file_size, (off_t)(size + 2 * sizeof size));
+    /* In a long file, blocks that are taken at once cost a third less to fill. A failure shows in the write.
+     */
+    if (spool->file_size >= LONG_FILE)
+        (void)fallocate(spool->fd, FALLOC_FL_KEEP_SIZE, (off_t)spool->file_size,
+                        (off_t)(size + 2 * sizeof size));
     for (size_t i = 0; i < BLC_COUNT(parts); i++)
         BLC_TRY(blc_write_all(spool->fd, parts[i], blc_temporary_directory(), report));
     spool->file_size += size + 2 * sizeof size;

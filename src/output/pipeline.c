@@ -8,7 +8,7 @@
 
 enum {
     MAX_THREADS = 12, /* one reading thread cannot keep more busy */
-    MAX_BYTES_IN_FLIGHT = 6 << 20,
+    MAX_BYTES_IN_FLIGHT = 4 << 20,
     KEPT_EVENTS = 1 << 20,
     KEPT_OUTPUT = 2 << 20,
 };

@@ -119,7 +119,7 @@ static void may_do(scanner *scan, blc_operation operation)
 }
 
 /* Reads the rest of a name of up to three parts, of which the last may be a star. */
-static void read_name(scanner *scan, blc_token first)
+BLC_INLINE void read_name(scanner *scan, blc_token first)
 {
     blc_token parts[3], none = {0};
     size_t count = 1;

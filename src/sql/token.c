@@ -304,15 +304,8 @@ static void add_escaped(blc_buffer *out, uint8_t letter)
     blc_buffer_add_byte(out, found ? (uint8_t)meanings[found - letters] : letter);
 }
 
-bool blc_token_plain_value(blc_token token, blc_bytes *value)
-{
-#define IS_NOT_PLAIN(c) (IS_QUOTE(c) || (c) == '\\' || (c) == '\0' || (c) >= 0x80)
-    static const blc_byte_set not_plain = BLC_BYTE_SET(IS_NOT_PLAIN);
-    *value = token.text;
-    if (token.kind == BLC_TOKEN_NAME || token.kind == BLC_TOKEN_STRING)
-        *value = (blc_bytes){token.text.data + 1, token.text.size - 1 - !token.unclosed};
-    return blc_scan(*value, &not_plain) == value->size;
-}
+#define NEEDS_READING(c) (IS_QUOTE(c) || (c) == '\\' || (c) == '\0' || (c) >= 0x80)
+const blc_byte_set blc_token_needs_reading = BLC_BYTE_SET(NEEDS_READING);
 
 void blc_token_value(blc_token token, blc_dialect dialect, blc_buffer *out)
 {

@@ -115,8 +115,17 @@ static inline bool blc_token_is_symbol(blc_token token, char symbol)
 bool blc_sql_accept(blc_tokenizer *tokenizer, const char *word);
 bool blc_sql_accept_symbol(blc_tokenizer *tokenizer, char symbol);
 
+extern const blc_byte_set blc_token_needs_reading;
+
 /* What a word, name or string stands for, if that is a part of its text and all ASCII. */
-bool blc_token_plain_value(blc_token token, blc_bytes *value);
+BLC_INLINE bool blc_token_plain_value(blc_token token, blc_bytes *value)
+{
+    blc_bytes text = token.text;
+    if (token.kind == BLC_TOKEN_NAME || token.kind == BLC_TOKEN_STRING)
+        text = (blc_bytes){text.data + 1, text.size - 1 - !token.unclosed};
+    *value = text;
+    return blc_scan(text, &blc_token_needs_reading) == text.size;
+}
 
 /* Appends what a word, name or string stands for, still in the dialect's character set. */
 void blc_token_value(blc_token token, blc_dialect dialect, blc_buffer *out);

@@ -81,6 +81,7 @@ static blc_dialect create_table_dialect(const blc_assembler *self, const blc_lin
 static blc_status inspect_definition(blc_assembler *self, blc_event *event)
 {
     blc_verbose_notice_ddl(self->verbose);
+    blc_decoder_notice_ddl(self->logs.decoder);
     if (event->statement == BLC_SQL_CREATE_TABLE &&
         blc_statement_is_server_written(event->data, self->in_transaction))
         event->flags |= BLC_SERVER_WRITTEN;
