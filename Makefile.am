@@ -292,6 +292,8 @@ libcore_la_SOURCES += \
 	src/output/script.h \
 	src/output/script_render.c \
 	src/output/script_render.h \
+	src/output/script_state.h \
+	src/output/script_statements.c \
 	src/output/settings.c \
 	src/output/settings.h \
 	src/output/statement.c \

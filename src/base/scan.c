@@ -14,7 +14,7 @@ size_t blc_scan_portable(blc_bytes bytes, const blc_byte_set *set)
 }
 
 /* Scans from index `at` on, and copies if there is a `to`. */
-BLC_OUTLINE size_t scan_portable_from(size_t at, char *to, blc_bytes bytes, const blc_byte_set *set)
+BLC_OUTLINE size_t scan_portable_from(char *to, blc_bytes bytes, const blc_byte_set *set, size_t at)
 {
     size_t size = blc_scan_portable((blc_bytes){bytes.data + at, bytes.size - at}, set);
     if (to && size > 0)
@@ -112,34 +112,15 @@ BLC_AVX512 static size_t breaks_avx512(blc_bytes bytes, uint16_t *breaks)
     return count + list_breaks(bytes, at, breaks + count);
 }
 
-BLC_AVX2 BLC_READS_WHOLE_BLOCKS BLC_INLINE size_t scan_avx2(char *restrict to, blc_bytes bytes,
-                                                            const blc_byte_set *restrict set)
-{
-    for (size_t at = 0; at < bytes.size; at += BLC_SCAN_BLOCK) {
-        if (BLC_UNLIKELY(blc_would_leave_page(bytes.data + at, BLC_SCAN_BLOCK)) &&
-            bytes.size - at < BLC_SCAN_BLOCK)
-            return scan_portable_from(at, to, bytes, set);
-        __m256i block = _mm256_loadu_si256((const void *)(bytes.data + at));
-        uint32_t mask = blc_members(block, set);
-        if (to)
-            _mm256_storeu_si256((void *)(to + at), block);
-        if (mask) {
-            at += _tzcnt_u32(mask);
-            return at < bytes.size ? at : bytes.size;
-        }
-    }
-    return bytes.size;
-}
-
 BLC_AVX2 BLC_READS_WHOLE_BLOCKS static size_t find_avx2(blc_bytes bytes, const blc_byte_set *set)
 {
-    return scan_avx2(NULL, bytes, set);
+    return blc_scan_blocks(NULL, bytes, set, false, scan_portable_from);
 }
 
 BLC_AVX2 BLC_READS_WHOLE_BLOCKS __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes bytes,
                                                                                  const blc_byte_set *set)
 {
-    return scan_avx2(to, bytes, set);
+    return blc_scan_blocks(to, bytes, set, false, scan_portable_from);
 }
 
 #endif
@@ -186,5 +167,5 @@ size_t blc_scan_copy(char *to, blc_bytes bytes, const blc_byte_set *set)
     if (BLC_LIKELY(BLC_HAS_AVX2))
         return copy_avx2(to, bytes, set);
 #endif
-    return scan_portable_from(0, to, bytes, set);
+    return scan_portable_from(to, bytes, set, 0);
 }

@@ -30,5 +30,32 @@ BLC_AVX2 BLC_INLINE uint32_t blc_members(__m256i block, const blc_byte_set *set)
         _mm256_cmpeq_epi8(_mm256_and_si256(_mm256_shuffle_epi8(rows, block), bit), bit));
 }
 
+/* Goes on with a scan from index `at`. */
+typedef size_t blc_scan_rest(char *to, blc_bytes bytes, const blc_byte_set *set, size_t at);
+
+/* blc_scan_copy, or blc_scan if there is no `to`. It leaves a last block at the end of a page to `rest`, and
+ * with `only_ascii` all from the first other byte on. */
+BLC_AVX2 BLC_READS_WHOLE_BLOCKS BLC_INLINE size_t blc_scan_blocks(char *restrict to, blc_bytes bytes,
+                                                                  const blc_byte_set *restrict set,
+                                                                  bool only_ascii, blc_scan_rest *rest)
+{
+    for (size_t at = 0; at < bytes.size; at += BLC_SCAN_BLOCK) {
+        if (BLC_UNLIKELY(blc_would_leave_page(bytes.data + at, BLC_SCAN_BLOCK)) &&
+            bytes.size - at < BLC_SCAN_BLOCK)
+            return rest(to, bytes, set, at);
+        __m256i block = _mm256_loadu_si256((const void *)(bytes.data + at));
+        uint32_t stops = blc_members(block, set) | (only_ascii ? (uint32_t)_mm256_movemask_epi8(block) : 0);
+        if (to)
+            _mm256_storeu_si256((void *)(to + at), block);
+        if (stops) {
+            at += _tzcnt_u32(stops);
+            return at >= bytes.size                       ? bytes.size
+                   : only_ascii && bytes.data[at] >= 0x80 ? rest(to, bytes, set, at)
+                                                          : at;
+        }
+    }
+    return bytes.size;
+}
+
 #endif
 #endif

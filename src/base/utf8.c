@@ -85,24 +85,10 @@ BLC_AVX2 BLC_READS_WHOLE_BLOCKS BLC_OUTLINE size_t copy_any_avx2(char *restrict 
            blc_utf8_copy_portable(to + start, (blc_bytes){text.data + start, text.size - start}, stops);
 }
 
-BLC_AVX2 BLC_READS_WHOLE_BLOCKS static size_t copy_avx2(char *restrict to, blc_bytes text,
-                                                        const blc_byte_set *restrict stops)
+BLC_AVX2 BLC_READS_WHOLE_BLOCKS __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes text,
+                                                                                 const blc_byte_set *stops)
 {
-    for (size_t at = 0; at < text.size; at += BLC_SCAN_BLOCK) {
-        if (BLC_UNLIKELY(blc_would_leave_page(text.data + at, BLC_SCAN_BLOCK)) &&
-            text.size - at < BLC_SCAN_BLOCK)
-            return copy_any_avx2(to, text, stops, at);
-        __m256i block = _mm256_loadu_si256((const void *)(text.data + at));
-        uint32_t others = blc_members(block, stops) | (uint32_t)_mm256_movemask_epi8(block);
-        _mm256_storeu_si256((void *)(to + at), block);
-        if (others) {
-            at += _tzcnt_u32(others);
-            return at >= text.size        ? text.size
-                   : text.data[at] < 0x80 ? at
-                                          : copy_any_avx2(to, text, stops, at);
-        }
-    }
-    return text.size;
+    return blc_scan_blocks(to, text, stops, true, copy_any_avx2);
 }
 
 #endif

@@ -40,7 +40,7 @@ static inline char *blc_put_code_point(char *to, uint32_t code)
 }
 
 /* Copies whole characters, up to the first ASCII byte that is in `stops`, the first C1 control, or the first
- * byte that starts no character, and returns their size. It may write BLC_SCAN_BLOCK bytes past them. */
+ * byte that starts no character, and returns their size. It may write text.size + BLC_SCAN_BLOCK bytes. */
 size_t blc_utf8_copy(char *to, blc_bytes text, const blc_byte_set *stops);
 size_t blc_utf8_copy_portable(char *to, blc_bytes text, const blc_byte_set *stops);
 

@@ -24,7 +24,7 @@ blc_status blc_table_cache_get(blc_table_cache *cache, uint64_t id, blc_bytes ma
 
 void blc_table_cache_clear(blc_table_cache *cache);
 
-/* A statement defines something. Maps that such statements have outdated never come again. */
+/* A statement defines something. After so many of those that most maps may be outdated, it starts afresh. */
 void blc_table_cache_notice_ddl(blc_table_cache *cache);
 
 void blc_table_cache_free(blc_table_cache *cache);

@@ -48,7 +48,7 @@ blc_status blc_spool_spill(blc_spool *spool, blc_report *report)
 void blc_spool_clear(blc_spool *spool)
 {
     blc_buffer_reset(&spool->newest.records, KEPT_MEMORY);
-    if (spool->newest.pins.count > BLC_RECENT_PINS) /* a few stay, since the next events will want the same */
+    if (spool->newest.pins.count > BLC_RECENT_PINS)
         blc_pins_clear(&spool->newest.pins);
     if (BLC_UNLIKELY(spool->fd != 0)) {
         (void)close(spool->fd);

@@ -28,6 +28,7 @@ static inline bool blc_spool_is_empty(const blc_spool *spool)
     return spool->newest.records.size == 0 && spool->file_size == 0;
 }
 
+/* Up to BLC_RECENT_PINS objects stay pinned, since the next events will want the same. */
 void blc_spool_clear(blc_spool *spool);
 void blc_spool_free(blc_spool *spool);
 

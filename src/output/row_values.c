@@ -277,13 +277,13 @@ BLC_OUTLINE char *put_special_comparison(blc_row_writer *writer, char *to, size_
     const blc_column_plan *plan = &writer->plan->columns[index];
     if (cell.state == BLC_CELL_NULL)
         return BLC_PUT(put_name(to, plan->name), " IS NULL");
-    if (plan->comparison == BLC_COMPARE_REAL)
+    if (plan->comparison == BLC_FIND_REAL)
         return put_real_comparison(writer, to, index, cell, exact);
     to = put_name(BLC_PUT(to, "CAST("), plan->name);
-    if (plan->comparison == BLC_COMPARE_SET)
+    if (plan->comparison == BLC_FIND_SET)
         return blc_put_unsigned(BLC_PUT(to, " AS UNSIGNED)="), blc_stored_unsigned(cell.data, cell.size));
     to = BLC_PUT(to, " AS BINARY)=");
-    if (plan->comparison == BLC_COMPARE_STRING)
+    if (plan->comparison == BLC_FIND_STRING)
         return put_string(writer, to, index, cell, BLC_SPELL_BYTES);
     to = put_json(writer, BLC_PUT(to, "CAST("), index, cell, true);
     return to ? BLC_PUT(to, " AS BINARY)") : NULL;
@@ -293,7 +293,7 @@ BLC_OUTLINE char *put_special_comparison(blc_row_writer *writer, char *to, size_
 BLC_INLINE char *put_comparison(blc_row_writer *writer, char *to, size_t index, blc_cell cell, bool exact)
 {
     const blc_column_plan *plan = &writer->plan->columns[index];
-    if (cell.state == BLC_CELL_NULL || plan->comparison > (exact ? BLC_COMPARE_PLAINLY : BLC_COMPARE_STRING))
+    if (cell.state == BLC_CELL_NULL || plan->comparison > (exact ? BLC_FIND_PLAINLY : BLC_FIND_STRING))
         return put_special_comparison(writer, to, index, cell, exact);
     return put_one_value(writer, BLC_PUT(put_name(to, plan->name), "="), index, cell);
 }

@@ -4,59 +4,13 @@
 #include <stdlib.h>
 
 #include "base/scan.h"
-#include "base/utf8.h"
 #include "output/annotate.h"
-#include "output/load_files.h"
-#include "output/row_statements.h"
-#include "output/script_render.h"
-#include "output/settings.h"
-#include "output/statement.h"
-#include "output/table_records.h"
+#include "output/script_state.h"
 
 /* Packed statements are sent once their events reach this size. */
 enum { ROUND_TRIP_SIZE = 64 << 10 };
 
-/* Stands for the row settings in force when there are none. */
-enum { NO_ROW_SETTINGS = 0xff };
-
-/* A thread that has no temporary tables. */
-enum { NOBODY = 999999999 };
-
-typedef struct script {
-    blc_stage stage;
-    const blc_options *options;
-    blc_report *report;
-    blc_style style;
-    blc_pipeline pipeline;
-    blc_buffer text; /* output that is not in a batch yet */
-    unsigned text_marks;
-    size_t text_start; /* where in it the current transaction starts */
-    blc_stamp stamp;
-    blc_buffer sql; /* a statement that had to change */
-
-    /* The replaying session. */
-    bool noted_lost_session;
-    bool started, has_temporary_tables;
-    blc_settings settings;
-    blc_session *session;                        /* a reference, if the settings are exactly its own */
-    unsigned row_settings;                       /* the flags of the rows that they suit */
-    char described[BLC_SERVER_VERSION_SIZE + 2]; /* a "+" and the server whose description it has; or "" */
-    uint64_t merged;                             /* transactions that wait for one COMMIT */
-    size_t unsent;                               /* bytes of packed events that the client holds */
-
-    /* The transaction being written. */
-    const blc_transaction_info *info;
-    unsigned marks;
-    bool needs_description, all_binlog, open;
-    bool after_atomic_create; /* the server now takes only BINLOG and COMMIT */
-    int explicit_defaults;    /* MySQL's explicit_defaults_for_timestamp; -1 if no statement has it */
-
-    blc_table_records *tables;
-    blc_load_files loads;
-    blc_row_writer trial;
-} script;
-
-BLC_INLINE blc_status add_event(script *self, const blc_event *event, unsigned marks)
+BLC_INLINE blc_status add_event(blc_script *self, const blc_event *event, unsigned marks)
 {
     blc_event *added = blc_pipeline_add(&self->pipeline, event);
     if (!added)
@@ -65,7 +19,7 @@ BLC_INLINE blc_status add_event(script *self, const blc_event *event, unsigned m
     return BLC_OK;
 }
 
-BLC_INLINE blc_status add_text(script *self)
+BLC_INLINE blc_status add_text(blc_script *self)
 {
     if (self->text.size == 0 && self->text_marks == 0 && !self->text.failed)
         return BLC_OK;
@@ -79,15 +33,14 @@ BLC_INLINE blc_status add_text(script *self)
     return BLC_OK;
 }
 
-static void send_held(script *self)
+static void send_held(blc_script *self)
 {
     if (self->unsent > 0)
         blc_add_flush(&self->text, self->style);
     self->unsent = 0;
 }
 
-/* The client must know new settings before it reads on, so what was written from `start` travels apart. */
-static void send_held_before(script *self, size_t start)
+void blc_script_send_held_before(blc_script *self, size_t start)
 {
     if (self->style == BLC_STYLE_PACKED && self->unsent > 0 && self->text.size > start) {
         blc_buffer_insert(&self->text, start, BLC_LITERAL("DO 0;;\n"));
@@ -95,7 +48,7 @@ static void send_held_before(script *self, size_t start)
     }
 }
 
-static blc_status add_change(script *self, const blc_event *event, unsigned marks)
+blc_status blc_script_add_change(blc_script *self, const blc_event *event, unsigned marks)
 {
     if (self->style == BLC_STYLE_PACKED) {
         if (marks & BLC_MARK_SEND || self->unsent + event->data.size > ROUND_TRIP_SIZE)
@@ -110,22 +63,7 @@ static blc_status add_change(script *self, const blc_event *event, unsigned mark
     return blc_pipeline_submit(&self->pipeline);
 }
 
-static void forget_session(script *self)
-{
-    blc_release(self->session);
-    self->session = NULL;
-    self->row_settings = NO_ROW_SETTINGS;
-}
-
-BLC_INLINE void add_begin(script *self)
-{
-    bool may_be_oracle = blc_settings_have(&self->settings, BLC_SET_SQL_MODE)
-                             ? self->settings.values[BLC_SET_SQL_MODE] & BLC_MODE_ORACLE
-                             : self->info->log->mariadb;
-    blc_add_begin(&self->text, self->style, may_be_oracle);
-}
-
-BLC_OUTLINE void set_gtid(script *self)
+void blc_script_set_gtid(blc_script *self)
 {
     const blc_gtid *gtid = &self->info->id.gtid;
     char text[BLC_GTID_TEXT_SIZE + 1];
@@ -140,12 +78,12 @@ BLC_OUTLINE void set_gtid(script *self)
     blc_add_end(&self->text, self->style);
 }
 
-static bool goes_as_binlog(const script *self, const blc_table_plan *plan, const blc_event *rows)
+static bool goes_as_binlog(const blc_script *self, const blc_table_plan *plan, const blc_event *rows)
 {
     return plan->obstacles[rows->operation] || self->all_binlog;
 }
 
-BLC_INLINE blc_status plan_rows(script *self, const blc_event *event)
+BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
 {
     blc_table_plan *plan = blc_table_records_plan(self->tables, event->table);
     if (!plan)
@@ -157,203 +95,50 @@ BLC_INLINE blc_status plan_rows(script *self, const blc_event *event)
          (self->options->check_rows && event->operation != BLC_OP_INSERT))) {
         size_t start = self->text.size;
         if (self->has_temporary_tables)
-            blc_settings_change(&self->text, self->style, &self->settings, BLC_SET_PSEUDO_THREAD_ID, NOBODY);
+            blc_settings_change(&self->text, self->style, &self->settings, BLC_SET_PSEUDO_THREAD_ID,
+                                BLC_NOBODY);
         blc_settings_for_rows(&self->text, self->style, &self->settings, wanted);
-        send_held_before(self, start);
-        forget_session(self);
+        blc_script_send_held_before(self, start);
+        blc_script_forget_session(self);
         self->row_settings = wanted;
     }
     if (!binlog && plan->record->guarded != plan)
         blc_table_guard(&self->text, self->style, event->table, plan);
     else if (binlog && !self->all_binlog)
         blc_table_note_binlog(event, plan, plan->obstacles[event->operation], self->report);
-    return add_change(self, event, binlog ? BLC_MARK_BINLOG : 0);
-}
-
-static bool names_its_database(const blc_event *event)
-{
-    return event->statement == BLC_SQL_ALTER_DATABASE
-               ? !blc_statement_lacks_database_name(event->data, event->session->dialect)
-               : event->statement == BLC_SQL_CREATE_DATABASE || event->statement == BLC_SQL_DROP_DATABASE;
-}
-
-static bool creates_temporary_table(const blc_event *event)
-{
-    blc_tokenizer tokenizer = blc_statement_open(event->data, event->session->dialect);
-    if (!blc_sql_accept(&tokenizer, "CREATE"))
-        return false;
-    if (blc_sql_accept(&tokenizer, "OR"))
-        (void)blc_sql_next(&tokenizer);
-    return blc_sql_accept(&tokenizer, "TEMPORARY");
-}
-
-/* Whether a name may now stand for a table that its guards have not seen. */
-static bool outdates_guards(const blc_event *event)
-{
-    blc_tokenizer tokenizer = blc_statement_open(event->data, event->session->dialect);
-    bool alters = blc_sql_accept(&tokenizer, "ALTER");
-    blc_token token;
-    do {
-        token = blc_sql_next(&tokenizer);
-        if (blc_token_is(token, "RENAME") || blc_token_is(token, "VERSIONING"))
-            return true;
-    } while (alters && token.kind != BLC_TOKEN_END);
-    return false;
-}
-
-/* A session keeps the thread of the last statement that used a temporary table. Another thread's statement
- * must not run as that one, whose temporary tables hide real ones of the same names. */
-static uint64_t thread_for(const blc_event *event)
-{
-    return !blc_statement_changes_data(event->statement) ||
-                   event->session->settings.values[BLC_SET_PSEUDO_THREAD_ID] == event->thread_id
-               ? event->thread_id
-               : NOBODY;
-}
-
-/* Writes the settings for a statement, and those parts of its context that cannot run under them. */
-static void enter_session(script *self, blc_event *event)
-{
-    size_t start = self->text.size;
-    bool needs_database = !names_its_database(event);
-    if (!blc_is_ascii(event->context)) {
-        blc_settings_for_names(&self->text, self->style, &self->settings);
-        blc_add_context(&self->text, self->style, event->context);
-        if (self->style == BLC_STYLE_PACKED)
-            blc_add_flush(&self->text, self->style);
-        event->context.size = 0;
-    }
-    blc_settings wanted = event->session->settings;
-    if (self->has_temporary_tables)
-        blc_settings_put(&wanted, BLC_SET_PSEUDO_THREAD_ID, thread_for(event));
-    if (self->explicit_defaults >= 0)
-        blc_settings_put(&wanted, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP, (uint64_t)self->explicit_defaults);
-    blc_settings_for_statement(&self->text, self->style, &self->settings, &wanted, needs_database);
-    send_held_before(self, start);
-    forget_session(self);
-    if (needs_database)
-        self->session = blc_retain(event->session);
-    else if (event->statement != BLC_SQL_ALTER_DATABASE) /* the default database may be gone */
-        self->settings.database[0] = '\0';
-}
-
-static blc_bytes without_start_transaction(blc_bytes sql)
-{
-    const blc_bytes suffix = BLC_LITERAL(" START TRANSACTION");
-    sql.size -= blc_bytes_end_with(sql, suffix) ? suffix.size : 0;
-    return sql;
-}
-
-/* Run by a client this CREATE commits, so its rows get a transaction of their own, unless one GTID has to
- * cover both. */
-static blc_status plan_written_create(script *self, blc_event *event)
-{
-    bool atomic = self->all_binlog && self->options->keep_gtids &&
-                  without_start_transaction(event->data).size < event->data.size;
-    if (!atomic)
-        event->data = without_start_transaction(event->data);
-    enter_session(self, event);
-    blc_status status = add_change(self, event, BLC_MARK_SEND);
-    self->after_atomic_create = atomic;
-    if (atomic)
-        return status;
-    if (self->options->keep_gtids && self->info->id.gtid.kind == BLC_GTID_MARIADB) {
-        blc_note(self->report, blc_event_place(event),
-                 "CREATE .. SELECT replays as two commits with one GTID: turn gtid_strict_mode off for it");
-        set_gtid(self); /* else the rows would take the GTID of the next transaction */
-    }
-    add_begin(self);
-    self->unsent = 1;
-    return status;
-}
-
-static blc_status plan_view_as_utf8(script *self, blc_event *event, blc_bytes query)
-{
-    blc_settings settings = event->session->settings;
-    if (!blc_is_ascii(query))
-        BLC_TRY(blc_tolerate(self->report, BLC_ALLOW_LOSSY, blc_event_place(event),
-                             "the server logged this view's name in UTF-8 and its query in another character "
-                             "set, so one of them will be garbled: create the view by hand"));
-    blc_settings_put(&settings, BLC_SET_CHARACTER_SET_CLIENT, BLC_COLLATION_UTF8MB4);
-    if (!(event->session = blc_session_new(&settings)))
-        return blc_fail_memory(self->report);
-    enter_session(self, event);
-    blc_status status = add_change(self, event, BLC_MARK_SEND);
-    blc_release(event->session);
-    return status;
-}
-
-/* A fragment of a recent log, cut below the lines that set the session. */
-static void note_lost_session(script *self, const blc_event *event)
-{
-    if (self->noted_lost_session || event->log->version == 0 ||
-        blc_settings_have(&event->session->settings, BLC_SET_SQL_MODE))
-        return;
-    blc_note(self->report, blc_event_place(event),
-             "the text starts below its use and SET lines, so statements run under the target's default "
-             "database, sql_mode and character set: for a part of a log, use --start-position on the whole");
-    self->noted_lost_session = true;
-}
-
-/* For the names that are written around a statement. */
-static blc_status check_names(script *self, const blc_event *event)
-{
-    BLC_TRY(blc_check_names(self->style, blc_bytes_of(event->session->settings.database),
-                            "the name of the default database", self->report));
-    return blc_check_names(self->style, event->context, "the name of a user variable", self->report);
+    return blc_script_add_change(self, event, binlog ? BLC_MARK_BINLOG : 0);
 }
 
 #define IS_ODD_IN_NAME(c) ((c) >= 0x80 || (c) == '\n')
 static const blc_byte_set odd_in_name = BLC_BYTE_SET(IS_ODD_IN_NAME);
 
-/* One that may need other settings, or more than its text. */
-BLC_OUTLINE blc_status plan_unusual_statement(script *self, const blc_event *logged, bool plain)
-{
-    blc_statement_kind kind = logged->statement;
-    blc_event event = *logged;
-    BLC_TRY(check_names(self, logged));
-    self->has_temporary_tables |= kind == BLC_SQL_DEFINE && creates_temporary_table(logged);
-    if (kind == BLC_SQL_DEFINE && outdates_guards(logged))
-        blc_table_records_forget_guards(self->tables);
-    if (event.flags & BLC_SERVER_WRITTEN)
-        return plan_written_create(self, &event);
-    blc_bytes query;
-    if (kind == BLC_SQL_DEFINE && blc_view_has_utf8_head(logged, &query))
-        return plan_view_as_utf8(self, &event, query);
-    note_lost_session(self, logged);
-    if (kind == BLC_SQL_LOAD) {
-        self->sql.size = 0;
-        BLC_TRY(blc_load_name_file(&self->loads, self->options, logged, &self->sql, self->report));
-        BLC_TRY(blc_buffer_status(&self->sql, self->report));
-        event.data = blc_buffer_bytes(&self->sql);
-    }
-    enter_session(self, &event);
-    return add_change(self, &event, plain ? 0 : BLC_MARK_SEND);
-}
-
-BLC_INLINE blc_status plan_statement(script *self, const blc_event *event)
+BLC_INLINE blc_status plan_statement(blc_script *self, const blc_event *event)
 {
     bool plain = event->statement < BLC_SQL_LOAD || event->statement >= BLC_SQL_SAVEPOINT;
     bool usual =
         plain && event->session == self->session &&
         (event->context.size == 0 || blc_scan(event->context, &odd_in_name) == event->context.size) &&
-        (!self->has_temporary_tables || thread_for(event) == self->settings.values[BLC_SET_PSEUDO_THREAD_ID]);
-    return BLC_LIKELY(usual) ? add_change(self, event, 0) : plan_unusual_statement(self, event, plain);
+        (!self->has_temporary_tables ||
+         blc_thread_for(event) == self->settings.values[BLC_SET_PSEUDO_THREAD_ID]);
+    return BLC_LIKELY(usual) ? blc_script_add_change(self, event, 0)
+                             : blc_script_plan_unusual(self, event, plain);
 }
 
 BLC_INLINE blc_status plan_event(void *context, blc_event *event)
 {
-    script *self = context;
+    blc_script *self = context;
     if (event->kind == BLC_EVENT_ROWS)
         return plan_rows(self, event);
     if (event->kind == BLC_EVENT_STATEMENT)
         return plan_statement(self, event);
     if (event->kind == BLC_EVENT_LOAD_BLOCK)
         return blc_load_add_block(&self->loads, self->options, event, self->report);
-    return self->options->annotate && !self->after_atomic_create ? add_change(self, event, 0) : BLC_OK;
+    return self->options->annotate && !self->after_atomic_create ? blc_script_add_change(self, event, 0)
+                                                                 : BLC_OK;
 }
 
-BLC_OUTLINE blc_status inspect_binlog_rows(script *self, const blc_event *event, const blc_table_plan *plan)
+BLC_OUTLINE blc_status inspect_binlog_rows(blc_script *self, const blc_event *event,
+                                           const blc_table_plan *plan)
 {
     const blc_table *table = event->table;
     const char *why = plan->obstacles[event->operation] ? plan->obstacles[event->operation]
@@ -371,7 +156,7 @@ BLC_OUTLINE blc_status inspect_binlog_rows(script *self, const blc_event *event,
                    : BLC_OK;
 }
 
-BLC_INLINE void inspect_statement(script *self, const blc_event *event)
+BLC_INLINE void inspect_statement(blc_script *self, const blc_event *event)
 {
     const blc_settings *settings = &event->session->settings;
     if (blc_settings_have(settings, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP) && !event->log->mariadb)
@@ -384,7 +169,7 @@ BLC_INLINE void inspect_statement(script *self, const blc_event *event)
 /* Before anything of a transaction is written: refuses what cannot be, and finds whether it needs BINLOG. */
 BLC_INLINE blc_status inspect_event(void *context, blc_event *event)
 {
-    script *self = context;
+    blc_script *self = context;
     if (event->kind == BLC_EVENT_STATEMENT)
         inspect_statement(self, event);
     if (event->kind != BLC_EVENT_ROWS)
@@ -404,7 +189,7 @@ BLC_INLINE blc_status inspect_event(void *context, blc_event *event)
     return self->trial.unspelt ? BLC_OK : status;
 }
 
-static void commit_merged(script *self)
+static void commit_merged(blc_script *self)
 {
     if (self->merged == 0)
         return;
@@ -413,13 +198,13 @@ static void commit_merged(script *self)
     self->merged = self->unsent = 0;
 }
 
-static bool is_described(const script *self, const blc_log *log)
+static bool is_described(const blc_script *self, const blc_log *log)
 {
     return self->described[0] && strcmp(self->described + 1, log->server_version) == 0;
 }
 
 /* MySQL does not let this setting change inside a transaction. */
-static void settle_explicit_defaults(script *self)
+static void settle_explicit_defaults(blc_script *self)
 {
     const blc_setting setting = BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP;
     uint64_t wanted = (uint64_t)self->explicit_defaults;
@@ -429,7 +214,7 @@ static void settle_explicit_defaults(script *self)
     blc_settings_change(&self->text, self->style, &self->settings, setting, wanted);
 }
 
-static blc_status open_transaction(script *self, bool merges, bool keeps_gtid)
+static blc_status open_transaction(blc_script *self, bool merges, bool keeps_gtid)
 {
     const blc_transaction_info *info = self->info;
     if (!self->started && self->style == BLC_STYLE_PACKED)
@@ -458,13 +243,13 @@ static blc_status open_transaction(script *self, bool merges, bool keeps_gtid)
     if (self->options->annotate)
         blc_annotate_transaction(&self->text, self->style, info);
     if (keeps_gtid)
-        set_gtid(self);
+        blc_script_set_gtid(self);
     self->unsent++;
     self->open = true;
     return BLC_OK;
 }
 
-static void close_transaction(script *self, bool enclosed, bool merges, bool keeps_gtid)
+static void close_transaction(blc_script *self, bool enclosed, bool merges, bool keeps_gtid)
 {
     const blc_transaction_info *info = self->info;
     self->open = false;
@@ -498,7 +283,7 @@ static bool starts_with_create(blc_transaction *transaction)
 
 static blc_status take(blc_stage *stage, blc_transaction *transaction)
 {
-    script *self = (script *)stage;
+    blc_script *self = (blc_script *)stage;
     const blc_transaction_info *info = self->info = &transaction->info;
     bool empty = blc_spool_is_empty(&transaction->events), spilled = transaction->events.file_size > 0;
     bool keeps_gtid = self->options->keep_gtids && info->id.gtid.kind != BLC_GTID_NONE;
@@ -519,7 +304,7 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     if (enclosed && self->merged == 0 && !(info->defines && starts_with_create(transaction))) {
         if (info->has_begin_time && !merges)
             blc_add_timestamp(&self->text, self->style, &self->stamp, info->begin);
-        add_begin(self);
+        blc_script_add_begin(self);
     }
     BLC_TRY(blc_spool_each(&transaction->events, plan_event, self, self->report));
     close_transaction(self, enclosed, merges, keeps_gtid);
@@ -531,14 +316,14 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
 
 static blc_status flush(blc_stage *stage)
 {
-    script *self = (script *)stage;
+    blc_script *self = (blc_script *)stage;
     BLC_TRY(add_text(self));
     return blc_pipeline_drain(&self->pipeline);
 }
 
 static blc_status finish(blc_stage *stage, bool complete)
 {
-    script *self = (script *)stage;
+    blc_script *self = (blc_script *)stage;
     (void)complete; /* only whole transactions were taken, and they stand either way */
     if (self->open) {
         self->text.size = self->text.failed ? 0 : self->text_start;
@@ -555,7 +340,7 @@ static blc_status finish(blc_stage *stage, bool complete)
 
 static blc_status note_unspelt(void *context, const blc_event *rows)
 {
-    script *self = context;
+    blc_script *self = context;
     blc_table_note_binlog(rows, rows->table->memos[BLC_MEMO_OUTPUT],
                           "some hold a value that no SQL spells exactly; --format=json shows them",
                           self->report);
@@ -564,7 +349,7 @@ static blc_status note_unspelt(void *context, const blc_event *rows)
 
 static void free_script(blc_stage *stage)
 {
-    script *self = (script *)stage;
+    blc_script *self = (blc_script *)stage;
     blc_pipeline_close(&self->pipeline);
     blc_buffer_free(&self->text);
     blc_buffer_free(&self->sql);
@@ -578,15 +363,15 @@ static void free_script(blc_stage *stage)
 blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_writer writer,
                           blc_report *report)
 {
-    script *self = malloc(sizeof *self);
+    blc_script *self = malloc(sizeof *self);
     if (!self)
         return blc_fail_memory(report);
-    *self = (script){
+    *self = (blc_script){
         .stage = {.take = take, .flush = flush, .finish = finish, .free = free_script},
         .options = options,
         .report = report,
         .style = blc_style_of(options),
-        .row_settings = NO_ROW_SETTINGS,
+        .row_settings = BLC_NO_ROW_SETTINGS,
         .tables = blc_table_records_new(),
     };
     blc_status status = self->tables

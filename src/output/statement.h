@@ -5,7 +5,6 @@
 #include "event/event.h"
 #include "output/style.h"
 
-/* SET TIMESTAMP, or its OSP command. */
 /* The latest SET TIMESTAMP of one script, which the next is likely to repeat. All zero is ready. */
 typedef struct blc_stamp {
     blc_timestamp time;
@@ -15,6 +14,7 @@ typedef struct blc_stamp {
 
 void blc_stamp_set(blc_stamp *stamp, blc_style style, blc_timestamp time);
 
+/* SET TIMESTAMP, or its OSP command. */
 BLC_INLINE void blc_add_timestamp(blc_buffer *out, blc_style style, blc_stamp *stamp, blc_timestamp time)
 {
     if (stamp->size == 0 || memcmp(&stamp->time, &time, sizeof time) != 0)

@@ -96,14 +96,14 @@ static blc_spelling spelling_of(const blc_column *column)
     return BLC_SPELL_BYTES;
 }
 
-static blc_comparison comparison_of(const blc_column *column, blc_spelling spelling)
+static blc_way_to_find comparison_of(const blc_column *column, blc_spelling spelling)
 {
     if (spelling == BLC_SPELL_BYTES || spelling == BLC_SPELL_TRANSCODED || spelling == BLC_SPELL_UTF8)
-        return BLC_COMPARE_STRING;
-    return column->type == BLC_COLUMN_SET ? BLC_COMPARE_SET
-           : spelling == BLC_SPELL_JSON   ? BLC_COMPARE_JSON
-           : spelling == BLC_SPELL_FLOAT || spelling == BLC_SPELL_DOUBLE ? BLC_COMPARE_REAL
-                                                                         : BLC_COMPARE_PLAINLY;
+        return BLC_FIND_STRING;
+    return column->type == BLC_COLUMN_SET                                ? BLC_FIND_SET
+           : spelling == BLC_SPELL_JSON                                  ? BLC_FIND_JSON
+           : spelling == BLC_SPELL_FLOAT || spelling == BLC_SPELL_DOUBLE ? BLC_FIND_REAL
+                                                                         : BLC_FIND_PLAINLY;
 }
 
 static bool is_writable(const char *name)
@@ -167,10 +167,12 @@ static bool plan_columns(blc_table_plan *plan, const blc_table *table, blc_buffe
         const blc_column *column = &table->columns[i];
         blc_sql_add_name(text, blc_bytes_of(column->name ? column->name : ""));
         blc_spelling spelling = spelling_of(column);
-        plan->columns[i] = (blc_column_plan){.name = keep(plan, text), .spelling = spelling,
-            .comparison = (uint8_t)comparison_of(column, spelling),
-            .assignable = blc_column_is_assignable(column),
-            .drifts = column->self_updating && table->origin != BLC_NAMES_FROM_METADATA};
+        plan->columns[i] =
+            (blc_column_plan){.name = keep(plan, text),
+                              .spelling = spelling,
+                              .comparison = (uint8_t)comparison_of(column, spelling),
+                              .assignable = blc_column_is_assignable(column),
+                              .drifts = column->self_updating && table->origin != BLC_NAMES_FROM_METADATA};
         plan->row_room += 2 * plan->columns[i].name.size + CLAUSE_ROOM + BLC_SCALAR_SIZE;
         if (plan->columns[i].spelling == BLC_SPELL_LABELS)
             plan->row_room += blc_literal_room(longest_label(column));

@@ -25,18 +25,18 @@ typedef enum blc_spelling {
 } blc_spelling;
 
 /* How a condition finds a column's value. */
-typedef enum blc_comparison {
-    BLC_COMPARE_PLAINLY,
-    BLC_COMPARE_STRING, /* plainly in a key, else as bytes */
-    BLC_COMPARE_SET,    /* as a number: a plain comparison goes through a double */
-    BLC_COMPARE_REAL,
-    BLC_COMPARE_JSON,
-} blc_comparison;
+typedef enum blc_way_to_find {
+    BLC_FIND_PLAINLY,
+    BLC_FIND_STRING, /* plainly in a key, else as bytes */
+    BLC_FIND_SET,    /* as a number: a plain comparison goes through a double */
+    BLC_FIND_REAL,
+    BLC_FIND_JSON,
+} blc_way_to_find;
 
 typedef struct blc_column_plan {
     blc_bytes name; /* in backticks; BLC_BUFFER_SLACK bytes may be read past it */
     blc_spelling spelling;
-    uint8_t comparison; /* a blc_comparison */
+    uint8_t comparison; /* a blc_way_to_find */
     bool assignable;
     bool in_key;
     bool drifts; /* it is known to update itself */

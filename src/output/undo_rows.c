@@ -15,7 +15,8 @@ typedef struct undo_writer {
     blc_event **events;     /* of the batch */
     const uint8_t **starts; /* of the event's rows, and their end */
     size_t event_capacity, start_capacity;
-    /* Cells: the old values of the assignable columns that the current update changed; the others are absent. */
+    /* Cells: the old values of the assignable columns that the current update changed; the others are absent.
+     */
     blc_buffer restored;
     blc_buffer inverse;   /* the data of a rows event */
     size_t comment_start; /* in the output, of the text in the open version comment */

@@ -5,7 +5,12 @@
 #include "base/utf8.h"
 
 /* What stands for an ASCII character; 0 for nothing. A comma would start the next mode. */
-#define TAMED(c) ((c) < ' ' || (c) == 0x7f ? '?' : (c) == '`' || (c) == '\\' ? 0 : (c) == '\'' ? '"' : (c) == ',' ? ' ' : (c))
+#define TAMED(c)                                                                                             \
+    ((c) < ' ' || (c) == 0x7f    ? '?'                                                                       \
+     : (c) == '`' || (c) == '\\' ? 0                                                                         \
+     : (c) == '\''               ? '"'                                                                       \
+     : (c) == ','                ? ' '                                                                       \
+                                 : (c))
 static const uint8_t tamed[] = BLC_BYTE_TABLE(TAMED);
 
 void blc_undo_tame(blc_buffer *out, size_t start)

@@ -58,6 +58,7 @@ static inline blc_tokenizer blc_tokenizer_over(blc_bytes text, blc_dialect diale
 /* The next token. Comments and the marks of version comments are passed over. */
 blc_token blc_sql_next(blc_tokenizer *tokenizer);
 
+/* For blc_sql_read: what each byte starts, and the reader of every kind of token. */
 enum { BLC_STARTS_NOTHING, BLC_STARTS_SYMBOL, BLC_STARTS_WORD, BLC_STARTS_ANYTHING };
 extern const uint8_t blc_token_starts[256];
 void blc_sql_read_any(blc_tokenizer *tokenizer, blc_token *token);
@@ -91,7 +92,8 @@ blc_token blc_sql_skim_past_quotes(blc_tokenizer *tokenizer);
 /* Whether the token is this word, given in capitals, in any letter case. */
 BLC_INLINE bool blc_token_is(blc_token token, const char *word)
 {
-    const uint64_t all_but_case = 0xdfdfdfdfdfdfdfdf;
+    const uint64_t all_but_case =
+        0xdfdfdfdfdfdfdfdf; /* no word has the controls that would pass for digits */
     if (!__builtin_constant_p(*word) && (token.kind != BLC_TOKEN_WORD || (token.text.data[0] ^ *word) & 0xdf))
         return false;
     size_t size = strlen(word);

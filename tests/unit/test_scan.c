@@ -21,22 +21,28 @@ static void a_constant_set_holds_its_bytes(void **state)
         assert_int_equal(blc_byte_set_has(&set, (uint8_t)c), IS_SAMPLE(c));
 }
 
-/* The text ends at or near a page that cannot be read. */
-static void the_scan_equals_its_twin(void **state)
+/* Makes *state the start of a page that cannot be read, after one that can. */
+static int map_edge(void **state)
 {
-    (void)state;
-    enum { LONGEST = 200 };
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     uint8_t *memory = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_ptr_not_equal(memory, MAP_FAILED);
-    assert_int_equal(mprotect(memory + page, page, PROT_NONE), 0);
+    if (memory == MAP_FAILED)
+        return -1;
+    *state = memory + page;
+    return mprotect(*state, page, PROT_NONE);
+}
+
+static void the_scan_equals_its_twin(void **state)
+{
+    enum { LONGEST = 200 };
+    uint8_t *edge = *state;
     uint64_t seed = 1;
     for (unsigned round = 0; round < 20000; round++) {
         blc_byte_set set = {.high = round % 8 == 0};
         for (size_t members = random_below(&seed, 6); members > 0; members--)
             set.rows[random_below(&seed, 16)] |= (uint8_t)(1 << random_below(&seed, 8));
         size_t size = random_below(&seed, LONGEST), after = random_below(&seed, 40);
-        uint8_t *start = memory + page - after - size;
+        uint8_t *start = edge - after - size;
         fill_randomly(&seed, start, size + after);
         blc_bytes text = {start, size};
         char copy[LONGEST + BLC_SCAN_BLOCK];
@@ -51,7 +57,6 @@ static void the_scan_equals_its_twin(void **state)
         assert_int_equal(twin.bits ? (size_t)(twin.start - start + __builtin_ctzll(twin.bits)) : size,
                          expected);
     }
-    assert_int_equal(munmap(memory, 2 * page), 0);
 }
 
 static void the_list_of_breaks_equals_its_twin(void **state)
@@ -79,8 +84,8 @@ static void the_list_of_breaks_equals_its_twin(void **state)
 /* Well-formed text of every width, with a byte or two changed to one at the edge of some range. */
 static void the_utf8_copy_equals_its_twin(void **state)
 {
-    (void)state;
     enum { LONGEST = 100 };
+    uint8_t *edge = *state;
     static const uint32_t codes[] = {'a', ' ', 0xa0, 0x7ff, 0x800, 0xd7ff, 0xe000, 0xffff, 0x10000, 0x10ffff};
     static const uint8_t edges[] = {'\'', 'a',  0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1,
                                     0xc2, 0xdf, 0xe0, 0xed, 0xef, 0xf0, 0xf4, 0xf5, 0xff};
@@ -92,7 +97,8 @@ static void the_utf8_copy_equals_its_twin(void **state)
             end = blc_put_code_point(end, codes[random_below(&seed, 1 + round % BLC_COUNT(codes))]);
         for (unsigned changes = round % 3; changes > 0; changes--)
             text[random_below(&seed, LONGEST)] = (char)edges[random_below(&seed, sizeof edges)];
-        blc_bytes bytes = {(const uint8_t *)text, random_below(&seed, LONGEST)};
+        size_t size = random_below(&seed, LONGEST), room = size + random_below(&seed, LONGEST - size);
+        blc_bytes bytes = {memcpy(edge - room, text, room), size};
         size_t expected = blc_utf8_copy_portable(twin, bytes, &stops);
         assert_true(round % 3 > 0 || bytes.size - expected < 4);
         assert_int_equal(blc_utf8_copy(copy, bytes, &stops), expected);
@@ -152,11 +158,10 @@ static void every_byte_counts_in_a_load_and_a_comparison(void **state)
 
 static void a_crc_holds_until_any_bit_changes(void **state)
 {
-    (void)state;
-    static uint8_t bytes[1100];
     uint64_t seed = 4;
-    for (size_t size = 8; size < sizeof bytes; size++) {
-        fill_randomly(&seed, bytes, sizeof bytes);
+    for (size_t size = 8; size < 1100; size++) {
+        uint8_t *bytes = (uint8_t *)*state - (size + 1);
+        fill_randomly(&seed, bytes, size + 1);
         blc_store_le(bytes + size - BLC_CRC32_SIZE, crc32_gzip_refl(0, bytes, size - BLC_CRC32_SIZE),
                      BLC_CRC32_SIZE);
         assert_true(blc_ends_in_crc32((blc_bytes){bytes, size}));
@@ -255,5 +260,5 @@ int main(void)
         cmocka_unit_test(packed_integers_read_back_unless_cut),
         cmocka_unit_test(text_is_read_within_its_bounds),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, map_edge, NULL);
 }

@@ -70,6 +70,27 @@ static void events_come_back_in_both_directions(void **state)
     blc_release(log);
 }
 
+static void a_cleared_spool_lets_go_of_all_but_a_few_objects(void **state)
+{
+    (void)state;
+    blc_spool spool = {0};
+    blc_report report = {0};
+    blc_log *logs[50];
+    for (size_t i = 0; i < BLC_COUNT(logs); i++) {
+        logs[i] = blc_log_new("input", NULL);
+        assert_int_equal(blc_spool_add(&spool, &(blc_event){.log = logs[i]}, &report), BLC_OK);
+        assert_int_equal(logs[i]->object.references, 2);
+        blc_spool_clear(&spool);
+    }
+    size_t pinned = 0;
+    for (size_t i = 0; i < BLC_COUNT(logs); i++) {
+        pinned += logs[i]->object.references - 1;
+        blc_release(logs[i]);
+    }
+    assert_true(pinned <= BLC_RECENT_PINS);
+    blc_spool_free(&spool);
+}
+
 static void a_missing_directory_is_named(void **state)
 {
     (void)state;
@@ -87,6 +108,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(events_come_back_in_both_directions),
+        cmocka_unit_test(a_cleared_spool_lets_go_of_all_but_a_few_objects),
         cmocka_unit_test(a_missing_directory_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,6 +38,7 @@ static void comments(void **state)
 {
     (void)state;
     check(blc_sql_next, over("1--2 -- it's\n# it's\n/* ' */3", 0, "utf8"), "|1|-|-|2|3|");
+    check(blc_sql_skim_past_quotes, over("'a;' `#` \"\\\";\"; /* ' */ 'b", 0, "utf8"), "|;|/* ' */|'b...|");
     check(blc_sql_skim, over("a; -- b\n/*! 'c' */* /*/ d", 0, "utf8"), "|;|-- b|'c'|/*/ d...|");
 
     blc_tokenizer tokenizer = over("/*!50100 a*/ /*!80016 b */ /*M!100100 c */ /*!90000 d */", 0, "utf8");
