@@ -158,7 +158,8 @@ BLC_INLINE bool blc_lexer_accept_statement(blc_lexer *lexer, const blc_line *lin
     if (line->text.size == 0 || stop[-1] == ';' || !BLC_ACCEPT(&rest, "\n/*!*/;\n"))
         return false;
     blc_tokenizer tokenizer = blc_tokenizer_over(line->text, dialect);
-    if (blc_skim_to(&tokenizer, stop).kind != BLC_TOKEN_END)
+    if (!blc_bytes_equal(line->text, BLC_LITERAL("BEGIN")) &&
+        blc_skim_to(&tokenizer, stop).kind != BLC_TOKEN_END)
         return false;
     lexer->next = rest.next;
     lexer->line += 2;

@@ -56,7 +56,7 @@ static blc_status read_statement(blc_assembler *self, const blc_line *first, blc
 }
 
 /* A name in a command may hold anything, even a line that ends in a terminator. */
-static blc_status read_command(blc_assembler *self, const blc_line *first, bool has_name, blc_bytes *text)
+BLC_INLINE blc_status read_command(blc_assembler *self, const blc_line *first, bool has_name, blc_bytes *text)
 {
     *text = first->text;
     if (has_name || !blc_lexer_command(&self->lexer, text))
@@ -65,7 +65,8 @@ static blc_status read_command(blc_assembler *self, const blc_line *first, bool 
 }
 
 /* The server escapes line breaks in its strings, so its CREATE TABLE ends at the first terminator. */
-static blc_dialect create_table_dialect(const blc_assembler *self, const blc_line *line, blc_dialect dialect)
+BLC_OUTLINE blc_dialect create_table_dialect(const blc_assembler *self, const blc_line *line,
+                                             blc_dialect dialect)
 {
     const uint8_t *start = line->text.data;
     const uint8_t *stop =
@@ -78,7 +79,7 @@ static blc_dialect create_table_dialect(const blc_assembler *self, const blc_lin
     return blc_create_table_dialect(sql, blc_statement_is_server_written(sql, self->in_transaction), dialect);
 }
 
-static blc_status inspect_definition(blc_assembler *self, blc_event *event)
+BLC_OUTLINE blc_status inspect_definition(blc_assembler *self, blc_event *event)
 {
     blc_verbose_notice_ddl(self->verbose);
     blc_decoder_notice_ddl(self->logs.decoder);
@@ -130,7 +131,7 @@ BLC_INLINE blc_status yield_statement(blc_assembler *self, blc_event *event)
 }
 
 /* MariaDB prints each phase of a two-phase ALTER as a BINLOG block, in a comment if it changes nothing. */
-static blc_status open_alter_phase(blc_assembler *self, const blc_line *line)
+BLC_OUTLINE blc_status open_alter_phase(blc_assembler *self, const blc_line *line)
 {
     if (!blc_bytes_end_with(line->text, BLC_LITERAL("BINLOG '")))
         return blc_fail(self->report, BLC_UNSUPPORTED,
@@ -189,7 +190,7 @@ BLC_INLINE void notice_ending(blc_lexer *lexer, blc_bytes command)
         lexer->ending = BLC_ENDING_SEMICOLON;
 }
 
-static blc_status take_use(blc_assembler *self, const blc_line *line)
+BLC_OUTLINE blc_status take_use(blc_assembler *self, const blc_line *line)
 {
     const size_t verb_size = BLC_LITERAL("use ").size;
     blc_bytes command = line->text;
@@ -324,7 +325,7 @@ static blc_status take_commit(blc_assembler *self, const blc_line *line)
     return blc_assembler_pass(self, line);
 }
 
-static blc_status take_xa_prepare(blc_assembler *self, const blc_line *line)
+BLC_OUTLINE blc_status take_xa_prepare(blc_assembler *self, const blc_line *line)
 {
     blc_event event;
     blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_XA_PREPARE);
@@ -335,7 +336,7 @@ static blc_status take_xa_prepare(blc_assembler *self, const blc_line *line)
 }
 
 /* The BEGIN or XA START that MariaDB's GTID event stands for. */
-static blc_status take_implied_begin(blc_assembler *self, const blc_line *line)
+BLC_OUTLINE blc_status take_implied_begin(blc_assembler *self, const blc_line *line)
 {
     blc_event event;
     blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_STATEMENT);
@@ -350,7 +351,7 @@ static blc_status take_implied_begin(blc_assembler *self, const blc_line *line)
 }
 
 /* Without headers, only a command tells what its event is. */
-static blc_expectation guess_event(blc_bytes line)
+BLC_OUTLINE blc_expectation guess_event(blc_bytes line)
 {
     blc_cursor cursor = blc_cursor_over(line);
     return BLC_ACCEPT(&cursor, "use ") || BLC_ACCEPT(&cursor, "SET TIMESTAMP=")      ? BLC_EXPECT_QUERY
@@ -389,9 +390,8 @@ blc_status blc_assembler_take_command(blc_assembler *self, const blc_line *line,
     if (expected == BLC_EXPECT_COMMIT)
         notice_ending(&self->lexer, command);
     bool ended = blc_lexer_command(&self->lexer, &command);
-    if (ended && says_nothing(self, command)) {
+    if (ended && says_nothing(self, command))
         return blc_assembler_pass(self, line);
-    }
     if (ended && BLC_ACCEPT(&cursor, "SET @@SESSION.GTID_NEXT="))
         return take_gtid_next(self, line, cursor);
     if (expected == BLC_EXPECT_COMMIT && ended && blc_bytes_equal(command, BLC_LITERAL("COMMIT")))

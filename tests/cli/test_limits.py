@@ -132,6 +132,16 @@ class Sizes(Limited):
             log.begin().table_map(f"t{number}", "iqsb" * 3, table_id=number).insert([None] * 12).commit()
         self.assert_inserts(60000, log.stop())
 
+    def test_tables_that_come_and_go(self):
+        log = Log()
+        columns = ",".join(f"c{index} INT" for index in range(20))
+        for number in range(12000):
+            log.query(f"CREATE TABLE t{number} ({columns})")
+            log.begin().table_map(f"t{number}", "i" * 20, table_id=number).insert([number] * 20).commit()
+            log.query(f"DROP TABLE t{number}")
+        script = self.converts(log.stop(), "--format=sql", mebibytes=16)
+        self.assertEqual(script.count(b"`c19`) VALUES ("), 12000)
+
     def test_a_row_that_does_not_fit_is_an_error(self):
         log = Log().begin().table_map("t", "b").insert([bytes(48 * MEBIBYTE)]).commit().stop()
         self.assertEqual(self.refuses("out of memory", log, "--format=json", mebibytes=32).stdout, b"")
