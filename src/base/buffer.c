@@ -103,10 +103,8 @@ const char *blc_buffer_text(blc_buffer *buffer)
     return buffer->data;
 }
 
-bool blc_array_grow(void *items, size_t count, size_t *capacity, size_t item_size)
+bool blc_array_enlarge(void *items, size_t count, size_t *capacity, size_t item_size)
 {
-    if (count < *capacity)
-        return true;
     size_t larger = count < SMALLEST_ARRAY ? SMALLEST_ARRAY : count * 2;
     void *array;
     memcpy(&array, items, sizeof array);

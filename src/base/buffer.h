@@ -95,9 +95,14 @@ static inline blc_status blc_buffer_status(const blc_buffer *buffer, blc_report 
     return BLC_UNLIKELY(buffer->failed) ? blc_fail_memory(report) : BLC_OK;
 }
 
+bool blc_array_enlarge(void *items, size_t count, size_t *capacity, size_t item_size);
+
 /* Makes room for one more item in an array of `count`. `items` is the address of the array's pointer.
  * False, with the array unchanged, if memory ran out. */
-bool blc_array_grow(void *items, size_t count, size_t *capacity, size_t item_size);
+BLC_INLINE bool blc_array_grow(void *items, size_t count, size_t *capacity, size_t item_size)
+{
+    return BLC_LIKELY(count < *capacity) || blc_array_enlarge(items, count, capacity, item_size);
+}
 
 #define BLC_ARRAY_GROW(items, count, capacity) blc_array_grow(&(items), count, &(capacity), sizeof *(items))
 

@@ -10,8 +10,7 @@ blc_status blc_decode_table_map(blc_decoder *decoder, blc_reading *reading)
     blc_table *table;
     BLC_TRY(blc_table_cache_get(&decoder->tables, id, blc_cursor_rest(&reading->body), decoder->log, &table,
                                 decoder->report));
-    if (BLC_UNLIKELY(decoder->mapping_count == decoder->mapping_capacity) &&
-        !BLC_ARRAY_GROW(decoder->mappings, decoder->mapping_count, decoder->mapping_capacity))
+    if (!BLC_ARRAY_GROW(decoder->mappings, decoder->mapping_count, decoder->mapping_capacity))
         return blc_fail_memory(decoder->report);
     if (BLC_UNLIKELY(decoder->mapping_count == BLC_MAX_STATEMENT_TABLES))
         return blc_fail(decoder->report, BLC_LIMIT, "one statement maps more than the limit of %d tables",

@@ -379,8 +379,7 @@ static blc_status undo_rows(undo_writer *self, const blc_event *event, blc_buffe
     BLC_TRY(blc_row_writer_open(&self->values, event, out, report));
     size_t count = 0;
     for (;; count++) {
-        if (BLC_UNLIKELY(count == self->start_capacity) &&
-            !BLC_ARRAY_GROW(self->starts, count, self->start_capacity))
+        if (!BLC_ARRAY_GROW(self->starts, count, self->start_capacity))
             return blc_fail_memory(report);
         self->starts[count] = rows->cursor.next;
         if (!blc_rows_remain(rows))

@@ -88,7 +88,7 @@ BLC_INLINE void add(scanner *scan, blc_role role, blc_token database, blc_token 
         if (role == BLC_ROLE_MENTION)
             return;
     }
-    if (names->count < names->capacity || BLC_ARRAY_GROW(names->items, names->count, names->capacity))
+    if (BLC_ARRAY_GROW(names->items, names->count, names->capacity))
         names->items[names->count++] = (blc_name){role, database, name};
     else
         scan->failed = true;

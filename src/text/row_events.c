@@ -24,8 +24,7 @@ void blc_row_events_clear(blc_row_events *events)
 
 BLC_INLINE blc_status announce(blc_row_events *events, blc_announced announced, blc_bytes tail)
 {
-    if (BLC_UNLIKELY(events->count == events->capacity) &&
-        !BLC_ARRAY_GROW(events->announced, events->count, events->capacity))
+    if (!BLC_ARRAY_GROW(events->announced, events->count, events->capacity))
         return blc_fail_memory(events->logs->report);
     announced.header = events->logs->headers.current;
     announced.tail_start = events->tails.size;

@@ -105,8 +105,7 @@ blc_status blc_shown_row_read(blc_shown_row *row, blc_lexer *lexer, const blc_li
             lexer->starved = true;
             return BLC_OK;
         }
-        if (BLC_UNLIKELY(row->count == row->capacity) &&
-            !BLC_ARRAY_GROW(row->cells, row->count, row->capacity))
+        if (!BLC_ARRAY_GROW(row->cells, row->count, row->capacity))
             return blc_fail_memory(report);
         blc_cursor cursor = {line.text.data, line.text.size, false};
         bool is_value = BLC_ACCEPT(&cursor, "###   @");
