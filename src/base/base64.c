@@ -82,8 +82,8 @@ BLC_INLINE size_t decode_lines(blc_buffer *out, blc_bytes text, uint64_t *lines,
         size_t left = text.size - at;
         size_t digits = decode_run(to, (blc_bytes){text.data + at, left < LONGEST_RUN ? left : LONGEST_RUN});
         size_t ending = line_ending((blc_bytes){text.data + at + digits, left - digits}, digits);
-        if (digits == FULL_LINE &&
-            ending == 1) { /* with constants, the next line need not wait for this one */
+        if (digits == FULL_LINE && ending == 1) {
+            /* With constants, the next line need not wait for this one. */
             at += FULL_LINE + 1;
             out->size += FULL_LINE * 3 / 4;
         } else {

@@ -108,6 +108,15 @@ BLC_INLINE void blc_cursor_skip_blanks(blc_cursor *cursor)
         cursor->next++;
 }
 
+/* The run of decimal digits, which may be empty. */
+BLC_INLINE blc_bytes blc_cursor_digits(blc_cursor *cursor)
+{
+    size_t count = 0;
+    while (count < cursor->left && cursor->next[count] - (unsigned)'0' <= 9)
+        count++;
+    return blc_cursor_take(cursor, count);
+}
+
 #if BLC_VECTOR
 
 /* The digits that start the 16 bytes at `at`: how many there are, and their value. Every x86-64 has these

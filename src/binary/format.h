@@ -6,7 +6,7 @@
 #ifndef BLC_BINARY_FORMAT_H
 #define BLC_BINARY_FORMAT_H
 
-#include "base/bytes.h"
+#include "base/crc32.h"
 
 enum {
     BLC_HEADER_TYPE = 4,
@@ -15,7 +15,7 @@ enum {
     BLC_HEADER_END_POSITION = 13,
     BLC_HEADER_FLAGS = 17,
     BLC_HEADER_SIZE = 19,
-    BLC_CHECKSUM_SIZE = 4,
+    BLC_CHECKSUM_SIZE = BLC_CRC32_SIZE,
 };
 
 typedef enum blc_raw_type {

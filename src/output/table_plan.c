@@ -174,7 +174,7 @@ static bool plan_columns(blc_table_plan *plan, const blc_table *table, blc_buffe
                               .assignable = blc_column_is_assignable(column),
                               .drifts = column->self_updating && table->origin != BLC_NAMES_FROM_METADATA};
         plan->row_room += 2 * plan->columns[i].name.size + CLAUSE_ROOM + BLC_SCALAR_SIZE;
-        if (plan->columns[i].spelling == BLC_SPELL_LABELS)
+        if (spelling == BLC_SPELL_LABELS)
             plan->row_room += blc_literal_room(longest_label(column));
     }
     for (size_t i = 0; i < table->key_count; i++)

@@ -19,14 +19,6 @@ typedef struct numeral {
     blc_bytes whole, fraction;
 } numeral;
 
-static blc_bytes take_digits(blc_cursor *cursor)
-{
-    const uint8_t *start = cursor->next;
-    while ((unsigned)blc_cursor_peek(cursor) - '0' <= 9)
-        blc_cursor_skip(cursor, 1);
-    return blc_bytes_between(start, cursor->next);
-}
-
 static blc_bytes without_trailing(blc_bytes text, uint8_t byte)
 {
     while (text.size > 0 && text.data[text.size - 1] == byte)
@@ -41,8 +33,8 @@ static bool parse_numeral(numeral *number, blc_bytes text)
     bool has_zeros = false;
     while (BLC_ACCEPT(&cursor, "0"))
         has_zeros = true;
-    number->whole = take_digits(&cursor);
-    blc_bytes fraction = BLC_ACCEPT(&cursor, ".") ? take_digits(&cursor) : BLC_LITERAL("");
+    number->whole = blc_cursor_digits(&cursor);
+    blc_bytes fraction = BLC_ACCEPT(&cursor, ".") ? blc_cursor_digits(&cursor) : BLC_LITERAL("");
     number->fraction = without_trailing(fraction, '0');
     number->negative &= number->whole.size + number->fraction.size > 0;
     return cursor.left == 0 && (has_zeros || number->whole.size + fraction.size > 0);

@@ -18,6 +18,7 @@ static void pack_settings(blc_buffer *out, const blc_settings *settings)
 
 static blc_session *unpack_session(blc_bytes packed)
 {
+    /* It is never empty, and gcc would warn of reading past the "" of blc_cursor_over. */
     blc_cursor cursor = {packed.data, packed.size, false};
     blc_settings settings = {.known = (uint32_t)blc_cursor_packed(&cursor)};
     char *const texts[] = {settings.database, settings.time_zone, settings.character_set_collations};

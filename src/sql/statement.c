@@ -18,10 +18,10 @@ static void skip_analyze_prefix(blc_tokenizer *tokenizer)
 
 blc_tokenizer blc_statement_open(blc_bytes sql, blc_dialect dialect)
 {
+    blc_tokenizer tokenizer = blc_tokenizer_over(sql, dialect);
     int first = sql.size > 0 ? sql.data[0] | 0x20 : 0;
     if (first > 'a' && first <= 'z' && first != 's') /* neither prefix, nor a comment before one */
-        return blc_tokenizer_over(sql, dialect);
-    blc_tokenizer tokenizer = blc_tokenizer_over(sql, dialect);
+        return tokenizer;
     for (blc_tokenizer ahead = tokenizer;
          blc_sql_accept(&ahead, "SET") && blc_sql_accept(&ahead, "STATEMENT");) {
         blc_token token;

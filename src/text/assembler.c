@@ -173,8 +173,10 @@ BLC_INLINE blc_status take_tail(blc_assembler *self, blc_bytes tail)
         self->expected = BLC_EXPECT_TAIL;
         return BLC_OK;
     }
-    if (tail.data[0] != 'Q' && (BLC_ACCEPT(&cursor, "Table_map:") || is_rows_tail(tail)))
-        return blc_row_events_announce(&self->row_events, tail.data[0] != 'T', tail);
+    if (BLC_ACCEPT(&cursor, "Table_map:"))
+        return blc_row_events_announce(&self->row_events, false, tail);
+    if (is_rows_tail(tail))
+        return blc_row_events_announce(&self->row_events, true, tail);
     if (BLC_UNLIKELY(blc_row_events_wait(&self->row_events)))
         BLC_TRY(blc_row_events_settle(&self->row_events));
 

@@ -46,7 +46,8 @@ void blc_headers_reset(blc_headers *headers);
 /* The position of a `# at` line; false for any other line. The text goes on up to `end`. */
 BLC_INLINE bool blc_read_position_line(blc_bytes line, const uint8_t *end, uint64_t *position)
 {
-    blc_cursor cursor = {line.data, (size_t)(end - line.data), false}; /* a longer one reads numbers faster */
+    /* A longer cursor reads numbers faster. */
+    blc_cursor cursor = blc_cursor_over(blc_bytes_between(line.data, end));
     return BLC_ACCEPT(&cursor, "# at ") && blc_cursor_number(&cursor, position) &&
            cursor.next == line.data + line.size;
 }

@@ -154,7 +154,7 @@ BLC_INLINE blc_token blc_skim_to(blc_tokenizer *tokenizer, const uint8_t *stop)
 BLC_INLINE bool blc_lexer_accept_statement(blc_lexer *lexer, const blc_line *line, blc_dialect dialect)
 {
     const uint8_t *stop = line->text.data + line->text.size;
-    blc_cursor rest = {stop, (size_t)(lexer->end - stop), false};
+    blc_cursor rest = blc_cursor_over(blc_bytes_between(stop, lexer->end));
     if (line->text.size == 0 || stop[-1] == ';' || !BLC_ACCEPT(&rest, "\n/*!*/;\n"))
         return false;
     blc_tokenizer tokenizer = blc_tokenizer_over(line->text, dialect);

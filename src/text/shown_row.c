@@ -107,7 +107,7 @@ blc_status blc_shown_row_read(blc_shown_row *row, blc_lexer *lexer, const blc_li
         }
         if (!BLC_ARRAY_GROW(row->cells, row->count, row->capacity))
             return blc_fail_memory(report);
-        blc_cursor cursor = {line.text.data, line.text.size, false};
+        blc_cursor cursor = blc_cursor_over(line.text);
         bool is_value = BLC_ACCEPT(&cursor, "###   @");
         if (!is_value) {
             if (!blc_bytes_start_with(line.text, BLC_LITERAL("###")))

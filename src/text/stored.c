@@ -32,14 +32,6 @@ static bool store_integer(uint8_t *to, const blc_column *column, blc_cursor *cur
            value == (-magnitude & all) && BLC_ACCEPT(cursor, ")");
 }
 
-BLC_INLINE blc_bytes take_digits(blc_cursor *cursor)
-{
-    size_t count = 0;
-    while (count < cursor->left && cursor->next[count] - (unsigned)'0' <= 9)
-        count++;
-    return blc_cursor_take(cursor, count);
-}
-
 /* Tools before MySQL 5.6 show every group of nine digits in full, with points between them. */
 BLC_OUTLINE bool read_grouped_decimal(blc_cursor *cursor, unsigned scale, uint8_t *digits, size_t whole_size)
 {
@@ -48,7 +40,7 @@ BLC_OUTLINE bool read_grouped_decimal(blc_cursor *cursor, unsigned scale, uint8_
         return false;
     ptrdiff_t place = (ptrdiff_t)whole_size - (ptrdiff_t)((groups - fraction_groups) * GROUP_DIGITS);
     for (size_t group = 0; group < groups; group++) {
-        blc_bytes text = group == 0 || BLC_ACCEPT(cursor, ".") ? take_digits(cursor) : (blc_bytes){0};
+        blc_bytes text = group == 0 || BLC_ACCEPT(cursor, ".") ? blc_cursor_digits(cursor) : (blc_bytes){0};
         if (text.size != GROUP_DIGITS)
             return false;
         for (size_t i = 0; i < GROUP_DIGITS; i++, place++)
@@ -65,8 +57,8 @@ static bool read_decimal(blc_cursor *cursor, const blc_column *column, bool may_
 {
     size_t whole_size = column->length - column->scale;
     blc_cursor start = *cursor;
-    blc_bytes whole = take_digits(cursor),
-              fraction = BLC_ACCEPT(cursor, ".") ? take_digits(cursor) : (blc_bytes){0};
+    blc_bytes whole = blc_cursor_digits(cursor),
+              fraction = BLC_ACCEPT(cursor, ".") ? blc_cursor_digits(cursor) : (blc_bytes){0};
     memset(digits, '0', column->length);
     if (whole.size == 0 || fraction.size != column->scale || cursor->left > 0) {
         *cursor = start;

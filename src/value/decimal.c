@@ -55,7 +55,7 @@ char *blc_put_decimal(char *to, const uint8_t *stored, unsigned precision, unsig
         digits = left < GROUP_DIGITS ? left : GROUP_DIGITS;
         if (!read_group(&reader, digits, &group))
             return NULL;
-        to = digits <= 3 ? blc_put_triple(to, group, digits) : blc_put_padded(to, group, digits);
+        to = blc_put_padded(to, group, digits);
     }
     if (BLC_UNLIKELY(negative && !reader.seen)) /* the server reads minus zero as zero */
         memmove(start, start + 1, (size_t)(--to - start));
