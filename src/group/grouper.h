@@ -5,7 +5,7 @@
 #ifndef BLC_GROUP_GROUPER_H
 #define BLC_GROUP_GROUPER_H
 
-#include "schema/catalog.h"
+#include "schema/catalog/catalog.h"
 
 typedef struct blc_grouper blc_grouper;
 

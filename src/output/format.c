@@ -1,9 +1,9 @@
 #include "output/format.h"
 
-#include "output/lines.h"
-#include "output/script.h"
-#include "output/summary.h"
-#include "output/undo.h"
+#include "output/json/lines.h"
+#include "output/script/script.h"
+#include "output/summary/summary.h"
+#include "output/undo/undo.h"
 
 blc_status blc_format_new(blc_stage **stage, const blc_options *options, blc_writer writer,
                           blc_report *report)

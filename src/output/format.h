@@ -2,7 +2,7 @@
 #ifndef BLC_OUTPUT_FORMAT_H
 #define BLC_OUTPUT_FORMAT_H
 
-#include "output/pipeline.h"
+#include "stage/pipeline.h"
 
 /* The stage for options->format. */
 blc_status blc_format_new(blc_stage **stage, const blc_options *options, blc_writer writer,

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "binlogconv-live.h"
-#include "live/login.h"
+#include "mysql/login.h"
 
 typedef struct relay_option {
     const char *name, *value;

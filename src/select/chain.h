@@ -2,8 +2,8 @@
 #ifndef BLC_SELECT_CHAIN_H
 #define BLC_SELECT_CHAIN_H
 
-#include "event/link.h"
 #include "select/select.h"
+#include "stage/link.h"
 
 /* The stages built so far. They are added last first. */
 typedef struct blc_chain {

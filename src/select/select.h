@@ -3,7 +3,7 @@
 #define BLC_SELECT_SELECT_H
 
 #include "options/options.h"
-#include "schema/catalog.h"
+#include "schema/catalog/catalog.h"
 
 /* Puts in front of `next` the stages that the options need. `dump` is that of --from-dump, or NULL. It, the
  * options and the report must outlive the stage. On failure `next` is freed. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "text/assembler.h"
+#include "text/lines/assembler.h"
 
 typedef struct reader {
     blc_front front;

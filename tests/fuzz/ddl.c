@@ -2,7 +2,7 @@
  * They are read as a dump, and as the statements of a log. */
 #include <unistd.h>
 
-#include "schema/catalog.h"
+#include "schema/catalog/catalog.h"
 #include "targets.h"
 
 enum { MARIADB = 1, ANSI_QUOTES = 2, NO_ESCAPES = 4, GBK = 8, AS_DUMP = 16 };

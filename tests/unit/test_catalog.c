@@ -2,8 +2,8 @@
 #include "seeded.h"
 
 #include "base/cursor.h"
-#include "schema/catalog.h"
-#include "schema/splitter.h"
+#include "schema/catalog/catalog.h"
+#include "schema/dump/splitter.h"
 
 typedef struct fixture {
     blc_report report;

@@ -5,7 +5,7 @@
 #include <cmocka.h>
 
 #include "base/encoding.h"
-#include "relay/th2_batch.h"
+#include "relay/th2/batch.h"
 
 /* The layout of th2's transport protocol, written out by hand for one small message. */
 static void gives_the_reference_batch(void **state)

@@ -1,0 +1,29 @@
+/* The stage that hands selected rows and statements to a client. */
+#ifndef BLC_API_CALLBACKS_H
+#define BLC_API_CALLBACKS_H
+
+#include "base/pattern.h"
+#include "event/transaction.h"
+
+typedef struct blc_subscription {
+    char *database, *table; /* or else */
+    blc_pattern *pattern;
+    blc_callback callback;
+    void *context;
+} blc_subscription;
+
+/* What the client has asked for. All zero is nothing. */
+typedef struct blc_callbacks {
+    blc_subscription *subscriptions;
+    size_t count, capacity;
+    blc_callback on_statement, on_commit;
+    void *statement_context, *commit_context;
+    blc_counters counters;
+} blc_callbacks;
+
+void blc_callbacks_free(blc_callbacks *callbacks);
+
+/* It borrows `callbacks`. NULL if memory ran out; it has then freed `next`, which may be NULL. */
+blc_stage *blc_callback_stage_new(blc_stage *next, blc_callbacks *callbacks, blc_report *report);
+
+#endif

@@ -1,0 +1,370 @@
+/* Puts the stages of a run together, and drives them. */
+#include "api/run.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "output/format.h"
+#include "select/losses.h"
+#include "select/select.h"
+#include "stage/link.h"
+#include "state/output_dir.h"
+
+enum { ANYONE_READS_AND_WRITES = 0666 };
+
+static blc_status write_output(void *context, blc_bytes bytes, blc_report *report)
+{
+    blc_run *run = context;
+    if (!run->write)
+        return blc_write_all(run->fd, bytes, run->fd_name, report);
+    blc_status status = run->write(run->write_context, bytes.data, bytes.size);
+    return status == BLC_OK ? status : blc_fail(report, status, "the output was not taken");
+}
+
+static blc_status open_format(blc_run *run)
+{
+    const blc_options *options = &run->options;
+    if (options->output_dir) {
+        BLC_TRY(blc_output_dir_new(&run->stages, options, &run->report));
+        run->output_dir = run->stages;
+        run->options.colour = false;
+        return BLC_OK;
+    }
+    if (options->output) {
+        BLC_TRY(blc_draft_open(&run->draft, options->output, ANYONE_READS_AND_WRITES, &run->report));
+        blc_run_write_to_fd(run, run->draft.fd, options->output, false);
+    }
+    if (!run->write && !run->fd_name)
+        return BLC_OK;
+    return blc_format_new(&run->stages, options, (blc_writer){write_output, run}, &run->report);
+}
+
+/* Takes the result of a function that puts a stage in front of run->stages. */
+static blc_status put_first(blc_run *run, blc_stage *stage)
+{
+    run->stages = stage;
+    return stage ? BLC_OK : blc_fail_memory(&run->report);
+}
+
+static bool is_summary(const blc_options *options)
+{
+    return options->format == BLC_FORMAT_SUMMARY || options->format == BLC_FORMAT_SUMMARY_JSON;
+}
+
+static bool has_callbacks(const blc_run *run)
+{
+    return run->callbacks.count > 0 || run->callbacks.on_statement || run->callbacks.on_commit ||
+           run->store.save;
+}
+
+/* From the last to the first. */
+static blc_status build_stages(blc_run *run, const blc_dump_point *dump)
+{
+    blc_report *report = &run->report;
+    BLC_TRY(open_format(run));
+    if (has_callbacks(run) || !run->stages)
+        BLC_TRY(put_first(run, blc_callback_stage_new(run->stages, &run->callbacks, report)));
+    if (!is_summary(&run->options))
+        BLC_TRY(put_first(run, blc_losses_new(run->stages, report)));
+    blc_stage *next = run->stages;
+    run->stages = NULL;
+    BLC_TRY(blc_select_new(&run->stages, next, &run->options, dump, report));
+    if (has_callbacks(run)) {
+        blc_checkpoint_setup setup = {run->store, run->save_interval_ms, &run->callbacks, run->catalog};
+        BLC_TRY(put_first(run, run->checkpoint = blc_checkpoint_new(run->stages, setup, report)));
+    }
+    /* Both need the catalog to see the whole input. */
+    return run->options.save_schema || run->options.undo
+               ? put_first(run, blc_link_reading_on(run->stages, report))
+               : BLC_OK;
+}
+
+static blc_status describe(void *context, const blc_event *at, blc_bytes database, blc_bytes name,
+                           blc_table **table)
+{
+    return blc_catalog_describe(context, at, database, name, table);
+}
+
+static bool needs_originals(const blc_run *run)
+{
+    const blc_options *options = &run->options;
+    return options->format > BLC_FORMAT_SQL || options->annotate || options->stop_before ||
+           options->skips.count > 0 || has_callbacks(run);
+}
+
+static blc_status load_schemas(blc_run *run, const blc_dump_point **dump)
+{
+    const blc_options *options = &run->options;
+    const blc_dump_point *point;
+    if (options->from_dump)
+        BLC_TRY(blc_catalog_load(run->catalog, options->from_dump, (unsigned)options->jobs, dump));
+    for (size_t i = 0; i < options->schemas.count; i++)
+        BLC_TRY(blc_catalog_load(run->catalog, options->schemas.items[i], (unsigned)options->jobs, &point));
+    return BLC_OK;
+}
+
+static blc_status start(blc_run *run)
+{
+    blc_report *report = &run->report;
+    const blc_dump_point *dump = NULL;
+    blc_state state = {0};
+    BLC_TRY(blc_options_settle(&run->options, report));
+    BLC_TRY(blc_select_check(&run->options, report));
+    report->allowed = run->options.allowed;
+    if (!(run->catalog = blc_catalog_new(report)))
+        return blc_fail_memory(report);
+
+    BLC_TRY(blc_checkpoint_fetch(run->store, &state, report));
+    bool has_schema = state.schema && state.schema[0];
+    BLC_TRY(has_schema ? blc_catalog_restore(run->catalog, blc_bytes_of(state.schema), "the saved state")
+                       : load_schemas(run, &dump));
+    if (has_schema)
+        run->options.from_dump = NULL; /* the state is further on */
+    BLC_TRY(build_stages(run, dump));
+
+    if (!(run->grouper = blc_grouper_new(run->catalog, run->stages, report)))
+        return blc_fail_memory(report);
+    if (!needs_originals(run))
+        blc_grouper_drop_originals(run->grouper);
+    run->feeder = (blc_feeder){.sink = blc_grouper_sink(run->grouper),
+                               .definitions = {describe, run->catalog, blc_catalog_generation(run->catalog)},
+                               .report = report};
+    if (!run->store.save)
+        return BLC_OK;
+    blc_grouper_ask_before_ddl(run->grouper, blc_checkpoint_is_new_ddl, run->checkpoint);
+    return blc_checkpoint_resume(run->checkpoint, &state);
+}
+
+/* Starts the run if that has not happened, and tells whether it wants input. */
+static blc_status ready(blc_run *run)
+{
+    if (run->finished)
+        return blc_fail(&run->report, BLC_USAGE, "the run is finished");
+    if (!run->started && run->status == BLC_OK)
+        run->status = start(run);
+    run->started = true;
+    return run->status;
+}
+
+static blc_status open_source(void *context, const blc_source *source)
+{
+    blc_run *run = context;
+    run->input_mode &= source->mode;
+    if (run->output_dir)
+        blc_output_dir_open_input(run->output_dir, source);
+    return blc_feeder_open(&run->feeder, source);
+}
+
+static blc_status take_block(void *context, blc_bytes block)
+{
+    blc_run *run = context;
+    if (run->output_dir)
+        blc_output_dir_depend_on(run->output_dir, block);
+    return blc_feeder_take(&run->feeder, block);
+}
+
+static blc_status stall(void *context)
+{
+    blc_run *run = context;
+    BLC_TRY(blc_feeder_stall(&run->feeder));
+    return blc_stage_flush(run->stages);
+}
+
+static blc_status close_source(void *context)
+{
+    blc_run *run = context;
+    BLC_TRY(blc_feeder_close(&run->feeder));
+    return run->output_dir ? blc_output_dir_close_input(run->output_dir) : BLC_OK;
+}
+
+static void show_progress(void *context, uint64_t done, uint64_t total)
+{
+    blc_run *run = context;
+    run->on_progress(run->progress_context, done, total);
+}
+
+static blc_input_sink input_sink(blc_run *run)
+{
+    return (blc_input_sink){
+        open_source, take_block, stall, close_source, run->on_progress ? show_progress : NULL, run};
+}
+
+static blc_input_options input_options(const blc_run *run)
+{
+    return (blc_input_options){.jobs = (unsigned)run->options.jobs};
+}
+
+static blc_status preview_event(void *context, blc_event *event)
+{
+    blc_run *run = context;
+    if (run->output_dir)
+        blc_output_dir_foresee(run->output_dir, event);
+    return blc_catalog_preview(run->catalog, event);
+}
+
+/* Whatever is wrong with the input is found again, and reported, when it is read in earnest. */
+static void preview(blc_run *run, const char *const *paths, size_t count)
+{
+    blc_report silent = {.allowed = ~0U};
+    blc_feeder feeder = {.sink = {preview_event, run},
+                         .definitions = {describe, run->catalog, blc_catalog_generation(run->catalog)},
+                         .report = &silent};
+    blc_input_sink sink = {blc_feeder_open, blc_feeder_take, blc_feeder_stall, blc_feeder_close, NULL,
+                           &feeder};
+    (void)blc_input_read(paths, count,
+                         (blc_input_options){.jobs = input_options(run).jobs, .is_preview = true}, &sink,
+                         &silent);
+    blc_feeder_free(&feeder);
+    blc_catalog_end_preview(run->catalog);
+}
+
+static blc_status protect_inputs(blc_run *run, const char *const *paths, size_t count)
+{
+    const blc_options *options = &run->options;
+    const char *victim = NULL;
+    if (blc_file_is_among(options->output, paths, count) ||
+        blc_file_is_among(options->output, options->schemas.items, options->schemas.count) ||
+        blc_file_is_among(options->output, &options->from_dump, 1))
+        victim = options->output;
+    if (blc_file_is_among(options->save_schema, paths, count) ||
+        blc_file_is_among(options->save_schema, &options->from_dump, 1))
+        victim = options->save_schema;
+    return victim ? blc_fail_at(&run->report, BLC_USAGE, (blc_place){.path = victim},
+                                "the output would replace this input")
+                  : BLC_OK;
+}
+
+blc_status blc_run_read(blc_run *run, const char *const *paths, size_t count)
+{
+    bool first = !run->started;
+    if (run->status == BLC_OK)
+        run->status = protect_inputs(run, paths, count);
+    run->options.inputs = (blc_strings){(const char **)paths, count};
+    if (ready(run) == BLC_OK && !run->finished) {
+        if (first && blc_catalog_wants_preview(run->catalog) && blc_input_can_reread(paths, count))
+            preview(run, paths, count);
+        blc_input_sink sink = input_sink(run);
+        run->status = blc_input_read(paths, count, input_options(run), &sink, &run->report);
+    }
+    run->options.inputs = (blc_strings){0};
+    return ready(run);
+}
+
+blc_status blc_run_read_fd(blc_run *run, int fd, const char *name)
+{
+    BLC_TRY(ready(run));
+    blc_input_sink sink = input_sink(run);
+    return run->status =
+               blc_input_read_fd(fd, name ? name : "input", input_options(run), &sink, &run->report);
+}
+
+blc_status blc_run_push_start(blc_run *run, const char *name)
+{
+    BLC_TRY(blc_run_push_end(run));
+    free(run->pushed_name);
+    run->pushed_name = name ? strdup(name) : NULL;
+    if (name && !run->pushed_name)
+        return run->status = blc_fail_memory(&run->report);
+    run->pushed = (blc_source){.path = name ? run->pushed_name : "input",
+                               .name = run->pushed_name,
+                               .mode = ANYONE_READS_AND_WRITES,
+                               .is_pipe = true};
+    return run->status = open_source(run, &run->pushed);
+}
+
+blc_status blc_run_push(blc_run *run, const void *bytes, size_t size)
+{
+    BLC_TRY(run->pushed.path ? ready(run) : blc_run_push_start(run, NULL));
+    return run->status = size ? take_block(run, (blc_bytes){bytes, size}) : BLC_OK;
+}
+
+blc_status blc_run_push_end(blc_run *run)
+{
+    BLC_TRY(ready(run));
+    if (run->pushed.path)
+        run->status = close_source(run);
+    run->pushed.path = NULL;
+    return run->status;
+}
+
+blc_status blc_run_flush(blc_run *run)
+{
+    BLC_TRY(ready(run));
+    return run->status = stall(run);
+}
+
+blc_status blc_run_state(blc_run *run, blc_state *state)
+{
+    if (!run->store.save)
+        return blc_fail(&run->report, BLC_USAGE, "the run keeps no state");
+    if (!run->grouper)
+        BLC_TRY(ready(run));
+    return blc_checkpoint_state(run->checkpoint, state);
+}
+
+static blc_status save_schema(blc_run *run)
+{
+    blc_buffer text = {0};
+    blc_status status = blc_catalog_save(run->catalog, &text);
+    if (status == BLC_OK)
+        status = blc_write_file(run->options.save_schema, blc_buffer_bytes(&text), ANYONE_READS_AND_WRITES,
+                                &run->report);
+    blc_buffer_free(&text);
+    return status;
+}
+
+static blc_status publish_output(blc_run *run)
+{
+    struct stat file;
+    if (!run->draft.in_place && fstat(run->draft.fd, &file) == 0) /* no more readable than the inputs */
+        (void)fchmod(run->draft.fd, file.st_mode & (run->input_mode | S_IRWXU) & ACCESSPERMS);
+    return blc_draft_publish(&run->draft, &run->report);
+}
+
+static blc_status end_input(blc_run *run)
+{
+    blc_status status = blc_run_push_end(run);
+    if (status == BLC_OK)
+        status = blc_grouper_finish(run->grouper);
+    BLC_TRY(status == BLC_STOPPED ? BLC_OK : status);
+    return run->options.undo ? blc_catalog_check_undo(run->catalog) : BLC_OK;
+}
+
+static blc_status end_output(blc_run *run)
+{
+    blc_status status = run->stages->finish(run->stages, true);
+    BLC_TRY(status == BLC_STOPPED ? BLC_OK : status);
+    if (run->draft.path)
+        BLC_TRY(publish_output(run));
+    return run->options.save_schema ? save_schema(run) : BLC_OK;
+}
+
+blc_status blc_run_finish(blc_run *run)
+{
+    if (run->finished)
+        return run->status;
+    run->status = end_input(run);
+    run->finished = true;
+    if (run->status == BLC_OK)
+        return run->status = end_output(run);
+    if (run->grouper) {
+        blc_report first = run->report;
+        (void)run->stages->finish(run->stages, false);
+        blc_adopt_failure(&run->report, &first);
+    }
+    return run->status;
+}
+
+void blc_run_abandon(const blc_run *run)
+{
+    const blc_options *options = &run->options;
+    const char *directories[] = {options->output_dir, options->local_load};
+    const char *files[] = {options->output, options->save_schema, run->state_file.path};
+    for (size_t i = 0; i < BLC_COUNT(directories); i++)
+        if (directories[i])
+            blc_remove_drafts(directories[i], getpid());
+    for (size_t i = 0; i < BLC_COUNT(files); i++)
+        if (files[i])
+            blc_remove_drafts_beside(files[i], getpid());
+}

@@ -1,0 +1,157 @@
+/* The calls by which a client sets up a run. */
+#include "config.h"
+
+#include <stdlib.h>
+
+#include "api/run.h"
+
+const char *blc_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+static void forward_note(void *context, bool warning, const char *message)
+{
+    blc_run *run = context;
+    if (run->on_note && (warning || !run->options.quiet))
+        run->on_note(run->note_context, warning, message);
+}
+
+blc_run *blc_run_new(void)
+{
+    blc_run *run = calloc(1, sizeof *run);
+    if (run) {
+        run->report.on_note = forward_note;
+        run->report.note_context = run;
+        run->input_mode = (mode_t)-1;
+    }
+    return run;
+}
+
+void blc_run_free(blc_run *run)
+{
+    if (!run)
+        return;
+    if (run->stages)
+        run->stages->free(run->stages);
+    blc_feeder_free(&run->feeder);
+    blc_grouper_free(run->grouper);
+    if (run->catalog)
+        blc_catalog_free(run->catalog);
+    blc_draft_discard(&run->draft);
+    blc_state_file_free(&run->state_file);
+    blc_callbacks_free(&run->callbacks);
+    blc_options_free(&run->options);
+    free(run->pushed_name);
+    free(run);
+}
+
+const char *blc_run_error(const blc_run *run)
+{
+    return run->report.message;
+}
+
+static blc_status check_not_started(blc_run *run)
+{
+    return run->started ? blc_fail(&run->report, BLC_USAGE, "the run has already started") : BLC_OK;
+}
+
+blc_status blc_run_set(blc_run *run, const char *option, const char *value)
+{
+    BLC_TRY(check_not_started(run));
+    return blc_options_set(&run->options, option, value, &run->report);
+}
+
+void blc_run_on_note(blc_run *run, void (*note)(void *context, bool warning, const char *message),
+                     void *context)
+{
+    run->on_note = note;
+    run->note_context = context;
+}
+
+void blc_run_on_progress(blc_run *run, void (*progress)(void *context, uint64_t done, uint64_t total),
+                         void *context)
+{
+    run->on_progress = progress;
+    run->progress_context = context;
+}
+
+void blc_run_write_to(blc_run *run, blc_status (*write)(void *context, const void *bytes, size_t size),
+                      void *context)
+{
+    run->write = write;
+    run->write_context = context;
+}
+
+void blc_run_write_to_fd(blc_run *run, int fd, const char *name, bool colour)
+{
+    run->write = NULL;
+    run->fd = fd;
+    run->fd_name = name ? name : "output";
+    run->options.colour = colour;
+}
+
+/* The next subscription, zeroed and counted, so that the run frees whatever is put in it. */
+static blc_status subscribe(blc_run *run, blc_callback callback, void *context,
+                            blc_subscription **subscription)
+{
+    blc_callbacks *callbacks = &run->callbacks;
+    BLC_TRY(check_not_started(run));
+    if (!BLC_ARRAY_GROW(callbacks->subscriptions, callbacks->count, callbacks->capacity))
+        return blc_fail_memory(&run->report);
+    *subscription = &callbacks->subscriptions[callbacks->count++];
+    **subscription = (blc_subscription){.callback = callback, .context = context};
+    return BLC_OK;
+}
+
+blc_status blc_run_on_table(blc_run *run, const char *database, const char *table, blc_callback callback,
+                            void *context)
+{
+    blc_subscription *subscription;
+    BLC_TRY(subscribe(run, callback, context, &subscription));
+    subscription->database = strdup(database);
+    subscription->table = strdup(table);
+    return subscription->database && subscription->table ? BLC_OK
+                                                         : (run->status = blc_fail_memory(&run->report));
+}
+
+blc_status blc_run_on_tables(blc_run *run, const char *pattern, blc_callback callback, void *context)
+{
+    blc_subscription *subscription;
+    BLC_TRY(subscribe(run, callback, context, &subscription));
+    blc_status status = blc_pattern_new(&subscription->pattern, pattern, BLC_PATTERN_WHOLE, &run->report);
+    run->callbacks.count -= status != BLC_OK;
+    return status;
+}
+
+void blc_run_on_statement(blc_run *run, blc_callback callback, void *context)
+{
+    run->callbacks.on_statement = callback;
+    run->callbacks.statement_context = context;
+}
+
+void blc_run_on_commit(blc_run *run, blc_callback callback, void *context)
+{
+    run->callbacks.on_commit = callback;
+    run->callbacks.commit_context = context;
+}
+
+void blc_run_keep_state(blc_run *run, blc_state_store store, unsigned interval_ms)
+{
+    run->store = store;
+    run->save_interval_ms = interval_ms;
+}
+
+blc_status blc_run_state_file(blc_run *run, const char *path, blc_state_store *store)
+{
+    free(run->state_file.path);
+    run->state_file.path = strdup(path);
+    run->state_file.report = &run->report;
+    *store = blc_state_file_store(&run->state_file);
+    return run->state_file.path ? BLC_OK : blc_fail_memory(&run->report);
+}
+
+const blc_counters *blc_run_counters(const blc_run *run)
+{
+    return &run->callbacks.counters;
+}

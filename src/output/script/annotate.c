@@ -1,0 +1,46 @@
+#include "output/script/annotate.h"
+
+#include "base/calendar.h"
+#include "base/cursor.h"
+#include "base/number.h"
+
+/* An OSP script has nothing between statements, and its commands must start theirs. */
+static void end_comment(blc_buffer *out, blc_style style)
+{
+    if (style == BLC_STYLE_OSP)
+        BLC_ADD_STATEMENT(out, style, "DO 0");
+}
+
+void blc_annotate_transaction(blc_buffer *out, blc_style style, const blc_transaction_info *info)
+{
+    BLC_ADD(out, "-- ");
+    if (info->log->name) {
+        blc_buffer_add_masked(out, blc_bytes_of(info->log->name));
+        BLC_ADD(out, " ");
+    }
+    char *to = blc_buffer_reserve(out, sizeof "position , , GTID , server , thread \n" + BLC_GTID_TEXT_SIZE +
+                                           (size_t)4 * BLC_NUMBER_SIZE);
+    if (!to)
+        return;
+    to = blc_put_unsigned(BLC_PUT(to, "position "), info->position);
+    to = blc_put_iso_time(BLC_PUT(to, ", "), info->first_time);
+    if (info->id.gtid.kind != BLC_GTID_NONE)
+        to = blc_put_gtid(BLC_PUT(to, ", GTID "), &info->id.gtid);
+    to = blc_put_unsigned(BLC_PUT(to, ", server "), info->server_id);
+    if (info->thread_id != 0)
+        to = blc_put_unsigned(BLC_PUT(to, ", thread "), info->thread_id);
+    blc_buffer_commit(out, BLC_PUT(to, "\n"));
+    end_comment(out, style);
+}
+
+void blc_annotate_original(blc_buffer *out, blc_style style, blc_bytes statement)
+{
+    for (blc_cursor cursor = blc_cursor_over(statement); cursor.left > 0;) {
+        blc_bytes line = blc_cursor_until(&cursor, '\n');
+        line.size -= blc_bytes_end_with(line, BLC_LITERAL("\r"));
+        BLC_ADD(out, "-- > ");
+        blc_buffer_add_masked(out, line);
+        BLC_ADD(out, "\n");
+    }
+    end_comment(out, style);
+}

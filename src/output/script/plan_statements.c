@@ -1,0 +1,150 @@
+/* Planning the statements that change a script's session, or that cannot run as they were logged. */
+#include "base/utf8.h"
+#include "output/script/state.h"
+
+static bool names_its_database(const blc_event *event)
+{
+    return event->statement == BLC_SQL_ALTER_DATABASE
+               ? !blc_statement_lacks_database_name(event->data, event->session->dialect)
+               : event->statement == BLC_SQL_CREATE_DATABASE || event->statement == BLC_SQL_DROP_DATABASE;
+}
+
+static bool creates_temporary_table(const blc_event *event)
+{
+    blc_tokenizer tokenizer = blc_statement_open(event->data, event->session->dialect);
+    if (!blc_sql_accept(&tokenizer, "CREATE"))
+        return false;
+    if (blc_sql_accept(&tokenizer, "OR"))
+        (void)blc_sql_next(&tokenizer);
+    return blc_sql_accept(&tokenizer, "TEMPORARY");
+}
+
+/* Whether a name may now stand for a table that its guards have not seen. */
+static bool outdates_guards(const blc_event *event)
+{
+    blc_tokenizer tokenizer = blc_statement_open(event->data, event->session->dialect);
+    bool alters = blc_sql_accept(&tokenizer, "ALTER");
+    blc_token token;
+    do {
+        token = blc_sql_next(&tokenizer);
+        if (blc_token_is(token, "RENAME") || blc_token_is(token, "VERSIONING"))
+            return true;
+    } while (alters && token.kind != BLC_TOKEN_END);
+    return false;
+}
+
+/* Writes the settings for a statement, and those parts of its context that cannot run under them. */
+static void enter_session(blc_script *self, blc_event *event)
+{
+    size_t start = self->text.size;
+    bool needs_database = !names_its_database(event);
+    if (!blc_is_ascii(event->context)) {
+        blc_settings_for_names(&self->text, self->style, &self->settings);
+        blc_add_context(&self->text, self->style, event->context);
+        if (self->style == BLC_STYLE_PACKED)
+            blc_add_flush(&self->text, self->style);
+        event->context.size = 0;
+    }
+    blc_settings wanted = event->session->settings;
+    if (self->has_temporary_tables)
+        blc_settings_put(&wanted, BLC_SET_PSEUDO_THREAD_ID, blc_thread_for(event));
+    if (self->explicit_defaults >= 0)
+        blc_settings_put(&wanted, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP, (uint64_t)self->explicit_defaults);
+    blc_settings_for_statement(&self->text, self->style, &self->settings, &wanted, needs_database);
+    blc_script_send_held_before(self, start);
+    blc_script_forget_session(self);
+    if (needs_database)
+        self->session = blc_retain(event->session);
+    else if (event->statement != BLC_SQL_ALTER_DATABASE) /* the default database may be gone */
+        self->settings.database[0] = '\0';
+}
+
+static blc_bytes without_start_transaction(blc_bytes sql)
+{
+    const blc_bytes suffix = BLC_LITERAL(" START TRANSACTION");
+    sql.size -= blc_bytes_end_with(sql, suffix) ? suffix.size : 0;
+    return sql;
+}
+
+/* Run by a client this CREATE commits, so its rows get a transaction of their own, unless one GTID has to
+ * cover both. */
+static blc_status plan_written_create(blc_script *self, blc_event *event)
+{
+    bool atomic = self->all_binlog && self->options->keep_gtids &&
+                  without_start_transaction(event->data).size < event->data.size;
+    if (!atomic)
+        event->data = without_start_transaction(event->data);
+    enter_session(self, event);
+    blc_status status = blc_script_add_change(self, event, BLC_MARK_SEND);
+    self->after_atomic_create = atomic;
+    if (atomic)
+        return status;
+    if (self->options->keep_gtids && self->info->id.gtid.kind == BLC_GTID_MARIADB) {
+        blc_note(self->report, blc_event_place(event),
+                 "CREATE .. SELECT replays as two commits with one GTID: turn gtid_strict_mode off for it");
+        blc_script_set_gtid(self); /* else the rows would take the GTID of the next transaction */
+    }
+    blc_script_add_begin(self);
+    self->unsent = 1;
+    return status;
+}
+
+static blc_status plan_view_as_utf8(blc_script *self, blc_event *event, blc_bytes query)
+{
+    blc_settings settings = event->session->settings;
+    if (!blc_is_ascii(query))
+        BLC_TRY(blc_tolerate(self->report, BLC_ALLOW_LOSSY, blc_event_place(event),
+                             "the server logged this view's name in UTF-8 and its query in another character "
+                             "set, so one of them will be garbled: create the view by hand"));
+    blc_settings_put(&settings, BLC_SET_CHARACTER_SET_CLIENT, BLC_COLLATION_UTF8MB4);
+    if (!(event->session = blc_session_new(&settings)))
+        return blc_fail_memory(self->report);
+    enter_session(self, event);
+    blc_status status = blc_script_add_change(self, event, BLC_MARK_SEND);
+    blc_release(event->session);
+    return status;
+}
+
+/* A fragment of a recent log, cut below the lines that set the session. */
+static void note_lost_session(blc_script *self, const blc_event *event)
+{
+    if (self->noted_lost_session || event->log->version == 0 ||
+        blc_settings_have(&event->session->settings, BLC_SET_SQL_MODE))
+        return;
+    blc_note(self->report, blc_event_place(event),
+             "the text starts below its use and SET lines, so statements run under the target's default "
+             "database, sql_mode and character set: for a part of a log, use --start-position on the whole");
+    self->noted_lost_session = true;
+}
+
+/* For the names that are written around a statement. */
+static blc_status check_names(blc_script *self, const blc_event *event)
+{
+    BLC_TRY(blc_check_names(self->style, blc_bytes_of(event->session->settings.database),
+                            "the name of the default database", self->report));
+    return blc_check_names(self->style, event->context, "the name of a user variable", self->report);
+}
+
+blc_status blc_script_plan_unusual(blc_script *self, const blc_event *logged, bool plain)
+{
+    blc_statement_kind kind = logged->statement;
+    blc_event event = *logged;
+    BLC_TRY(check_names(self, logged));
+    self->has_temporary_tables |= kind == BLC_SQL_DEFINE && creates_temporary_table(logged);
+    if (kind == BLC_SQL_DEFINE && outdates_guards(logged))
+        blc_table_records_forget_guards(self->tables);
+    if (event.flags & BLC_SERVER_WRITTEN)
+        return plan_written_create(self, &event);
+    blc_bytes query;
+    if (kind == BLC_SQL_DEFINE && blc_view_has_utf8_head(logged, &query))
+        return plan_view_as_utf8(self, &event, query);
+    note_lost_session(self, logged);
+    if (kind == BLC_SQL_LOAD) {
+        self->sql.size = 0;
+        BLC_TRY(blc_load_name_file(&self->loads, self->options, logged, &self->sql, self->report));
+        BLC_TRY(blc_buffer_status(&self->sql, self->report));
+        event.data = blc_buffer_bytes(&self->sql);
+    }
+    enter_session(self, &event);
+    return blc_script_add_change(self, &event, plain ? 0 : BLC_MARK_SEND);
+}

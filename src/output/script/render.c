@@ -1,0 +1,115 @@
+#include "output/script/render.h"
+
+#include "output/script/annotate.h"
+#include "output/script/row_statements.h"
+#include "output/script/statement.h"
+
+typedef struct rendering {
+    const blc_options *options;
+    blc_style style;
+    blc_row_writer *writer;
+    blc_batch *batch;
+    blc_report *report;
+    unsigned marks; /* of the current transaction */
+    size_t start;   /* of its output */
+    blc_stamp stamp;
+} rendering;
+
+/* Puts the format description before the current transaction, which has turned out to need it. */
+static void describe_late(rendering *self, const blc_log *log)
+{
+    blc_buffer text = {0};
+    if (self->marks & BLC_MARK_JOINS)
+        BLC_ADD_STATEMENT(&text, self->style, "COMMIT");
+    blc_add_description(&text, self->style, log);
+    if (self->marks & BLC_MARK_JOINS)
+        blc_add_begin(&text, self->style, log->mariadb);
+    blc_buffer_insert(&self->batch->out, self->start, blc_buffer_bytes(&text));
+    self->batch->out.failed |= text.failed;
+    self->start += text.size;
+    self->marks |= BLC_MARK_DESCRIBED;
+    blc_buffer_free(&text);
+}
+
+static blc_status render_rows(rendering *self, const blc_event *event)
+{
+    blc_buffer *out = &self->batch->out;
+    bool check = self->options->check_rows;
+    BLC_TRY(blc_row_writer_open(self->writer, event, out, self->report));
+    if (BLC_LIKELY(!(event->marks & BLC_MARK_BINLOG))) {
+        size_t start = out->size;
+        blc_status status = blc_add_rows_as_sql(self->writer, self->style, check);
+        if (BLC_LIKELY(status == BLC_OK) || !self->writer->unspelt || self->options->rows == BLC_ROWS_SQL ||
+            event->table->map.size == 0 ||
+            (self->marks & (BLC_MARK_SPILLED | BLC_MARK_DESCRIBED)) == BLC_MARK_SPILLED)
+            return status;
+        out->size = start;
+        if (!(self->marks & BLC_MARK_DESCRIBED))
+            describe_late(self, event->log);
+        blc_batch_report(self->batch, event);
+        BLC_TRY(blc_row_writer_open(self->writer, event, out, self->report));
+    }
+    unsigned checks = (check ? BLC_CHECK_BEFORE : 0) |
+                      (blc_binlog_is_verified(self->writer->plan, event) ? BLC_CHECK_STORED : 0);
+    return blc_add_rows_as_binlog(self->writer, self->style, event, checks);
+}
+
+static blc_status render_event(rendering *self, const blc_event *event)
+{
+    blc_buffer *out = &self->batch->out;
+    if (event->kind == BLC_EVENT_ROWS)
+        return render_rows(self, event);
+    if (event->kind == BLC_EVENT_STATEMENT)
+        return blc_add_statement(out, self->style, &self->stamp, event, event->marks & BLC_MARK_SEND,
+                                 self->report);
+    if (event->kind == BLC_EVENT_ORIGINAL) {
+        blc_annotate_original(out, self->style, event->data);
+        return BLC_OK;
+    }
+    if (event->marks & BLC_MARK_STARTS) {
+        self->marks = event->marks;
+        self->start = out->size + (size_t)event->position;
+    }
+    blc_buffer_add(out, event->data);
+    return BLC_OK;
+}
+
+/* Keeps the transactions before the one that failed, and nothing of that one. */
+static void end_after_failure(rendering *self, size_t event_start)
+{
+    blc_buffer *out = &self->batch->out;
+    out->size = self->marks & BLC_MARK_SPILLED ? event_start : self->start;
+    if (self->marks & (BLC_MARK_SPILLED | BLC_MARK_JOINS)) {
+        blc_buffer_add_text(out, self->marks & BLC_MARK_SPILLED ? "ROLLBACK" : "COMMIT");
+        blc_add_send(out, self->style);
+    }
+}
+
+static blc_status render(const blc_options *options, void *scratch, blc_batch *batch, blc_report *report)
+{
+    rendering self = {.options = options,
+                      .style = blc_style_of(options),
+                      .writer = scratch,
+                      .batch = batch,
+                      .report = report};
+    size_t offset = 0;
+    for (const blc_event *event; (event = blc_records_next(&batch->events.records, &offset)) != NULL;) {
+        size_t event_start = batch->out.size;
+        blc_status status = render_event(&self, event);
+        if (BLC_UNLIKELY(status != BLC_OK)) {
+            end_after_failure(&self, event_start);
+            return blc_locate(report, status, blc_event_place(event));
+        }
+    }
+    return BLC_OK;
+}
+
+static void free_scratch(void *scratch)
+{
+    blc_row_writer_free(scratch);
+}
+
+blc_renderer blc_script_renderer(blc_status (*review)(void *context, const blc_event *finding), void *context)
+{
+    return (blc_renderer){render, sizeof(blc_row_writer), free_scratch, review, context};
+}

@@ -1,0 +1,23 @@
+/* The renderer of scripts, and the marks by which script.c steers it. */
+#ifndef BLC_OUTPUT_SCRIPT_RENDER_H
+#define BLC_OUTPUT_SCRIPT_RENDER_H
+
+#include "stage/pipeline.h"
+
+enum {
+    /* On the BLC_EVENT_TEXT in which a transaction starts, at the offset `position`. */
+    BLC_MARK_STARTS = 1 << 0,
+    BLC_MARK_DESCRIBED = 1 << 1, /* the server has the format description */
+    BLC_MARK_JOINS = 1 << 2,     /* earlier transactions wait for the same COMMIT */
+    BLC_MARK_SPILLED = 1 << 3,   /* it may go on in later batches; it is described if it may need that */
+    /* On rows. */
+    BLC_MARK_BINLOG = 1 << 4,
+    /* On a statement. */
+    BLC_MARK_SEND = 1 << 5,
+};
+
+/* Its findings are rows that became BINLOG for a value that no SQL spells. */
+blc_renderer blc_script_renderer(blc_status (*review)(void *context, const blc_event *finding),
+                                 void *context);
+
+#endif

@@ -1,0 +1,211 @@
+#include "output/script/row_statements.h"
+
+#include "base/encoding.h"
+#include "binary/encode.h"
+#include "output/script/checks.h"
+#include "output/script/settings.h"
+
+/* Well below the 4 MiB that MySQL 5.7 accepts by default. */
+enum { INSERT_SIZE = 1 << 20 };
+
+static void add_insert_head(blc_row_writer *writer)
+{
+    const blc_table_plan *plan = writer->plan;
+    if (BLC_LIKELY(writer->rows.full)) {
+        blc_buffer_add(writer->out, plan->insert_head);
+        return;
+    }
+    BLC_ADD(writer->out, "INSERT INTO ");
+    blc_buffer_add(writer->out, plan->name);
+    BLC_ADD(writer->out, " (");
+    for (size_t i = 0, count = 0; i < writer->table->column_count; i++) {
+        if (plan->columns[i].assignable && writer->rows.after[i].state != BLC_CELL_ABSENT) {
+            blc_buffer_add_text(writer->out, count++ ? "," : "");
+            blc_buffer_add(writer->out, plan->columns[i].name);
+        }
+    }
+    BLC_ADD(writer->out, ") VALUES ");
+}
+
+static blc_status add_inserts(blc_row_writer *writer, blc_style style)
+{
+    blc_buffer *out = writer->out;
+    size_t start = out->size;
+    while (blc_rows_remain(&writer->rows)) {
+        BLC_TRY(blc_rows_next(&writer->rows, writer->report));
+        if (out->size > start && out->size - start + 2 * writer->rows.raw_after.size > INSERT_SIZE) {
+            blc_add_send(out, style);
+            start = out->size;
+        }
+        if (out->size == start)
+            add_insert_head(writer);
+        else
+            BLC_ADD(out, ",\n");
+        BLC_TRY(blc_add_tuple(writer, writer->rows.after));
+    }
+    if (out->size > start)
+        blc_add_end(out, style);
+    return BLC_OK;
+}
+
+static blc_status add_update_or_delete(blc_row_writer *writer, blc_style style)
+{
+    blc_buffer *out = writer->out;
+    const blc_rows *rows = &writer->rows;
+    char *to = blc_buffer_reserve(out, writer->plan->name.size + sizeof "DELETE FROM  SET ");
+    if (!to)
+        return blc_fail_memory(writer->report);
+    if (rows->after) {
+        blc_buffer_commit(out, BLC_PUT(blc_put_bytes(BLC_PUT(to, "UPDATE "), writer->plan->name), " SET "));
+        BLC_TRY(blc_add_assignments(writer, rows->before, rows->after));
+    } else {
+        blc_buffer_commit(out, blc_put_bytes(BLC_PUT(to, "DELETE FROM "), writer->plan->name));
+    }
+    bool unique;
+    BLC_ADD(out, " WHERE ");
+    BLC_TRY(blc_add_condition(writer, rows->before, BLC_MATCH_KEY, NULL, &unique));
+    if (!unique)
+        BLC_ADD(out, " LIMIT 1");
+    blc_add_end(out, style);
+    return BLC_OK;
+}
+
+blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_cell *image, blc_match match)
+{
+    enum { SHOWN_KEY = 160 };
+    blc_buffer *out = writer->out;
+    bool unique;
+    blc_check_open(out);
+    BLC_ADD(out, "EXISTS(SELECT 1 FROM ");
+    blc_buffer_add(out, writer->plan->name);
+    BLC_ADD(out, " WHERE ");
+    BLC_TRY(blc_add_condition(writer, image, match, NULL, &unique));
+    BLC_ADD(out, " FOR UPDATE)");
+
+    /* The message is put together behind the statement, and moved out of its way. */
+    size_t end = out->size;
+    blc_buffer_add_text(out,
+                        match == BLC_MATCH_STORED
+                            ? "this server computed a stored column in another time zone than the source in "
+                            : "row changed or missing in ");
+    blc_buffer_add_text(out, writer->table->database);
+    BLC_ADD(out, ".");
+    blc_buffer_add_text(out, writer->table->name);
+    BLC_ADD(out, ": ");
+    BLC_TRY(blc_add_condition(writer, image, BLC_MATCH_KEY, NULL, &unique));
+    uint8_t why[SHOWN_KEY];
+    size_t size = out->size - end < sizeof why ? out->size - end : sizeof why;
+    memcpy(why, out->data + end, size);
+    out->size = end;
+    blc_check_close(out, style, (blc_bytes){why, size});
+    return BLC_OK;
+}
+
+blc_status blc_add_rows_as_sql(blc_row_writer *writer, blc_style style, bool check)
+{
+    if (!writer->rows.before)
+        return add_inserts(writer, style);
+    for (size_t unsent = writer->out->size; blc_rows_remain(&writer->rows);) {
+        if (BLC_UNLIKELY(writer->out->size - unsent > INSERT_SIZE)) {
+            blc_add_flush(writer->out, style);
+            unsent = writer->out->size;
+        }
+        BLC_TRY(blc_rows_next(&writer->rows, writer->report));
+        if (check)
+            BLC_TRY(blc_add_row_check(writer, style, writer->rows.before, BLC_MATCH_ALL));
+        BLC_TRY(add_update_or_delete(writer, style));
+    }
+    return BLC_OK;
+}
+
+/* Moves one event from `event` into a BINLOG statement, in lines of the length that servers write. */
+static void add_base64(blc_buffer *out, blc_buffer *event)
+{
+    enum { LINE_BYTES = 57 };
+    char *to = blc_buffer_reserve(out, blc_base64_size(event->size) + event->size / LINE_BYTES + 1);
+    for (blc_cursor cursor = blc_cursor_over(blc_buffer_bytes(event)); to && cursor.left > 0;) {
+        to = BLC_PUT(
+            blc_put_base64(to, blc_cursor_take(&cursor, cursor.left < LINE_BYTES ? cursor.left : LINE_BYTES)),
+            "\n");
+        blc_buffer_commit(out, to);
+    }
+    out->failed |= event->failed;
+    event->size = 0;
+}
+
+static void open_binlog(blc_buffer *out, blc_style style)
+{
+    blc_add_flush(out, style); /* applying an event resets the state of a query with several statements */
+    BLC_ADD(out, "BINLOG '\n");
+}
+
+static void close_binlog(blc_buffer *out, blc_style style)
+{
+    BLC_ADD(out, "'");
+    blc_add_send(out, style);
+}
+
+static void add_binlog(blc_row_writer *writer, blc_style style, const blc_event *event)
+{
+    blc_buffer *encoded = &writer->converted;
+    bool has_zone = event->context.size > 0 && event->operation != BLC_OP_DELETE;
+    encoded->size = 0;
+    if (has_zone) { /* for the servers that compute stored columns anew */
+        BLC_ADD(writer->out, "SET @binlogconv_zone=@@time_zone/*!80000 , time_zone=");
+        blc_add_plain_string(writer->out, event->context);
+        BLC_ADD_STATEMENT(writer->out, style, "*/");
+    }
+    open_binlog(writer->out, style);
+    blc_encode_table_map(encoded, event);
+    add_base64(writer->out, encoded);
+    blc_encode_rows(encoded, event);
+    add_base64(writer->out, encoded);
+    close_binlog(writer->out, style);
+    if (has_zone)
+        BLC_ADD_STATEMENT(writer->out, style, "SET time_zone=@binlogconv_zone");
+}
+
+blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const blc_event *event,
+                                  unsigned checks)
+{
+    blc_rows *rows = &writer->rows;
+    bool check = checks & BLC_CHECK_BEFORE && rows->before, verify = checks & BLC_CHECK_STORED;
+    if (!check && !verify) {
+        bool readable = !blc_table_hides_sizes(writer->table);
+        while (readable && blc_rows_remain(rows)) /* only to find damage */
+            BLC_TRY(blc_rows_next(rows, writer->report));
+        add_binlog(writer, style, event);
+        return BLC_OK;
+    }
+    /* One row at a time, since a row may depend on the one before. */
+    while (blc_rows_remain(rows)) {
+        BLC_TRY(blc_rows_next(rows, writer->report));
+        if (check)
+            BLC_TRY(blc_add_row_check(writer, style, rows->before, BLC_MATCH_ALL));
+        writer->expanded.size = 0;
+        blc_buffer_add(&writer->expanded, rows->bitmaps);
+        blc_buffer_add(&writer->expanded, rows->raw_before);
+        blc_buffer_add(&writer->expanded, rows->raw_after);
+        BLC_TRY(blc_buffer_status(&writer->expanded, writer->report));
+        blc_event one_row = *event;
+        one_row.data = blc_buffer_bytes(&writer->expanded);
+        add_binlog(writer, style, &one_row);
+        if (verify)
+            BLC_TRY(blc_add_row_check(writer, style, rows->after, BLC_MATCH_STORED));
+    }
+    return BLC_OK;
+}
+
+void blc_add_description(blc_buffer *out, blc_style style, const blc_log *log)
+{
+    blc_buffer encoded = {0};
+    open_binlog(out, style);
+    blc_encode_description(&encoded, log);
+    add_base64(out, &encoded);
+    close_binlog(out, style);
+    blc_buffer_free(&encoded);
+    if (!log->mariadb) { /* the statement leaves gtid_next undefined */
+        BLC_ADD(out, "SET sql_mode=@@sql_mode/*!50700 , gtid_next='AUTOMATIC'*/");
+        blc_add_send(out, style);
+    }
+}

@@ -1,0 +1,386 @@
+#include "output/script/script.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/scan.h"
+#include "output/script/annotate.h"
+#include "output/script/state.h"
+
+/* Packed statements are sent once their events reach this size. */
+enum { ROUND_TRIP_SIZE = 64 << 10 };
+
+BLC_INLINE blc_status add_event(blc_script *self, const blc_event *event, unsigned marks)
+{
+    blc_event *added = blc_pipeline_add(&self->pipeline, event);
+    if (!added)
+        return blc_fail_memory(self->report);
+    added->marks = (uint16_t)marks;
+    return BLC_OK;
+}
+
+BLC_INLINE blc_status add_text(blc_script *self)
+{
+    if (self->text.size == 0 && self->text_marks == 0 && !self->text.failed)
+        return BLC_OK;
+    BLC_TRY(blc_buffer_status(&self->text, self->report));
+    blc_event *added = blc_list_add_text(&self->pipeline.batch->events, blc_buffer_bytes(&self->text));
+    if (!added)
+        return blc_fail_memory(self->report);
+    added->marks = (uint16_t)self->text_marks;
+    added->position = self->text_start;
+    self->text.size = self->text_start = self->text_marks = 0;
+    return BLC_OK;
+}
+
+static void send_held(blc_script *self)
+{
+    if (self->unsent > 0)
+        blc_add_flush(&self->text, self->style);
+    self->unsent = 0;
+}
+
+void blc_script_send_held_before(blc_script *self, size_t start)
+{
+    if (self->style == BLC_STYLE_PACKED && self->unsent > 0 && self->text.size > start) {
+        blc_buffer_insert(&self->text, start, BLC_LITERAL("DO 0;;\n"));
+        self->unsent = 0;
+    }
+}
+
+blc_status blc_script_add_change(blc_script *self, const blc_event *event, unsigned marks)
+{
+    if (self->style == BLC_STYLE_PACKED) {
+        if (marks & BLC_MARK_SEND || self->unsent + event->data.size > ROUND_TRIP_SIZE)
+            send_held(self);
+        self->unsent = marks & BLC_MARK_SEND ? 0 : self->unsent + event->data.size + 1;
+    }
+    BLC_TRY(add_text(self));
+    BLC_TRY(add_event(self, event, marks));
+    if (BLC_LIKELY(!(self->marks & BLC_MARK_SPILLED)) || !blc_pipeline_is_full(&self->pipeline))
+        return BLC_OK;
+    self->text_marks = self->marks;
+    return blc_pipeline_submit(&self->pipeline);
+}
+
+void blc_script_set_gtid(blc_script *self)
+{
+    const blc_gtid *gtid = &self->info->id.gtid;
+    char text[BLC_GTID_TEXT_SIZE + 1];
+    if (gtid->kind == BLC_GTID_MARIADB) {
+        blc_buffer_printf(&self->text,
+                          "SET gtid_domain_id=%" PRIu32 ", server_id=%" PRIu32 ", gtid_seq_no=%" PRIu64,
+                          gtid->domain, gtid->server_id, gtid->number);
+    } else {
+        *blc_put_gtid(text, gtid) = '\0';
+        blc_buffer_printf(&self->text, "SET @@SESSION.GTID_NEXT='%s'", text);
+    }
+    blc_add_end(&self->text, self->style);
+}
+
+static bool goes_as_binlog(const blc_script *self, const blc_table_plan *plan, const blc_event *rows)
+{
+    return plan->obstacles[rows->operation] || self->all_binlog;
+}
+
+BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
+{
+    blc_table_plan *plan = blc_table_records_plan(self->tables, event->table);
+    if (!plan)
+        return blc_fail_memory(self->report);
+    bool binlog = goes_as_binlog(self, plan, event);
+    unsigned wanted = event->flags & BLC_ROW_SETTING_FLAGS;
+    if (BLC_UNLIKELY(self->row_settings != wanted) &&
+        (!binlog || blc_binlog_is_verified(plan, event) ||
+         (self->options->check_rows && event->operation != BLC_OP_INSERT))) {
+        size_t start = self->text.size;
+        if (self->has_temporary_tables)
+            blc_settings_change(&self->text, self->style, &self->settings, BLC_SET_PSEUDO_THREAD_ID,
+                                BLC_NOBODY);
+        blc_settings_for_rows(&self->text, self->style, &self->settings, wanted);
+        blc_script_send_held_before(self, start);
+        blc_script_forget_session(self);
+        self->row_settings = wanted;
+    }
+    if (!binlog && plan->record->guarded != plan)
+        blc_table_guard(&self->text, self->style, event->table, plan);
+    else if (binlog && !self->all_binlog)
+        blc_table_note_binlog(event, plan, plan->obstacles[event->operation], self->report);
+    return blc_script_add_change(self, event, binlog ? BLC_MARK_BINLOG : 0);
+}
+
+#define IS_ODD_IN_NAME(c) ((c) >= 0x80 || (c) == '\n')
+static const blc_byte_set odd_in_name = BLC_BYTE_SET(IS_ODD_IN_NAME);
+
+BLC_INLINE blc_status plan_statement(blc_script *self, const blc_event *event)
+{
+    bool plain = event->statement < BLC_SQL_LOAD || event->statement >= BLC_SQL_SAVEPOINT;
+    bool usual =
+        plain && event->session == self->session &&
+        (event->context.size == 0 || blc_scan(event->context, &odd_in_name) == event->context.size) &&
+        (!self->has_temporary_tables ||
+         blc_thread_for(event) == self->settings.values[BLC_SET_PSEUDO_THREAD_ID]);
+    return BLC_LIKELY(usual) ? blc_script_add_change(self, event, 0)
+                             : blc_script_plan_unusual(self, event, plain);
+}
+
+BLC_INLINE blc_status plan_event(void *context, blc_event *event)
+{
+    blc_script *self = context;
+    if (event->kind == BLC_EVENT_ROWS)
+        return plan_rows(self, event);
+    if (event->kind == BLC_EVENT_STATEMENT)
+        return plan_statement(self, event);
+    if (event->kind == BLC_EVENT_LOAD_BLOCK)
+        return blc_load_add_block(&self->loads, self->options, event, self->report);
+    return self->options->annotate && !self->after_atomic_create ? blc_script_add_change(self, event, 0)
+                                                                 : BLC_OK;
+}
+
+BLC_OUTLINE blc_status inspect_binlog_rows(blc_script *self, const blc_event *event,
+                                           const blc_table_plan *plan)
+{
+    const blc_table *table = event->table;
+    const char *why = plan->obstacles[event->operation] ? plan->obstacles[event->operation]
+                                                        : "BINLOG statements are asked for";
+    const char *problem = NULL;
+    if (self->options->rows == BLC_ROWS_SQL)
+        problem = "have no exact SQL";
+    else if (table->map.size == 0)
+        problem = "need BINLOG statements, which only the binary log or text with base64 can give";
+    else if (self->options->check_rows && !plan->has_names && event->operation != BLC_OP_INSERT)
+        problem = "cannot be checked";
+    self->needs_description = true;
+    return problem ? blc_fail(self->report, BLC_REFUSED, "rows of %s.%s %s: %s", table->database, table->name,
+                              problem, why)
+                   : BLC_OK;
+}
+
+BLC_INLINE void inspect_statement(blc_script *self, const blc_event *event)
+{
+    const blc_settings *settings = &event->session->settings;
+    if (blc_settings_have(settings, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP) && !event->log->mariadb)
+        self->explicit_defaults = settings->values[BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP] != 0;
+    if (event->flags & BLC_SERVER_WRITTEN && self->options->keep_gtids &&
+        self->info->id.gtid.kind == BLC_GTID_MYSQL)
+        self->all_binlog = self->needs_description = true; /* nothing else may follow START TRANSACTION */
+}
+
+/* Before anything of a transaction is written: refuses what cannot be, and finds whether it needs BINLOG. */
+BLC_INLINE blc_status inspect_event(void *context, blc_event *event)
+{
+    blc_script *self = context;
+    if (event->kind == BLC_EVENT_STATEMENT)
+        inspect_statement(self, event);
+    if (event->kind != BLC_EVENT_ROWS)
+        return BLC_OK;
+    const blc_table_plan *plan = blc_table_records_plan(self->tables, event->table);
+    if (!plan)
+        return blc_fail_memory(self->report);
+    if (BLC_UNLIKELY(goes_as_binlog(self, plan, event)))
+        return inspect_binlog_rows(self, event, plan);
+    if (BLC_LIKELY(!(self->marks & BLC_MARK_SPILLED)) || self->needs_description)
+        return BLC_OK;
+    /* Its BEGIN will be gone by the time that a worker meets a value that no SQL spells. */
+    self->sql.size = 0;
+    BLC_TRY(blc_row_writer_open(&self->trial, event, &self->sql, self->report));
+    blc_status status = blc_try_values(&self->trial);
+    self->needs_description = self->trial.unspelt;
+    return self->trial.unspelt ? BLC_OK : status;
+}
+
+static void commit_merged(blc_script *self)
+{
+    if (self->merged == 0)
+        return;
+    BLC_ADD(&self->text, "COMMIT");
+    blc_add_send(&self->text, self->style);
+    self->merged = self->unsent = 0;
+}
+
+static bool is_described(const blc_script *self, const blc_log *log)
+{
+    return self->described[0] && strcmp(self->described + 1, log->server_version) == 0;
+}
+
+/* MySQL does not let this setting change inside a transaction. */
+static void settle_explicit_defaults(blc_script *self)
+{
+    const blc_setting setting = BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP;
+    uint64_t wanted = (uint64_t)self->explicit_defaults;
+    if (blc_settings_have(&self->settings, setting) && self->settings.values[setting] == wanted)
+        return;
+    commit_merged(self);
+    blc_settings_change(&self->text, self->style, &self->settings, setting, wanted);
+}
+
+static blc_status open_transaction(blc_script *self, bool merges, bool keeps_gtid)
+{
+    const blc_transaction_info *info = self->info;
+    if (!self->started && self->style == BLC_STYLE_PACKED)
+        BLC_ADD(&self->text, "DELIMITER ;;\n");
+    self->started = true;
+    if (self->explicit_defaults >= 0 && info->enclosed)
+        settle_explicit_defaults(self);
+    bool described = is_described(self, info->log);
+    if (!merges || (self->needs_description && !described))
+        commit_merged(self);
+    if (self->needs_description && !described) {
+        blc_add_description(&self->text, self->style, info->log);
+        self->described[0] = '+';
+        memcpy(self->described + 1, info->log->server_version, sizeof info->log->server_version);
+        described = true;
+    } else if (!described) { /* a worker may send another */
+        self->described[0] = '\0';
+    }
+    if (BLC_UNLIKELY(self->text_marks != 0)) /* the last transaction was nothing but text */
+        BLC_TRY(add_text(self));
+
+    self->text_start = self->text.size;
+    self->marks |=
+        BLC_MARK_STARTS | (described ? BLC_MARK_DESCRIBED : 0) | (self->merged > 0 ? BLC_MARK_JOINS : 0);
+    self->text_marks = self->marks;
+    if (self->options->annotate)
+        blc_annotate_transaction(&self->text, self->style, info);
+    if (keeps_gtid)
+        blc_script_set_gtid(self);
+    self->unsent++;
+    self->open = true;
+    return BLC_OK;
+}
+
+static void close_transaction(blc_script *self, bool enclosed, bool merges, bool keeps_gtid)
+{
+    const blc_transaction_info *info = self->info;
+    self->open = false;
+    if (merges) {
+        if (++self->merged >= self->options->merge)
+            commit_merged(self);
+        return;
+    }
+    if (enclosed) {
+        if (info->has_end_time && !self->after_atomic_create)
+            blc_add_timestamp(&self->text, self->style, &self->stamp, info->end);
+        if (info->rolled_back)
+            BLC_ADD(&self->text, "ROLLBACK");
+        else
+            BLC_ADD(&self->text, "COMMIT");
+        blc_add_send(&self->text, self->style);
+        self->unsent = 0;
+    }
+    send_held(self);
+    if (keeps_gtid && info->id.gtid.kind == BLC_GTID_MYSQL)
+        BLC_ADD_STATEMENT(&self->text, self->style, "SET @@SESSION.GTID_NEXT='AUTOMATIC'");
+}
+
+static bool starts_with_create(blc_transaction *transaction)
+{
+    size_t offset = 0;
+    const blc_event *first =
+        transaction->events.file_size ? NULL : blc_records_next(&transaction->events.newest.records, &offset);
+    return first && first->kind == BLC_EVENT_STATEMENT && first->flags & BLC_SERVER_WRITTEN;
+}
+
+static blc_status take(blc_stage *stage, blc_transaction *transaction)
+{
+    blc_script *self = (blc_script *)stage;
+    const blc_transaction_info *info = self->info = &transaction->info;
+    bool empty = blc_spool_is_empty(&transaction->events), spilled = transaction->events.file_size > 0;
+    bool keeps_gtid = self->options->keep_gtids && info->id.gtid.kind != BLC_GTID_NONE;
+    if (empty && !(keeps_gtid && info->id.gtid.kind == BLC_GTID_MYSQL))
+        return BLC_OK;
+    bool enclosed = info->enclosed || empty;
+    /* One that ends in a statement, not an Xid, changes tables without transactions. A server that enforces
+     * GTID consistency refuses that after a change to any other table. */
+    bool merges = self->options->merge > 1 && enclosed && !info->rolled_back && !info->has_end_time &&
+                  !info->defines && !spilled;
+
+    self->marks = spilled ? BLC_MARK_SPILLED : 0;
+    self->needs_description = self->after_atomic_create = false;
+    self->explicit_defaults = -1;
+    self->all_binlog = self->options->rows == BLC_ROWS_BINLOG;
+    BLC_TRY(blc_spool_each(&transaction->events, inspect_event, self, self->report));
+    BLC_TRY(open_transaction(self, merges, keeps_gtid));
+    if (enclosed && self->merged == 0 && !(info->defines && starts_with_create(transaction))) {
+        if (info->has_begin_time && !merges)
+            blc_add_timestamp(&self->text, self->style, &self->stamp, info->begin);
+        blc_script_add_begin(self);
+    }
+    BLC_TRY(blc_spool_each(&transaction->events, plan_event, self, self->report));
+    close_transaction(self, enclosed, merges, keeps_gtid);
+    if (!blc_pipeline_is_full(&self->pipeline)) /* its end goes with the start of the next */
+        return BLC_OK;
+    BLC_TRY(add_text(self));
+    return blc_pipeline_submit(&self->pipeline);
+}
+
+static blc_status flush(blc_stage *stage)
+{
+    blc_script *self = (blc_script *)stage;
+    BLC_TRY(add_text(self));
+    return blc_pipeline_drain(&self->pipeline);
+}
+
+static blc_status finish(blc_stage *stage, bool complete)
+{
+    blc_script *self = (blc_script *)stage;
+    (void)complete; /* only whole transactions were taken, and they stand either way */
+    if (self->open) {
+        self->text.size = self->text.failed ? 0 : self->text_start;
+        self->text.failed = false;
+        BLC_ADD(&self->text, "ROLLBACK");
+        blc_add_send(&self->text, self->style);
+    } else {
+        commit_merged(self);
+    }
+    if (self->started && self->style == BLC_STYLE_PACKED)
+        BLC_ADD(&self->text, "DELIMITER ;\n");
+    return flush(stage);
+}
+
+static blc_status note_unspelt(void *context, const blc_event *rows)
+{
+    blc_script *self = context;
+    blc_table_note_binlog(rows, rows->table->memos[BLC_MEMO_OUTPUT],
+                          "some hold a value that no SQL spells exactly; --format=json shows them",
+                          self->report);
+    return BLC_OK;
+}
+
+static void free_script(blc_stage *stage)
+{
+    blc_script *self = (blc_script *)stage;
+    blc_pipeline_close(&self->pipeline);
+    blc_buffer_free(&self->text);
+    blc_buffer_free(&self->sql);
+    blc_release(self->session);
+    blc_release(self->tables);
+    blc_load_files_free(&self->loads);
+    blc_row_writer_free(&self->trial);
+    free(self);
+}
+
+blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_writer writer,
+                          blc_report *report)
+{
+    blc_script *self = malloc(sizeof *self);
+    if (!self)
+        return blc_fail_memory(report);
+    *self = (blc_script){
+        .stage = {.take = take, .flush = flush, .finish = finish, .free = free_script},
+        .options = options,
+        .report = report,
+        .style = blc_style_of(options),
+        .row_settings = BLC_NO_ROW_SETTINGS,
+        .tables = blc_table_records_new(),
+    };
+    blc_status status = self->tables
+                            ? blc_pipeline_open(&self->pipeline, blc_script_renderer(note_unspelt, self),
+                                                writer, options, report)
+                            : blc_fail_memory(report);
+    if (status == BLC_OK)
+        *stage = &self->stage;
+    else
+        free_script(&self->stage);
+    return status;
+}

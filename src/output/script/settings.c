@@ -1,0 +1,242 @@
+#include "output/script/settings.h"
+
+#include "base/number.h"
+#include "base/utf8.h"
+
+enum {
+    MODE_NO_AUTO_VALUE_ON_ZERO = 1 << 19,
+    MODE_ALLOW_INVALID_DATES = 1 << 25,
+    MODE_NO_AUTO_CREATE_USER = 1 << 28, /* MySQL 8 always behaves so, and refuses the bit */
+    MODE_FOR_ROWS = MODE_NO_AUTO_VALUE_ON_ZERO | MODE_ALLOW_INVALID_DATES,
+    COLLATION_MYSQL8_DEFAULT = 255,
+};
+
+/* The version comments around a setting that not every server has. */
+static const char *const version_marks[BLC_SETTING_COUNT][2] = {
+    [BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP] = {"/*!50700", "/*M!101000"},
+    [BLC_SET_DEFAULT_COLLATION_FOR_UTF8MB4] = {"/*!80011"},
+    [BLC_SET_SQL_REQUIRE_PRIMARY_KEY] = {"/*!80013"},
+    [BLC_SET_DEFAULT_TABLE_ENCRYPTION] = {"/*!80016"},
+    [BLC_SET_CHECK_CONSTRAINT_CHECKS] = {"/*M!100201"},
+    [BLC_SET_SQL_IF_EXISTS] = {"/*M!100502"},
+    [BLC_SET_SYSTEM_VERSIONING_INSERT_HISTORY] = {"/*M!101100"},
+};
+
+/* One SET statement. */
+typedef struct assignments {
+    blc_buffer *out;
+    bool started;
+} assignments;
+
+static void open_assignment(assignments *list, const char *mark, const char *name)
+{
+    if (!list->started) /* a list in comments alone would be empty on some servers */
+        blc_buffer_add_text(list->out, mark ? "SET sql_mode=@@sql_mode" : "SET ");
+    if (mark)
+        blc_buffer_add_text(list->out, mark);
+    if (list->started || mark)
+        blc_buffer_add_text(list->out, mark ? " , " : ", ");
+    blc_buffer_add_text(list->out, name);
+    BLC_ADD(list->out, "=");
+    list->started = true;
+}
+
+static void add_sql_mode(blc_buffer *out, uint64_t mode)
+{
+    if (mode == MODE_FOR_ROWS) {
+        BLC_ADD(out, "'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'");
+        return;
+    }
+    blc_buffer_add_unsigned(out, mode);
+    if (mode & MODE_NO_AUTO_CREATE_USER)
+        blc_buffer_printf(out, "/*!80011 -%d*/", MODE_NO_AUTO_CREATE_USER);
+}
+
+static void add_collation(blc_buffer *out, blc_setting setting, uint32_t id)
+{
+    char name[BLC_COLLATION_NAME_SIZE];
+    if (id == COLLATION_MYSQL8_DEFAULT && !version_marks[setting][0]) /* other servers get the nearest */
+        blc_buffer_printf(out, "'utf8mb4_unicode_520_ci'/*!80001 , %s='utf8mb4_0900_ai_ci'*/",
+                          blc_setting_names[setting]);
+    else if (blc_collation_name(id, name))
+        blc_buffer_printf(out, "'%s'", name);
+    else
+        blc_buffer_add_unsigned(out, id);
+}
+
+static void add_value(blc_buffer *out, blc_setting setting, const blc_settings *wanted)
+{
+    uint64_t value = wanted->values[setting];
+    const blc_charset *charset =
+        setting == BLC_SET_CHARACTER_SET_CLIENT ? blc_charset_by_collation((uint32_t)value) : NULL;
+    if (!blc_settings_have(wanted, setting) || (setting == BLC_SET_COLLATION_DATABASE && value == 0))
+        BLC_ADD(out, "DEFAULT");
+    else if (setting == BLC_SET_SQL_MODE)
+        add_sql_mode(out, value);
+    else if (charset)
+        blc_buffer_printf(out, "'%s'", charset->name);
+    else if (setting == BLC_SET_COLLATION_CONNECTION || setting == BLC_SET_COLLATION_SERVER ||
+             setting == BLC_SET_COLLATION_DATABASE || setting == BLC_SET_DEFAULT_COLLATION_FOR_UTF8MB4)
+        add_collation(out, setting, (uint32_t)value);
+    else
+        blc_buffer_add_unsigned(out, value);
+}
+
+static bool differs(const blc_settings *current, const blc_settings *wanted, blc_setting setting)
+{
+    if (current->values[setting] != wanted->values[setting])
+        return true;
+    /* An unknown value is 0, which for collation_database also means that it is left alone. */
+    return setting != BLC_SET_COLLATION_DATABASE &&
+           blc_settings_have(current, setting) != blc_settings_have(wanted, setting);
+}
+
+void blc_add_plain_string(blc_buffer *out, blc_bytes text)
+{
+    BLC_ADD(out, "'");
+    for (const uint8_t *at = text.data; at < text.data + text.size; at++)
+        blc_buffer_add_byte(out, *at < ' ' || *at > '~' || strchr("'\\*", *at) ? '?' : *at);
+    BLC_ADD(out, "'");
+}
+
+static void tell_client(blc_buffer *out, blc_style style, blc_settings *current, const blc_settings *wanted)
+{
+    const blc_charset *charset = blc_settings_dialect(wanted).charset;
+    if (style == BLC_STYLE_OSP || !charset || !differs(current, wanted, BLC_SET_CHARACTER_SET_CLIENT))
+        return;
+    blc_buffer_printf(out, "/*!\\C %s */", charset->name);
+    blc_add_send(out, style);
+    /* The client may have sent SET NAMES. */
+    blc_settings_put(current, BLC_SET_COLLATION_CONNECTION, UINT64_MAX);
+}
+
+/* A server misreads the name of a zone or mode that is spelt in a character set such as utf16. */
+static void leave_wide_connection(blc_buffer *out, blc_style style, blc_settings *current)
+{
+    const blc_charset *charset =
+        blc_charset_by_collation((uint32_t)current->values[BLC_SET_COLLATION_CONNECTION]);
+    if (!charset || charset->family != BLC_CHARSET_WIDE)
+        return;
+    blc_buffer_printf(out, "SET collation_connection=%d", BLC_COLLATION_UTF8MB4);
+    blc_add_send(out, style);
+    blc_settings_put(current, BLC_SET_COLLATION_CONNECTION, BLC_COLLATION_UTF8MB4);
+}
+
+/* Everything but the database. */
+static void change_settings(blc_buffer *out, blc_style style, blc_settings *current,
+                            const blc_settings *wanted)
+{
+    assignments list = {.out = out};
+    tell_client(out, style, current, wanted);
+    leave_wide_connection(out, style, current);
+    if (current->values[BLC_SET_COLLATION_DATABASE] != 0 && wanted->values[BLC_SET_COLLATION_DATABASE] == 0)
+        current->database[0] = '\0'; /* only another USE brings back its collation */
+    if (strcmp(current->time_zone, wanted->time_zone) != 0) {
+        open_assignment(&list, NULL, "time_zone");
+        if (wanted->time_zone[0])
+            blc_add_plain_string(out, blc_bytes_of(wanted->time_zone));
+        else
+            BLC_ADD(out, "DEFAULT");
+        memcpy(current->time_zone, wanted->time_zone, sizeof current->time_zone);
+    }
+    for (blc_setting setting = 0; setting < BLC_SETTING_COUNT; setting++) {
+        const char *const *marks = version_marks[setting];
+        for (size_t i = 0; differs(current, wanted, setting) && i < 2 && (i == 0 || marks[i]); i++) {
+            open_assignment(&list, marks[i], blc_setting_names[setting]);
+            add_value(out, setting, wanted);
+            if (marks[i])
+                BLC_ADD(out, "*/");
+        }
+        current->values[setting] = wanted->values[setting];
+    }
+    current->known = wanted->known;
+    if (strcmp(current->character_set_collations, wanted->character_set_collations) != 0) {
+        open_assignment(&list, "/*M!110200", "character_set_collations");
+        blc_add_plain_string(out, blc_bytes_of(wanted->character_set_collations));
+        BLC_ADD(out, "*/");
+        memcpy(current->character_set_collations, wanted->character_set_collations,
+               sizeof current->character_set_collations);
+    }
+    if (list.started)
+        blc_add_send(out, style);
+}
+
+void blc_settings_change(blc_buffer *out, blc_style style, blc_settings *current, blc_setting setting,
+                         uint64_t value)
+{
+    blc_settings wanted = *current;
+    blc_settings_put(&wanted, setting, value);
+    change_settings(out, style, current, &wanted);
+}
+
+static void want_utf8(blc_settings *wanted)
+{
+    blc_settings_put(wanted, BLC_SET_CHARACTER_SET_CLIENT, BLC_COLLATION_UTF8MB4);
+    blc_settings_put(wanted, BLC_SET_COLLATION_CONNECTION, BLC_COLLATION_UTF8MB4);
+}
+
+void blc_settings_for_names(blc_buffer *out, blc_style style, blc_settings *current)
+{
+    const blc_charset *charset = blc_settings_dialect(current).charset;
+    if (charset && charset->family == BLC_CHARSET_UTF8)
+        return;
+    blc_settings wanted = *current;
+    want_utf8(&wanted);
+    change_settings(out, style, current, &wanted);
+}
+
+static void change_database(blc_buffer *out, blc_style style, blc_settings *current,
+                            const blc_settings *wanted)
+{
+    blc_bytes name = blc_bytes_of(wanted->database);
+    bool needs_its_collation =
+        wanted->values[BLC_SET_COLLATION_DATABASE] == 0 && current->values[BLC_SET_COLLATION_DATABASE] != 0;
+    if (name.size == 0 || (strcmp(current->database, wanted->database) == 0 && !needs_its_collation))
+        return;
+    if (!blc_is_ascii(name))
+        blc_settings_for_names(out, style, current);
+    /* MySQL's client would take the first line for a whole command of its own. */
+    bool hidden = style != BLC_STYLE_OSP && strchr(wanted->database, '\n');
+    blc_buffer_add_text(out, hidden ? "/*! use " : "use ");
+    if (wanted->bare_database &&
+        strspn(wanted->database, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") ==
+            name.size)
+        blc_buffer_add(out, name);
+    else
+        blc_sql_add_name(out, name);
+    if (hidden)
+        BLC_ADD(out, " */");
+    blc_add_send(out, style);
+    memcpy(current->database, wanted->database, sizeof current->database);
+    current->values[BLC_SET_COLLATION_DATABASE] = 0;
+}
+
+void blc_settings_for_statement(blc_buffer *out, blc_style style, blc_settings *current,
+                                const blc_settings *wanted, bool needs_database)
+{
+    if (needs_database)
+        change_database(out, style, current, wanted);
+    /* A statement that depends on this one logs it, and MySQL 5.7 cannot change it inside a transaction. */
+    const blc_setting kept = BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP;
+    blc_settings next = *wanted;
+    if (blc_settings_have(current, kept) && !blc_settings_have(wanted, kept))
+        blc_settings_put(&next, kept, current->values[kept]);
+    change_settings(out, style, current, &next);
+}
+
+void blc_settings_for_rows(blc_buffer *out, blc_style style, blc_settings *current, unsigned flags)
+{
+    blc_settings wanted = *current;
+    if (blc_settings_dialect(current).charset != blc_charset_by_collation(BLC_COLLATION_UTF8MB4) ||
+        blc_charset_by_collation((uint32_t)current->values[BLC_SET_COLLATION_CONNECTION]) !=
+            blc_charset_by_collation(BLC_COLLATION_UTF8MB4))
+        want_utf8(&wanted);
+    blc_settings_put(&wanted, BLC_SET_SQL_MODE, MODE_FOR_ROWS);
+    blc_settings_put(&wanted, BLC_SET_FOREIGN_KEY_CHECKS, !(flags & BLC_NO_FOREIGN_KEY_CHECKS));
+    blc_settings_put(&wanted, BLC_SET_UNIQUE_CHECKS, !(flags & BLC_NO_UNIQUE_CHECKS));
+    blc_settings_put(&wanted, BLC_SET_SQL_AUTO_IS_NULL, 0);
+    if (flags & BLC_NO_CHECK_CONSTRAINTS || blc_settings_have(current, BLC_SET_CHECK_CONSTRAINT_CHECKS))
+        blc_settings_put(&wanted, BLC_SET_CHECK_CONSTRAINT_CHECKS, !(flags & BLC_NO_CHECK_CONSTRAINTS));
+    memcpy(wanted.time_zone, "+00:00", sizeof "+00:00");
+    change_settings(out, style, current, &wanted);
+}

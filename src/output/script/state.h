@@ -1,0 +1,89 @@
+/* What script.c, which plans transactions and rows, shares with plan_statements.c. */
+#ifndef BLC_OUTPUT_SCRIPT_STATE_H
+#define BLC_OUTPUT_SCRIPT_STATE_H
+
+#include "output/script/load_files.h"
+#include "output/script/render.h"
+#include "output/script/row_statements.h"
+#include "output/script/settings.h"
+#include "output/script/statement.h"
+#include "output/script/table_records.h"
+
+/* Stands for the row settings in force when there are none. */
+enum { BLC_NO_ROW_SETTINGS = 0xff };
+
+/* A thread that has no temporary tables. */
+enum { BLC_NOBODY = 999999999 };
+
+typedef struct blc_script {
+    blc_stage stage;
+    const blc_options *options;
+    blc_report *report;
+    blc_style style;
+    blc_pipeline pipeline;
+    blc_buffer text; /* output that is not in a batch yet */
+    unsigned text_marks;
+    size_t text_start; /* where in it the current transaction starts */
+    blc_stamp stamp;
+    blc_buffer sql; /* a statement that had to change */
+
+    /* The replaying session. */
+    bool noted_lost_session;
+    bool started, has_temporary_tables;
+    blc_settings settings;
+    blc_session *session;                        /* a reference, if the settings are exactly its own */
+    unsigned row_settings;                       /* the flags of the rows that they suit */
+    char described[BLC_SERVER_VERSION_SIZE + 2]; /* a "+" and the server whose description it has; or "" */
+    uint64_t merged;                             /* transactions that wait for one COMMIT */
+    size_t unsent;                               /* bytes of packed events that the client holds */
+
+    /* The transaction being written. */
+    const blc_transaction_info *info;
+    unsigned marks;
+    bool needs_description, all_binlog, open;
+    bool after_atomic_create; /* the server now takes only BINLOG and COMMIT */
+    int explicit_defaults;    /* MySQL's explicit_defaults_for_timestamp; -1 if no statement has it */
+
+    blc_table_records *tables;
+    blc_load_files loads;
+    blc_row_writer trial;
+} blc_script;
+
+static inline void blc_script_forget_session(blc_script *self)
+{
+    blc_release(self->session);
+    self->session = NULL;
+    self->row_settings = BLC_NO_ROW_SETTINGS;
+}
+
+BLC_INLINE void blc_script_add_begin(blc_script *self)
+{
+    bool may_be_oracle = blc_settings_have(&self->settings, BLC_SET_SQL_MODE)
+                             ? self->settings.values[BLC_SET_SQL_MODE] & BLC_MODE_ORACLE
+                             : self->info->log->mariadb;
+    blc_add_begin(&self->text, self->style, may_be_oracle);
+}
+
+/* A session keeps the thread of the last statement that used a temporary table. Another thread's statement
+ * must not run as that one, whose temporary tables hide real ones of the same names. */
+static inline uint64_t blc_thread_for(const blc_event *event)
+{
+    return !blc_statement_changes_data(event->statement) ||
+                   event->session->settings.values[BLC_SET_PSEUDO_THREAD_ID] == event->thread_id
+               ? event->thread_id
+               : BLC_NOBODY;
+}
+
+/* Puts the waiting text and then the event into the current batch. */
+blc_status blc_script_add_change(blc_script *self, const blc_event *event, unsigned marks);
+
+/* The client must know new settings before it reads on, so what was written from `start` travels apart. */
+void blc_script_send_held_before(blc_script *self, size_t start);
+
+void blc_script_set_gtid(blc_script *self);
+
+/* plan_statements.c: a statement that may need other settings, or more than its text. A `plain` one may
+ * travel with others. */
+blc_status blc_script_plan_unusual(blc_script *self, const blc_event *logged, bool plain);
+
+#endif

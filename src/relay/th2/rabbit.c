@@ -1,0 +1,90 @@
+#include "relay/th2/rabbit.h"
+
+#include <sys/time.h>
+
+#include <amqp.h>
+#include <amqp_tcp_socket.h>
+
+enum { CHANNEL = 1, CONFIRM_SECONDS = 60 };
+
+static blc_status fail_library(rabbit *self, const char *action, int code)
+{
+    return blc_fail(self->report, BLC_IO, "RabbitMQ: cannot %s: %s", action, amqp_error_string2(code));
+}
+
+/* The broker closed the channel or the connection. It does that also when it shuts down. */
+static blc_status fail_closed(rabbit *self, const char *action, amqp_method_t method)
+{
+    const amqp_connection_close_t *connection =
+        method.id == AMQP_CONNECTION_CLOSE_METHOD ? method.decoded : NULL;
+    const amqp_channel_close_t *channel = method.id == AMQP_CHANNEL_CLOSE_METHOD ? method.decoded : NULL;
+    if (!connection && !channel)
+        return blc_fail(self->report, BLC_IO, "RabbitMQ: cannot %s: the broker did not take it", action);
+    int code = connection ? connection->reply_code : channel->reply_code;
+    amqp_bytes_t text = connection ? connection->reply_text : channel->reply_text;
+    blc_status status = code == AMQP_CONNECTION_FORCED || code == AMQP_INTERNAL_ERROR ? BLC_IO : BLC_REFUSED;
+    return blc_fail(self->report, status, "RabbitMQ: cannot %s: %d %.*s", action, code, (int)text.len,
+                    (const char *)text.bytes);
+}
+
+static blc_status check_reply(rabbit *self, const char *action, amqp_rpc_reply_t reply)
+{
+    if (reply.reply_type == AMQP_RESPONSE_NORMAL)
+        return BLC_OK;
+    return reply.reply_type == AMQP_RESPONSE_SERVER_EXCEPTION
+               ? fail_closed(self, action, reply.reply)
+               : fail_library(self, action, reply.library_error);
+}
+
+blc_status rabbit_connect(rabbit *self, const rabbit_login *login, blc_report *report)
+{
+    struct timeval timeout = {login->timeout_ms / 1000, login->timeout_ms % 1000 * 1000L};
+    *self = (rabbit){amqp_new_connection(), report};
+    amqp_socket_t *socket = self->connection ? amqp_tcp_socket_new(self->connection) : NULL;
+    if (!socket)
+        return blc_fail_memory(report);
+    int code = amqp_socket_open_noblock(socket, login->host, login->port, &timeout);
+    if (code != AMQP_STATUS_OK)
+        return fail_library(self, "connect", code);
+    (void)amqp_set_rpc_timeout(self->connection, &timeout);
+    BLC_TRY(check_reply(self, "log in",
+                        amqp_login(self->connection, login->virtual_host, 0, AMQP_DEFAULT_FRAME_SIZE, 0,
+                                   AMQP_SASL_METHOD_PLAIN, login->user, login->password)));
+    (void)amqp_channel_open(self->connection, CHANNEL);
+    BLC_TRY(check_reply(self, "open a channel", amqp_get_rpc_reply(self->connection)));
+    (void)amqp_confirm_select(self->connection, CHANNEL);
+    return check_reply(self, "ask for confirms", amqp_get_rpc_reply(self->connection));
+}
+
+blc_status rabbit_publish(rabbit *self, const char *exchange, const char *routing_key, blc_bytes body)
+{
+    const amqp_basic_properties_t properties = {._flags = AMQP_BASIC_DELIVERY_MODE_FLAG,
+                                                .delivery_mode = AMQP_DELIVERY_PERSISTENT};
+    int code = amqp_basic_publish(self->connection, CHANNEL, amqp_cstring_bytes(exchange),
+                                  amqp_cstring_bytes(routing_key), 1, 0, &properties,
+                                  (amqp_bytes_t){body.size, (void *)body.data});
+    amqp_frame_t frame = {0};
+    while (code == AMQP_STATUS_OK && frame.frame_type != AMQP_FRAME_METHOD) {
+        amqp_maybe_release_buffers(self->connection);
+        code = amqp_simple_wait_frame_noblock(self->connection, &frame,
+                                              &(struct timeval){.tv_sec = CONFIRM_SECONDS});
+    }
+    if (code != AMQP_STATUS_OK)
+        return fail_library(self, "publish", code);
+    if (frame.payload.method.id == AMQP_BASIC_RETURN_METHOD) /* its queue may yet be bound */
+        return blc_fail(self->report, BLC_IO,
+                        "RabbitMQ: no queue is bound to exchange '%s' with routing key '%s'", exchange,
+                        routing_key);
+    return frame.payload.method.id == AMQP_BASIC_ACK_METHOD
+               ? BLC_OK
+               : fail_closed(self, "publish", frame.payload.method);
+}
+
+void rabbit_close(rabbit *self, bool politely)
+{
+    if (self->connection && politely)
+        (void)amqp_connection_close(self->connection, AMQP_REPLY_SUCCESS);
+    if (self->connection)
+        (void)amqp_destroy_connection(self->connection);
+    self->connection = NULL;
+}

@@ -1,0 +1,510 @@
+/* Carrying out DDL on the catalog. */
+#include "base/cursor.h"
+#include "base/utf8.h"
+#include "schema/catalog/state.h"
+
+static blc_workspace *space_of(const blc_change *change)
+{
+    return &change->catalog->space;
+}
+
+static blc_phase phase_of(const blc_change *change, const blc_entry *entry)
+{
+    return entry && !change->dump ? blc_entry_phase(entry) : BLC_AFTER_DUMP;
+}
+
+/* A temporary table hides a real one of its name from its own session. */
+static blc_address resolve(const blc_change *change, blc_qualified name)
+{
+    blc_address temporary = {BLC_ENTRY_TEMPORARY, name, change->session};
+    return change->catalog->store.temporary_count > 0 && blc_catalog_find(change->catalog, temporary)
+               ? temporary
+               : blc_table_address(name);
+}
+
+static void make_unknown(blc_facts *facts, const char *why)
+{
+    facts->knowledge = BLC_UNKNOWN;
+    facts->why = why;
+    facts->contradicted = false;
+}
+
+static void give_up(const blc_change *change, blc_facts *facts, const char *verb)
+{
+    make_unknown(facts, blc_workspace_printf(space_of(change), "its %s TABLE could not be followed (%s)",
+                                             verb, change->ddl->problem));
+}
+
+/* Notes that the statement changes what a dump, which may be later, says about the entry. */
+static void overtake(blc_change *change, blc_entry *entry)
+{
+    if (phase_of(change, entry) == BLC_AFTER_DUMP)
+        return;
+    if (entry->lent && entry->last_doubt < change->catalog->statement_number)
+        change->too_late = entry;
+    blc_store_touch(&change->catalog->store, entry);
+}
+
+/* Around a dump there are two accounts of a table after a statement: the dump is older, and `facts` follow
+ * from it, or the dump shows the result. The table is known if only one of them holds up, or both agree. */
+static void reconcile(const blc_change *change, const blc_entry *entry, blc_facts *facts,
+                      const blc_alteration *alteration)
+{
+    blc_phase phase = phase_of(change, entry);
+    if (phase == BLC_AFTER_DUMP || !entry->dumped || facts->knowledge == BLC_ABSENT ||
+        (facts->knowledge == BLC_KNOWN && facts->origin == BLC_NAMES_FROM_LOG))
+        return;
+    blc_facts dumped = {BLC_KNOWN,
+                        blc_definition_parse(space_of(change), blc_text_bytes(entry->dumped), entry->names),
+                        .origin = BLC_NAMES_FROM_DUMP};
+    if (phase == BLC_AROUND_DUMP && alteration && !blc_alteration_could_give(alteration, &dumped.definition))
+        return;
+    if (phase == BLC_BEFORE_DUMP || facts->contradicted ||
+        (facts->knowledge == BLC_KNOWN && blc_definitions_agree(&facts->definition, &dumped.definition)))
+        *facts = dumped;
+    else
+        make_unknown(facts, "the dump may have been made either before or after DDL on it");
+}
+
+/* `alteration` is what led to the facts, or NULL. */
+static void record(blc_change *change, blc_address address, blc_facts facts, const blc_alteration *alteration)
+{
+    blc_catalog *catalog = change->catalog;
+    blc_entry *entry = change->dump ? NULL : blc_catalog_find(catalog, address);
+    if (!entry && !(entry = blc_store_claim(&catalog->store, address)))
+        return;
+    overtake(change, entry);
+    reconcile(change, entry, &facts, alteration);
+    facts.other_case |= !blc_qualified_equal(blc_entry_name(entry), address.name);
+    if (change->dump) {
+        entry->dump = NULL;
+        catalog->has_floating |= !*address.name.database;
+        if (entry->twin)
+            blc_catalog_heed_case(catalog);
+    }
+    blc_catalog_put(catalog, entry, &facts);
+    if (change->dump && facts.knowledge != BLC_ABSENT && change->origin == BLC_NAMES_FROM_DUMP) {
+        entry->dump = change->dump;
+        blc_store_set_text(&catalog->store, &entry->dumped,
+                           blc_text_bytes(facts.knowledge == BLC_KNOWN ? entry->text : NULL));
+    }
+}
+
+static void remove_table(blc_change *change, blc_address address)
+{
+    blc_catalog *catalog = change->catalog;
+    if (change->dump ? blc_store_find(&catalog->store, address) : blc_catalog_find(catalog, address))
+        record(change, address, (blc_facts){.knowledge = BLC_ABSENT}, NULL);
+}
+
+static void drop_table(blc_change *change, blc_address address)
+{
+    if (address.kind == BLC_ENTRY_TABLE)
+        blc_change_drop_triggers(change, address.name);
+    remove_table(change, address);
+}
+
+/* What a table of another name may take over from this one. */
+static blc_facts facts_to_pass_on(blc_change *change, blc_address address)
+{
+    blc_entry *entry = blc_catalog_find(change->catalog, address);
+    blc_facts facts = blc_catalog_facts(change->catalog, entry, address.name);
+    if (facts.knowledge == BLC_ABSENT) {
+        /* A dump without the table is no older than the statement that took it away. */
+        return (blc_facts){.knowledge = BLC_UNKNOWN, .contradicted = true};
+    }
+    if (facts.origin != BLC_NAMES_FROM_LOG &&
+        (phase_of(change, entry) == BLC_BEFORE_DUMP || blc_entry_in_doubt(change->catalog, entry)))
+        make_unknown(&facts, "it comes from a table that was changed again before the dump was made");
+    return facts;
+}
+
+static const blc_charset *database_charset(const blc_change *change, const char *database)
+{
+    blc_entry *entry = blc_store_find(&change->catalog->store, blc_database_address(database));
+    if (!entry || blc_entry_in_doubt(change->catalog, entry))
+        return NULL;
+    entry->lent |= !change->dump && entry->origin != BLC_NAMES_FROM_LOG;
+    return entry->charset;
+}
+
+/* SHOW CREATE TABLE writes a question mark for a character of four bytes, and garbles binary labels. */
+static void distrust_labels(const blc_change *change, blc_field *field)
+{
+    const blc_charset *charset = field->charset.charset;
+    BLC_EACH (label, field->labels) {
+        if (charset && charset->family == BLC_CHARSET_BINARY)
+            field->labels_unsure |= !blc_is_ascii(*label);
+        if (change->server_written &&
+            (!charset || charset->max_length == 4 || charset->family == BLC_CHARSET_BINARY))
+            field->labels_unsure |= blc_bytes_contain(*label, BLC_LITERAL("?"));
+    }
+}
+
+/* A dump states each table's character set, unless --compatible or --skip-create-options left out such
+ * things. The table's may then differ from its database's, and ON UPDATE may be missing too. */
+static void doubt_omissions(blc_definition *table)
+{
+    table->charset.given = true;
+    BLC_EACH (field, table->fields)
+        field->self_updating |=
+            field->type->type == BLC_COLUMN_TIMESTAMP || field->type->type == BLC_COLUMN_DATETIME;
+}
+
+static blc_facts facts_of_new_table(blc_change *change, blc_qualified name)
+{
+    blc_facts facts = {BLC_KNOWN, change->command.definition, .origin = change->origin};
+    blc_definition *table = &facts.definition;
+    if (change->dump && change->server_written && !table->charset.given)
+        doubt_omissions(table);
+    if (!change->ddl->verbatim) {
+        if (!table->charset.given || table->charset.is_default)
+            table->charset =
+                (blc_charset_choice){.given = true, .charset = database_charset(change, name.database)};
+        BLC_EACH (field, table->fields) {
+            blc_field_inherit(field, table->charset.charset);
+            distrust_labels(change, field);
+        }
+    }
+    blc_definition_settle(change->ddl, table, name.name);
+    if (change->ddl->problem)
+        give_up(change, &facts, "CREATE");
+    return facts;
+}
+
+static blc_facts facts_of_copy(blc_change *change, blc_qualified model)
+{
+    blc_address address = resolve(change, model);
+    blc_facts facts = facts_to_pass_on(change, address);
+    blc_entry *entry = blc_catalog_find(change->catalog, address);
+    if (entry && !change->dump && facts.knowledge == BLC_KNOWN && facts.origin != BLC_NAMES_FROM_LOG)
+        entry->lent = true;
+    facts.definition.foreign_keys.count = 0;
+    return facts;
+}
+
+/* A name that is free, although another spelling of it is taken, shows that case matters. */
+static void learn_from_new_name(blc_change *change, blc_address address)
+{
+    const blc_entry *entry = change->dump ? NULL : blc_catalog_find(change->catalog, address);
+    if (entry && entry->knowledge == BLC_KNOWN && !entry->other_case &&
+        (entry->origin == BLC_NAMES_FROM_LOG || blc_entry_phase(entry) == BLC_AFTER_DUMP) &&
+        !blc_qualified_equal(blc_entry_name(entry), address.name))
+        blc_catalog_heed_case(change->catalog);
+}
+
+static void create_table(blc_change *change)
+{
+    const blc_command *command = &change->command;
+    blc_catalog *catalog = change->catalog;
+    blc_qualified name = command->names.items[0];
+    blc_address address = {command->temporary ? BLC_ENTRY_TEMPORARY : BLC_ENTRY_TABLE, name,
+                           command->temporary ? change->session : 0};
+    bool may_exist = command->conditional && !change->dump;
+    if (may_exist) {
+        const blc_entry *entry = blc_catalog_find(catalog, address);
+        if (entry && (entry->knowledge == BLC_KNOWN || entry->why))
+            return;
+        may_exist =
+            (entry && entry->knowledge == BLC_UNKNOWN) || !blc_catalog_knows_all_of(catalog, name.database);
+    } else if (!command->replaces) {
+        learn_from_new_name(change, address);
+    }
+    blc_facts facts = command->verb == BLC_CREATE_LIKE ? facts_of_copy(change, command->names.items[1])
+                                                       : facts_of_new_table(change, name);
+    if (may_exist)
+        facts.origin = BLC_NAMES_FROM_DUMP;
+    else if (!command->temporary)
+        blc_change_drop_triggers(change, name);
+    record(change, address, facts, NULL);
+}
+
+/* The foreign keys that the server named after the table are renamed with it. */
+static void rename_foreign_keys(blc_workspace *space, blc_definition *table, const char *from, const char *to)
+{
+    BLC_EACH (foreign, table->foreign_keys) {
+        blc_cursor name = blc_cursor_over(blc_bytes_of(foreign->name ? foreign->name : ""));
+        if (blc_cursor_accept(&name, blc_bytes_of(from)) && BLC_ACCEPT(&name, "_ibfk_"))
+            foreign->name = blc_workspace_printf(space, "%.200s_ibfk_%.40s", to, (const char *)name.next);
+    }
+}
+
+static void move_table(blc_change *change, blc_address from, blc_qualified to, blc_facts facts,
+                       const blc_alteration *alteration)
+{
+    blc_address target = {from.kind, to, from.session};
+    if (!blc_qualified_equal(from.name, to)) {
+        remove_table(change, from);
+        learn_from_new_name(change, target);
+        rename_foreign_keys(space_of(change), &facts.definition, from.name.name, to.name);
+    }
+    record(change, target, facts, alteration);
+    if (from.kind == BLC_ENTRY_TABLE)
+        blc_change_move_dependents(change, from.name, to, alteration);
+}
+
+static void rename_tables(blc_change *change)
+{
+    const blc_command *command = &change->command;
+    blc_catalog *catalog = change->catalog;
+    for (size_t i = 0; i + 1 < command->names.count; i += 2) {
+        blc_qualified from = command->names.items[i];
+        /* MySQL's RENAME TABLE does not see temporary tables. */
+        blc_address source = change->ddl->tokenizer.mariadb ? resolve(change, from) : blc_table_address(from);
+        const blc_entry *entry = blc_catalog_find(catalog, source);
+        if (command->conditional && !entry && blc_catalog_knows_all_of(catalog, from.database))
+            continue;
+        blc_facts facts = facts_to_pass_on(change, source);
+        /* Where tables trade names, a later dump has other tables under the same names. */
+        if (command->names.count > 2 && facts.knowledge == BLC_KNOWN && facts.origin != BLC_NAMES_FROM_LOG &&
+            phase_of(change, entry) == BLC_AROUND_DUMP) {
+            for (size_t later = i + 3; later < command->names.count; later += 2)
+                if (blc_catalog_means(catalog, command->names.items[later], from))
+                    make_unknown(&facts, "the dump may have been made either before or after DDL on it");
+        }
+        move_table(change, source, command->names.items[i + 1], facts, NULL);
+    }
+}
+
+static void apply_alteration(blc_change *change, blc_qualified name, blc_facts *facts, bool around_dump)
+{
+    const blc_alteration *alteration = &change->command.alteration;
+    blc_ddl *ddl = change->ddl;
+    bool understood = !ddl->problem;
+    if (facts->knowledge == BLC_KNOWN && understood) {
+        bool wants_default = alteration->conversion.is_default || alteration->added.charset.is_default;
+        blc_alter_target target = {name.name, wants_default ? database_charset(change, name.database) : NULL,
+                                   around_dump};
+        blc_alteration_apply(ddl, alteration, target, &facts->definition);
+        BLC_EACH (field, facts->definition.fields)
+            distrust_labels(change, field);
+    } else {
+        blc_alteration_apply_blind(space_of(change), alteration, &facts->definition);
+    }
+    if (ddl->problem && (facts->knowledge == BLC_KNOWN || !understood)) {
+        give_up(change, facts, "ALTER");
+        facts->contradicted = understood && around_dump;
+    }
+}
+
+static bool changes_rows(const blc_change *change)
+{
+    return change->ddl->problem || blc_alteration_reshapes(&change->command.alteration);
+}
+
+static void alter_table(blc_change *change)
+{
+    const blc_alteration *alteration = &change->command.alteration;
+    blc_catalog *catalog = change->catalog;
+    blc_address address = resolve(change, change->command.names.items[0]);
+    blc_qualified new_name = alteration->new_name.name ? alteration->new_name : address.name;
+    blc_entry *entry = blc_catalog_find(catalog, address);
+    blc_facts facts = alteration->new_name.name || !entry ? facts_to_pass_on(change, address)
+                                                          : blc_catalog_facts(catalog, entry, address.name);
+    blc_phase phase = facts.origin == BLC_NAMES_FROM_LOG ? BLC_AFTER_DUMP : phase_of(change, entry);
+    bool reshapes = changes_rows(change);
+    if (facts.knowledge == BLC_ABSENT)
+        facts = (blc_facts){.knowledge = BLC_UNKNOWN, .contradicted = true};
+    apply_alteration(change, address.name, &facts, phase == BLC_AROUND_DUMP);
+
+    if (!entry && !alteration->new_name.name && facts.definition.foreign_keys.count == 0 &&
+        !facts.definition.engine && !facts.definition.versioned)
+        blc_change_move_dependents(change, address.name, new_name, alteration);
+    else if (reshapes || phase == BLC_AFTER_DUMP)
+        move_table(change, address, new_name, facts,
+                   change->ddl->problem && !facts.contradicted ? NULL : alteration);
+    else if (phase == BLC_AROUND_DUMP && !change->ddl->problem)
+        blc_catalog_put(catalog, entry, &facts); /* else the dump has it already */
+    if (alteration->other.name)
+        record(change, blc_table_address(alteration->other),
+               (blc_facts){.knowledge = BLC_UNKNOWN, .contradicted = true}, NULL);
+}
+
+static blc_entries tables_of(const blc_change *change, const char *database)
+{
+    blc_entries tables =
+        blc_catalog_referrers(change->catalog, blc_database_address(database), BLC_ENTRY_TABLE);
+    size_t kept = 0;
+    BLC_EACH (table, tables)
+        if (!(change->catalog->case_matters || change->dump) || strcmp((*table)->names, database) == 0)
+            tables.items[kept++] = *table;
+    tables.count = kept;
+    return tables;
+}
+
+static blc_qualified copy_name(const blc_change *change, const blc_entry *entry)
+{
+    blc_qualified name = blc_entry_name(entry);
+    return (blc_qualified){blc_workspace_copy(space_of(change), blc_bytes_of(name.database)),
+                           blc_workspace_copy(space_of(change), blc_bytes_of(name.name))};
+}
+
+/* Another spelling may be the same database, and is no longer known. */
+static void forget_other_spellings(const blc_change *change, const blc_entry *database)
+{
+    for (blc_entry *twin = database->slot->entries; twin && !change->catalog->case_matters;
+         twin = twin->twin) {
+        if (twin != database && !change->dump) {
+            twin->knowledge = BLC_UNKNOWN;
+            twin->charset = NULL;
+        }
+    }
+}
+
+static void change_database(blc_change *change)
+{
+    const blc_command *command = &change->command;
+    const char *name = command->names.items[0].database;
+    blc_charset_choice choice = command->definition.charset;
+    blc_entry *entry = blc_store_claim(&change->catalog->store, blc_database_address(name));
+    if (!entry || (command->verb == BLC_ALTER_DATABASE && !choice.given))
+        return;
+    bool was_dropped = entry->knowledge == BLC_ABSENT && entry->complete;
+    if (command->verb == BLC_CREATE_DATABASE && command->conditional && !change->dump && !was_dropped)
+        return;
+    if (command->verb == BLC_DROP_DATABASE || command->replaces) {
+        blc_entries tables = tables_of(change, name);
+        BLC_EACH (table, tables)
+            drop_table(change, blc_table_address(copy_name(change, *table)));
+    }
+    overtake(change, entry);
+    entry->charset = choice.given && !choice.is_default ? choice.charset : change->server_charset;
+    entry->knowledge = command->verb == BLC_DROP_DATABASE ? BLC_ABSENT : BLC_KNOWN;
+    entry->origin = (uint8_t)change->origin;
+    if (command->verb != BLC_ALTER_DATABASE) {
+        entry->complete = true;
+        if (change->dump)
+            entry->dump = change->origin == BLC_NAMES_FROM_DUMP ? change->dump : NULL;
+    }
+    forget_other_spellings(change, entry);
+}
+
+static void forget_table(blc_change *change, blc_qualified name, const char *why)
+{
+    blc_address address = blc_table_address(name);
+    blc_facts facts = blc_catalog_facts(change->catalog, blc_catalog_find(change->catalog, address), name);
+    make_unknown(&facts, why);
+    record(change, address, facts, NULL);
+}
+
+/* The statement changed some table whose name is not ASCII. */
+static void forget_foreign_names(blc_change *change)
+{
+    blc_entries tables = {0};
+    for (const blc_slot *slot = change->catalog->store.slots; slot; slot = slot->hh.next) {
+        for (blc_entry *entry = slot->entries; entry; entry = entry->twin) {
+            entry->complete = false;
+            if (entry->kind == BLC_ENTRY_TABLE && entry->knowledge == BLC_KNOWN &&
+                !blc_is_ascii((blc_bytes){(const uint8_t *)slot->key, slot->hh.keylen}))
+                BLC_APPEND(space_of(change), tables, entry);
+        }
+    }
+    BLC_EACH (table, tables)
+        forget_table(change, copy_name(change, *table), "DDL named a table in a way that could not be read");
+}
+
+static bool is_about_tables(blc_verb verb)
+{
+    return verb >= BLC_CREATE_TABLE && verb <= BLC_DROP_TABLES;
+}
+
+static void apply_in_part(blc_change *change)
+{
+    const blc_command *command = &change->command;
+    const char *why = change->failed ? "DDL on it failed part of the way" : "DDL on it could not be read";
+    if (is_about_tables(command->verb) && !command->temporary) {
+        BLC_EACH (name, command->names)
+            if (*name->name && (command->verb != BLC_CREATE_LIKE || name == command->names.items))
+                forget_table(change, *name, why);
+        if (command->alteration.new_name.name && *command->alteration.new_name.name)
+            forget_table(change, command->alteration.new_name, why);
+    }
+    if (change->ddl->lost_table && !change->dump &&
+        !blc_is_ascii(blc_bytes_between(change->ddl->tokenizer.start, change->ddl->tokenizer.end)))
+        forget_foreign_names(change);
+}
+
+void blc_change_apply(blc_change *change)
+{
+    const blc_command *command = &change->command;
+    if (change->failed || change->ddl->lost_table) {
+        apply_in_part(change);
+        return;
+    }
+    switch (command->verb) {
+    case BLC_DO_NOTHING:
+        break;
+    case BLC_CREATE_TABLE:
+    case BLC_CREATE_LIKE:
+        create_table(change);
+        break;
+    case BLC_ALTER_TABLE:
+        alter_table(change);
+        break;
+    case BLC_RENAME_TABLES:
+        rename_tables(change);
+        break;
+    case BLC_DROP_TABLES: /* a server logs the temporary tables of a DROP in a statement of their own */
+        BLC_EACH (name, command->names)
+            drop_table(change, command->temporary ? (blc_address){BLC_ENTRY_TEMPORARY, *name, change->session}
+                                                  : blc_table_address(*name));
+        break;
+    case BLC_CREATE_DATABASE:
+    case BLC_ALTER_DATABASE:
+    case BLC_DROP_DATABASE:
+        change_database(change);
+        break;
+    case BLC_CREATE_TRIGGER:
+        blc_change_create_trigger(change);
+        break;
+    case BLC_DROP_TRIGGER:
+        blc_change_drop_trigger(change);
+        break;
+    }
+}
+
+static void doubt(const blc_change *change, blc_entry *entry)
+{
+    if (entry && blc_entry_phase(entry) != BLC_AFTER_DUMP) {
+        entry->last_doubt = change->catalog->statement_number;
+        blc_store_touch(&change->catalog->store, entry);
+    }
+}
+
+static void doubt_table(const blc_change *change, blc_qualified name)
+{
+    if (name.name)
+        doubt(change, blc_catalog_find(change->catalog, blc_table_address(name)));
+}
+
+static void doubt_tables_of(const blc_change *change, const char *database)
+{
+    blc_entries tables = tables_of(change, database);
+    BLC_EACH (table, tables)
+        doubt(change, *table);
+}
+
+void blc_change_foresee(blc_change *change)
+{
+    const blc_command *command = &change->command;
+    bool creates = command->verb == BLC_CREATE_TABLE || command->verb == BLC_CREATE_LIKE ||
+                   command->verb == BLC_CREATE_DATABASE;
+    if (command->verb == BLC_DO_NOTHING || command->verb >= BLC_CREATE_TRIGGER || command->temporary ||
+        (creates && command->conditional) || (command->verb == BLC_ALTER_TABLE && !changes_rows(change)) ||
+        (command->verb == BLC_ALTER_DATABASE && !command->definition.charset.given))
+        return;
+    if (is_about_tables(command->verb)) {
+        BLC_EACH (name, command->names)
+            if (!creates || name == command->names.items)
+                doubt_table(change, *name);
+        doubt_table(change, command->alteration.new_name);
+        doubt_table(change, command->alteration.other);
+        return;
+    }
+    const char *database = command->names.items[0].database;
+    doubt(change, blc_store_find(&change->catalog->store, blc_database_address(database)));
+    if (command->verb == BLC_DROP_DATABASE || command->replaces) {
+        doubt_tables_of(change, database);
+        doubt_tables_of(change, "");
+    }
+}

@@ -1,0 +1,141 @@
+/* Finding the catalog's entries, and moving definitions in and out of them. */
+#include "schema/catalog/state.h"
+
+static blc_entry *find_any_spelling(blc_catalog *catalog, blc_address address)
+{
+    const blc_slot *slot = blc_store_slot(&catalog->store, address);
+    if (!slot || !slot->entries)
+        return NULL;
+    for (blc_entry *entry = slot->entries; entry; entry = entry->twin)
+        if (blc_qualified_equal(blc_entry_name(entry), address.name))
+            return entry;
+    if (catalog->case_matters || slot->entries->twin)
+        return NULL;
+    catalog->case_ignored = true;
+    return slot->entries;
+}
+
+/* Gives a table of the database "" an entry of its own in another. */
+static blc_entry *anchor(blc_catalog *catalog, blc_qualified name)
+{
+    const blc_entry *floating = find_any_spelling(catalog, blc_table_address((blc_qualified){"", name.name}));
+    if (!floating || floating->knowledge == BLC_ABSENT || blc_catalog_knows_all_of(catalog, name.database))
+        return NULL;
+    blc_entry *entry = blc_store_claim(&catalog->store, blc_table_address(name));
+    if (!entry)
+        return NULL;
+    blc_facts facts = blc_catalog_facts(catalog, floating, (blc_qualified){"", name.name});
+    BLC_EACH (foreign, facts.definition.foreign_keys)
+        if (!*foreign->parent.database)
+            foreign->parent.database = name.database;
+    entry->dump = floating->dump;
+    entry->last_doubt = floating->last_doubt;
+    blc_store_set_text(&catalog->store, &entry->dumped, blc_text_bytes(floating->dumped));
+    blc_catalog_put(catalog, entry, &facts);
+    return entry;
+}
+
+blc_entry *blc_catalog_find(blc_catalog *catalog, blc_address address)
+{
+    blc_entry *entry = find_any_spelling(catalog, address);
+    return entry || !catalog->has_floating || address.kind != BLC_ENTRY_TABLE || !*address.name.database
+               ? entry
+               : anchor(catalog, address.name);
+}
+
+bool blc_catalog_means(const blc_catalog *catalog, blc_qualified spelt, blc_qualified name)
+{
+    return catalog->case_matters
+               ? blc_qualified_equal(spelt, name)
+               : blc_names_match(spelt.name, name.name) && blc_names_match(spelt.database, name.database);
+}
+
+void blc_catalog_heed_case(blc_catalog *catalog)
+{
+    if (!catalog->case_matters && catalog->case_ignored)
+        catalog->all_stamp = ++catalog->store.generation;
+    catalog->case_matters = true;
+}
+
+bool blc_catalog_knows_all_of(const blc_catalog *catalog, const char *database)
+{
+    const blc_entry *entry = blc_store_find(&catalog->store, blc_database_address(database));
+    return entry && entry->complete && blc_entry_phase(entry) == BLC_AFTER_DUMP;
+}
+
+blc_entries blc_catalog_referrers(blc_catalog *catalog, blc_address address, blc_entry_kind kind)
+{
+    blc_entries entries = {0};
+    const blc_slot *slot = blc_store_slot(&catalog->store, address);
+    for (const blc_link *link = slot ? slot->links : NULL; link; link = link->next)
+        if (link->entry->kind == kind)
+            BLC_APPEND(&catalog->space, entries, link->entry);
+    return entries;
+}
+
+blc_facts blc_catalog_facts(blc_catalog *catalog, const blc_entry *entry, blc_qualified spelt)
+{
+    blc_workspace *space = &catalog->space;
+    if (!entry)
+        return (blc_facts){.knowledge = BLC_ABSENT};
+    blc_qualified name = blc_entry_name(entry);
+    blc_facts facts = {.knowledge = entry->knowledge,
+                       .why = entry->why ? blc_workspace_copy(space, blc_text_bytes(entry->why)) : NULL,
+                       .origin = entry->origin,
+                       .other_case = entry->other_case || !blc_qualified_equal(spelt, name),
+                       .contradicted = entry->contradicted};
+    /* The entry may be gone before the definition is. */
+    if (entry->text)
+        facts.definition = blc_definition_parse(space, blc_text_bytes(entry->text),
+                                                blc_workspace_copy(space, blc_bytes_of(name.database)));
+    if (facts.knowledge == BLC_KNOWN && entry->other_case && catalog->case_matters) {
+        facts.knowledge = BLC_UNKNOWN;
+        facts.why = "DDL may have meant another table whose name differs only in letter case";
+    }
+    return facts;
+}
+
+static void link_table(blc_catalog *catalog, blc_entry *entry, const blc_definition *definition)
+{
+    BLC_ARRAY(blc_address) targets = {0};
+    if (entry->kind == BLC_ENTRY_TABLE) {
+        BLC_APPEND(&catalog->space, targets, blc_database_address(entry->names));
+        BLC_EACH (foreign, definition->foreign_keys)
+            BLC_APPEND(&catalog->space, targets, blc_table_address(foreign->parent));
+    }
+    blc_store_link(&catalog->store, entry, targets.items, targets.count);
+}
+
+void blc_catalog_put(blc_catalog *catalog, blc_entry *entry, const blc_facts *facts)
+{
+    blc_store *store = &catalog->store;
+    /* An absent entry stays to keep what a later dump says, or to hide a table of the database "". */
+    if (facts->knowledge == BLC_ABSENT && blc_entry_phase(entry) == BLC_AFTER_DUMP &&
+        !catalog->has_floating) {
+        blc_store_remove(store, entry);
+        return;
+    }
+    blc_buffer *text = &catalog->space.text;
+    text->size = 0;
+    if (facts->knowledge != BLC_ABSENT)
+        blc_definition_print(&facts->definition, entry->names, text);
+    blc_bytes why = blc_bytes_of(facts->why && facts->knowledge == BLC_UNKNOWN ? facts->why : "");
+    entry->contradicted = facts->contradicted;
+    if (entry->knowledge == facts->knowledge && entry->origin == facts->origin &&
+        entry->other_case == facts->other_case && blc_bytes_equal(blc_text_bytes(entry->why), why) &&
+        blc_bytes_equal(blc_text_bytes(entry->text), blc_buffer_bytes(text)))
+        return;
+    blc_store_set_text(store, &entry->text, blc_buffer_bytes(text));
+    blc_store_set_text(store, &entry->why, why);
+    entry->knowledge = (uint8_t)facts->knowledge;
+    entry->origin = (uint8_t)facts->origin;
+    entry->other_case = facts->other_case;
+    link_table(catalog, entry, &facts->definition);
+}
+
+blc_status blc_catalog_settle(blc_catalog *catalog)
+{
+    /* The store stays marked, since a change may be half made. */
+    catalog->store.out_of_memory |= !blc_workspace_clear(&catalog->space);
+    return catalog->store.out_of_memory ? blc_fail_memory(catalog->report) : BLC_OK;
+}

@@ -1,0 +1,35 @@
+/* A DDL statement, read but not yet carried out. */
+#ifndef BLC_SCHEMA_DDL_COMMAND_H
+#define BLC_SCHEMA_DDL_COMMAND_H
+
+#include "schema/ddl/alter.h"
+
+typedef enum blc_verb {
+    BLC_DO_NOTHING, /* views, routines, accounts and the like */
+    BLC_CREATE_TABLE,
+    BLC_CREATE_LIKE,   /* names: the new table, then its model */
+    BLC_ALTER_TABLE,   /* also CREATE INDEX and DROP INDEX */
+    BLC_RENAME_TABLES, /* names: pairs of old and new */
+    BLC_DROP_TABLES,
+    BLC_CREATE_DATABASE,
+    BLC_ALTER_DATABASE,
+    BLC_DROP_DATABASE,
+    BLC_CREATE_TRIGGER, /* names: the trigger, then its table */
+    BLC_DROP_TRIGGER,
+} blc_verb;
+
+typedef struct blc_command {
+    blc_verb verb;
+    bool conditional; /* IF EXISTS or IF NOT EXISTS */
+    bool replaces;    /* OR REPLACE */
+    bool temporary;
+    BLC_ARRAY(blc_qualified) names;
+    blc_definition definition; /* of a new table; of a database, only the character set */
+    blc_alteration alteration;
+    unsigned operations; /* a bit for each blc_operation that fires a new trigger */
+} blc_command;
+
+/* `ddl` is at the statement's first word. */
+blc_command blc_command_read(blc_ddl *ddl);
+
+#endif

@@ -1,0 +1,30 @@
+/* Picks the front end for each input by its first bytes, and gives it whole units from blocks of any size. */
+#ifndef BLC_STAGE_FEEDER_H
+#define BLC_STAGE_FEEDER_H
+
+#include "input/input.h"
+#include "text/reader.h"
+
+/* Set the first three; the rest starts as zero. */
+typedef struct blc_feeder {
+    blc_event_sink sink;
+    blc_definitions definitions;
+    blc_report *report;
+
+    const blc_source *source;
+    blc_front *binary, *text; /* each made at first need */
+    blc_front *front;         /* of the open input; NULL until its first bytes decide */
+    blc_buffer carry;         /* the unfinished unit */
+    size_t retry_size;        /* that the carry must reach before another try is worth it */
+    bool size_is_known;       /* and no smaller try can succeed */
+} blc_feeder;
+
+/* These are the calls of a blc_input_sink, with the feeder as their context. */
+blc_status blc_feeder_open(void *context, const blc_source *source);
+blc_status blc_feeder_take(void *context, blc_bytes block);
+blc_status blc_feeder_stall(void *context);
+blc_status blc_feeder_close(void *context);
+
+void blc_feeder_free(blc_feeder *feeder);
+
+#endif
