@@ -2,7 +2,7 @@
 
 #include "base/encoding.h"
 #include "base/scan.h"
-#include "base/vector.h"
+#include "base/wide_vector.h"
 
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 

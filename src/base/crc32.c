@@ -2,7 +2,7 @@
 
 #include <isa-l/crc.h>
 
-#include "base/vector.h"
+#include "base/wide_vector.h"
 
 #if BLC_VECTOR
 

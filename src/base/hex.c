@@ -1,5 +1,5 @@
 #include "base/encoding.h"
-#include "base/vector.h"
+#include "base/wide_vector.h"
 
 static const char upper_digits[] = "0123456789ABCDEF", lower_digits[] = "0123456789abcdef";
 

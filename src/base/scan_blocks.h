@@ -3,6 +3,7 @@
 #define BLC_BASE_SCAN_BLOCKS_H
 
 #include "base/scan.h"
+#include "base/wide_vector.h"
 
 #if BLC_VECTOR
 

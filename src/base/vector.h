@@ -5,7 +5,7 @@
 #include "config.h"
 
 #if defined(__x86_64__) && !defined(BLC_PORTABLE)
-#include <immintrin.h>
+#include <emmintrin.h> /* The header of the wider instructions is slow to compile: see wide_vector.h. */
 #define BLC_VECTOR 1
 #define BLC_HAS_(feature) (__builtin_cpu_supports(feature) != 0)
 /* Marks a function that may be called only where BLC_HAS_AVX2 holds. */
