@@ -41,7 +41,7 @@ HEADLINE_SHAPES = {
     "statement": shop(workloads.oltp, options="--binlog-format=STATEMENT"),
 }
 WIDE_SHAPES = {
-    **{f"oltp-{flavor}": shop(workloads.oltp, 0.2, flavor) for flavor in servers.FLAVORS if flavor != "mysql84"},
+    **{f"oltp-{flavor}": shop(workloads.oltp, 0.2, flavor) for flavor in ("mysql57", "mysql80", "mysql9", "mariadb")},
     "bulk-mariadb": shop(workloads.bulk, 0.2, "mariadb"),
     "compressed": shop(workloads.oltp, 0.3, options="--binlog-transaction-compression"),
     "metadata": shop(workloads.oltp, 0.1, options="--binlog-row-metadata=FULL --binlog-rows-query-log-events"),

@@ -11,7 +11,8 @@ Ways of converting, each one check:
   merge   the whole log with --merge=100 --annotate
 
 A case is SQL run as root in an empty database `d`; @SCRATCH@ names a scratch folder. Header lines:
-  -- only: FLAVOR...     -- formats: ROW STATEMENT MIXED     -- server: --mysqld-option...
+  -- only: FLAVOR...     where `mariadb` covers `mariadb11` too
+  -- formats: ROW STATEMENT MIXED     -- server: --mysqld-option...
   -- allow: opaque       BINLOG statements may appear (always allowed in `bare`)
   -- allow: different    `text` need not equal `binary`
   -- allow: no-undo      --undo may refuse, with a message and no output
@@ -54,6 +55,9 @@ class Case:
     @classmethod
     def read(cls, path):
         return cls.parse(path.stem, path.read_bytes().decode(errors="surrogateescape"))
+
+    def runs_on(self, flavor):
+        return not self.header["only"] or not {flavor, flavor.removesuffix("11")}.isdisjoint(self.header["only"])
 
 
 @contextlib.contextmanager
@@ -203,7 +207,7 @@ def main():
     for flavor in arguments.flavor or servers.chosen_flavors():
         groups = defaultdict(list)
         for case in cases:
-            if flavor in (case.header["only"] or servers.FLAVORS):
+            if case.runs_on(flavor):
                 groups[tuple(case.header["server"])].append(case)
         for options, group in groups.items():
             with server_pair(flavor, options) as pair:

@@ -50,11 +50,11 @@ class Types:
     def __init__(self, random, flavor):
         self.random, self.flavor = random, flavor
         self.backslash_escapes = True
-        self.charsets = CHARSETS + ["gb18030"] * (flavor != "mariadb")
+        self.charsets = CHARSETS + ["gb18030"] * (flavor.startswith("mysql"))
         self.makers = [self.integer] * 4 + [self.string] * 5 + [self.binary, self.json, self.decimal] * 2 + [
             self.real, self.real, self.bit, self.date, self.datetime, self.timestamp, self.time, self.year, self.enum,
             self.set, self.geometry]
-        self.makers += {"mariadb": [self.address], "mysql9": [self.vector]}.get(flavor, [])
+        self.makers += [self.address] * flavor.startswith("mariadb") + [self.vector] * (flavor == "mysql9")
 
     def any(self):
         return self.random.choice(self.makers)()
@@ -117,7 +117,8 @@ class Types:
         return self.random.choice(["", f" CHARACTER SET {name}", f" CHARSET {name}", f" COLLATE {name}_bin"])
 
     def compressed(self, name):
-        wanted = self.flavor == "mariadb" and not name.startswith(("CHAR", "BINARY")) and self.random.random() < 0.15
+        possible = self.flavor.startswith("mariadb") and not name.startswith(("CHAR", "BINARY"))
+        wanted = possible and self.random.random() < 0.15
         return " COMPRESSED" * wanted
 
     def sized(self, fixed, varying, large):

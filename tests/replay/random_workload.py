@@ -53,7 +53,7 @@ class Workload:
     def __init__(self, seed, flavor):
         self.random = random.Random(seed)
         self.flavor, self.kind, self.database = flavor, kind_of(seed), f"s{seed}"
-        self.mariadb, self.mysql8 = flavor == "mariadb", flavor not in ("mariadb", "mysql57")
+        self.mariadb, self.mysql8 = flavor.startswith("mariadb"), flavor.startswith(("mysql8", "mysql9"))
         self.types = Types(self.random, flavor)
         self.tables, self.serial, self.row_format, self.client_charset = [], 0, True, None
         self.generates = self.chance(0.4)  # Whether tables may have generated columns.

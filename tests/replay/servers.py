@@ -27,7 +27,8 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "cli"))
 import harness  # noqa: E402
 
-FLAVORS = ["mysql57", "mysql80", "mysql84", "mysql9", "mariadb"]
+MYSQLS, MARIADBS = ["mysql57", "mysql80", "mysql84", "mysql9"], ["mariadb", "mariadb11"]
+FLAVORS = MYSQLS + MARIADBS
 SYSTEM_DATABASES = "('mysql','sys','information_schema','performance_schema')"
 
 # A test that is terminated stops its servers on the way out, as one that is interrupted does.
@@ -110,7 +111,7 @@ class Server:
     """
 
     def __init__(self, flavor, *options):
-        self.flavor, self.mariadb = flavor, flavor == "mariadb"
+        self.flavor, self.mariadb = flavor, flavor in MARIADBS
         self.folder = Path(tempfile.mkdtemp(prefix="dbserver"))
         self.login = ["--no-defaults", f"--socket={self.folder}/sock", "--user=root", "--max-allowed-packet=1G"]
         try:

@@ -16,7 +16,7 @@ def comparable(server):
 
 
 class AcrossServers(servers.ServerTest):
-    flavors = [flavor for flavor in servers.FLAVORS if flavor != "mariadb"]
+    flavors = servers.MYSQLS
 
     @classmethod
     def setUpClass(cls):

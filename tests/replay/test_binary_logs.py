@@ -118,7 +118,7 @@ class Forms(Replays):
         self.assertEqual(self.assert_replays(log).count(b"ALTER TABLE"), 1)
 
     def test_multi_valued_index(self):
-        if self.flavor in ("mysql57", "mariadb"):
+        if self.flavor in ("mysql57", *servers.MARIADBS):
             self.skipTest("it has none")
         self.set_global("binlog_row_metadata", "FULL")
         self.server.execute("""CREATE TABLE t (id INT UNSIGNED PRIMARY KEY, j JSON, s CHAR(3) CHARSET latin1,
@@ -145,7 +145,7 @@ class Tagged(servers.ServerTest):
 
 
 class Encrypted(servers.ServerTest):
-    flavors = ["mariadb"]
+    flavors = servers.MARIADBS
 
     @classmethod
     def setUpClass(cls):
@@ -175,7 +175,7 @@ class Relayed(Replays):
 
     def follow(self, replica, first):
         """Have the replica fetch, and not apply, all that the server has logged from `first` on."""
-        old = self.flavor in ("mysql57", "mariadb")
+        old = self.flavor in ("mysql57", *servers.MARIADBS)
         source, role = ("MASTER", "SLAVE") if old else ("SOURCE", "REPLICA")
         settings = dict(HOST="'127.0.0.1'", PORT=self.port, USER="'copier'", LOG_FILE=f"'{first.name}'", LOG_POS=4)
         replica.execute(f"CHANGE {'MASTER' if old else 'REPLICATION SOURCE'} TO "

@@ -32,7 +32,7 @@ class Generator:
     """Statements that mostly fit the tables. The server refuses the others, and does not log them."""
 
     def __init__(self, seed, flavor):
-        self.random, self.flavor, self.mariadb = random.Random(seed), flavor, flavor == "mariadb"
+        self.random, self.flavor, self.mariadb = random.Random(seed), flavor, flavor.startswith("mariadb")
         self.columns, self.keys, self.foreign_keys = {}, {}, {}
 
     def pick(self, *choices):

@@ -143,7 +143,7 @@ class Model(servers.ServerTest):
     def test_cases(self):
         for case in map(check.Case.read, sorted((servers.HERE / "cases").glob("*.sql"))):
             header = case.header
-            if self.flavor not in (header["only"] or servers.FLAVORS) or "ROW" not in (header["formats"] or ["ROW"]):
+            if not case.runs_on(self.flavor) or "ROW" not in (header["formats"] or ["ROW"]):
                 continue
             if case.name in NOT_IN_ROW_EVENTS and (case.name, self.flavor) != ("foreign-keys", "mysql9"):
                 continue

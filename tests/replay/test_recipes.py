@@ -35,7 +35,7 @@ def blocks(title):
 class Recipes(servers.ServerTest):
     @classmethod
     def server_options(cls):
-        return ["--gtid-strict-mode=1"] if cls.flavor == "mariadb" else \
+        return ["--gtid-strict-mode=1"] if cls.flavor.startswith("mariadb") else \
             ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"]
 
     def setUp(self):

@@ -133,7 +133,7 @@ class WithoutGtids(servers.ServerTest):
 class WithGtids(WithoutGtids):
     @classmethod
     def server_options(cls):
-        return ["--gtid-strict-mode=1"] if cls.flavor == "mariadb" else \
+        return ["--gtid-strict-mode=1"] if cls.flavor.startswith("mariadb") else \
             ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"]
 
 

@@ -41,7 +41,7 @@ class ScriptTest(servers.ServerTest):
 class Scripts(ScriptTest):
     @classmethod
     def server_options(cls):
-        return [] if cls.flavor == "mariadb" else ["--gtid-mode=OFF", "--enforce-gtid-consistency=OFF"]
+        return [] if cls.flavor.startswith("mariadb") else ["--gtid-mode=OFF", "--enforce-gtid-consistency=OFF"]
 
     def test_error_in_a_merged_group_leaves_only_whole_groups(self):
         self.server.execute("CREATE TABLE t (id INT PRIMARY KEY)")
@@ -311,7 +311,7 @@ class Scripts(ScriptTest):
 class Gtids(ScriptTest):
     @classmethod
     def server_options(cls):
-        return [] if cls.flavor == "mariadb" else ["--gtid-mode=ON", "--enforce-gtid-consistency"]
+        return [] if cls.flavor.startswith("mariadb") else ["--gtid-mode=ON", "--enforce-gtid-consistency"]
 
     def executed(self):
         return self.server.rows("SELECT @@GLOBAL." + ("gtid_binlog_pos" if self.server.mariadb else "gtid_executed"))

@@ -12,7 +12,7 @@ START = 1700000000  # 2023-11-14 22:13:20 UTC
 class Selection(servers.ServerTest):
     @classmethod
     def server_options(cls):
-        return [] if cls.flavor == "mariadb" else ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"]
+        return [] if cls.flavor.startswith("mariadb") else ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"]
 
     def test_same_rows_as_mysqlbinlog(self):
         self.server.execute("CREATE DATABASE e; CREATE TABLE d.t (id INT PRIMARY KEY); CREATE TABLE e.t LIKE d.t")
@@ -83,7 +83,7 @@ class Selection(servers.ServerTest):
                     self.assertEqual([[str(row["after"]["id"])] for row in found], expected)
 
     def test_omitted_columns_replay_as_their_defaults(self):
-        partial = self.flavor not in ("mysql57", "mariadb")
+        partial = self.flavor not in ("mysql57", *servers.MARIADBS)
         for image, style in itertools.product(("FULL", "MINIMAL"), ("sql", "binlog")):
             with self.subTest(image=image, style=style):
                 self.server.clear()

@@ -58,7 +58,7 @@ class Cases(servers.ServerTest):
     def test_cases(self):
         groups, exact, stopped = defaultdict(list), [], []
         for case in map(check.Case.read, sorted((servers.HERE / "cases").glob("*.sql"))):
-            if self.flavor in (case.header["only"] or servers.FLAVORS) and "ROW" in (case.header["formats"] or ["ROW"]):
+            if case.runs_on(self.flavor) and "ROW" in (case.header["formats"] or ["ROW"]):
                 groups[tuple(case.header["server"])].append(case)
         for options, cases in groups.items():
             with check.server_pair(self.flavor, options) as pair:
@@ -134,7 +134,7 @@ class Text(servers.ServerTest):
         self.assertEqual(harness.convert(stdin=self.server.mysqlbinlog("--database=other", log)), b"")
         self.assert_stops("--short-form", stdin=self.server.mysqlbinlog("--short-form", log))
         text = self.server.mysqlbinlog("--rewrite-db=d->e", log)
-        if self.flavor in ("mysql57", "mariadb"):  # Their tools leave the old checksum on a table map.
+        if self.flavor in ("mysql57", *servers.MARIADBS):  # Their tools leave the old checksum on a table map.
             self.assert_stops("comes from mysqlbinlog --rewrite-db", stdin=text)
         else:
             self.assertEqual(harness.convert(stdin=text), harness.convert("--rewrite-db=d->e", log))
