@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/cursor.h"
 #include "base/encoding.h"
 #include "base/number.h"
 
@@ -135,8 +134,7 @@ static int compare_sources(const blc_gtid *a, const blc_gtid *b)
     return order != 0 || (!a->tag[0] && !b->tag[0]) ? order : strcmp(a->tag, b->tag);
 }
 
-/* Whether the set has the GTID's source. *index is where it is or belongs. */
-static bool find_source(const blc_gtid_set *set, const blc_gtid *gtid, size_t *index)
+bool blc_gtid_set_find(const blc_gtid_set *set, const blc_gtid *gtid, size_t *index)
 {
     size_t low = 0, high = set->count;
     while (low < high) {
@@ -194,7 +192,7 @@ bool blc_gtid_set_add_range(blc_gtid_set *set, const blc_gtid *gtid, uint64_t fi
         return true;
     gtid_range range = {first, gtid->number};
     size_t index;
-    if (find_source(set, gtid, &index)) {
+    if (blc_gtid_set_find(set, gtid, &index)) {
         gtid_source *source = &set->sources[index];
         if (gtid->number >= source->id.number)
             source->id = *gtid;
@@ -208,10 +206,43 @@ bool blc_gtid_set_add_range(blc_gtid_set *set, const blc_gtid *gtid, uint64_t fi
     return true;
 }
 
+bool blc_gtid_set_advance(blc_gtid_set *set, const blc_gtid *gtid)
+{
+    size_t index;
+    if (gtid->kind != BLC_GTID_MARIADB)
+        return blc_gtid_set_add_range(set, gtid, gtid->number);
+    if (!blc_gtid_set_find(set, gtid, &index))
+        return blc_gtid_set_add_range(set, gtid, 0);
+    gtid_source *source = &set->sources[index];
+    source->id = *gtid;
+    source->ranges[0] = (gtid_range){0, gtid->number};
+    source->count = 1;
+    return true;
+}
+
+bool blc_gtid_set_add_set(blc_gtid_set *set, const blc_gtid_set *other)
+{
+    for (size_t s = 0; s < other->count; s++) {
+        const gtid_source *source = &other->sources[s];
+        blc_gtid gtid = source->id;
+        for (size_t i = 0; i < source->count; i++) {
+            gtid.number = source->ranges[i].last;
+            if (!blc_gtid_set_add_range(set, &gtid, source->ranges[i].first))
+                return false;
+        }
+    }
+    return true;
+}
+
+const blc_gtid *blc_gtid_set_last(const blc_gtid_set *set, size_t index)
+{
+    return &set->sources[index].id;
+}
+
 bool blc_gtid_set_contains(const blc_gtid_set *set, const blc_gtid *gtid)
 {
     size_t index;
-    if (!find_source(set, gtid, &index))
+    if (!blc_gtid_set_find(set, gtid, &index))
         return false;
     const gtid_source *source = &set->sources[index];
     index = find_range(source, gtid->number);
@@ -233,7 +264,8 @@ bool blc_gtid_set_exceeds(const blc_gtid_set *set, const blc_gtid_set *other, bl
     for (size_t s = 0; s < set->count; s++) {
         const gtid_source *source = &set->sources[s];
         size_t index;
-        const gtid_source *match = find_source(other, &source->id, &index) ? &other->sources[index] : &none;
+        const gtid_source *match =
+            blc_gtid_set_find(other, &source->id, &index) ? &other->sources[index] : &none;
         for (size_t i = 0; i < source->count; i++) {
             uint64_t number;
             if (find_lacking(match, source->ranges[i], &number)) {
@@ -260,6 +292,12 @@ static bool accept_mark(blc_cursor *cursor, uint8_t mark)
         return false;
     skip_space(cursor);
     return true;
+}
+
+bool blc_gtid_list_next(blc_cursor *list, blc_gtid *gtid)
+{
+    (void)accept_mark(list, ',');
+    return read_mariadb_gtid(list, gtid);
 }
 
 static blc_status fail_syntax(const blc_cursor *cursor, blc_report *report)

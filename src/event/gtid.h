@@ -3,6 +3,7 @@
 #define BLC_EVENT_GTID_H
 
 #include "base/buffer.h"
+#include "base/cursor.h"
 
 enum { BLC_UUID_SIZE = 16, BLC_GTID_TAG_SIZE = 32, BLC_GTID_TEXT_SIZE = 128 };
 
@@ -21,6 +22,10 @@ char *blc_put_gtid(char *to, const blc_gtid *gtid);
 
 /* The reverse of blc_put_gtid; false for any other text. */
 bool blc_gtid_parse(blc_gtid *gtid, blc_bytes text);
+
+/* Reads the next GTID of a MariaDB list, such as "0-2-9,0-1-7". A log's list has the last GTID of each server
+ * in each domain, and the domain's latest after its others. False at the end, or at other text. */
+bool blc_gtid_list_next(blc_cursor *list, blc_gtid *gtid);
 
 /* Of MySQL. */
 static inline bool blc_gtid_number_is_valid(uint64_t number)
@@ -42,6 +47,20 @@ void blc_gtid_set_free(blc_gtid_set *set);
 /* Adds the numbers from `first` to gtid->number. False if memory ran out. Quick at the end of a range. */
 bool blc_gtid_set_add_range(blc_gtid_set *set, const blc_gtid *gtid, uint64_t first);
 
+/* For a set that follows the log: adds a MySQL GTID, or makes a MariaDB GTID the position of its domain
+ * whatever its number. False if memory ran out. */
+bool blc_gtid_set_advance(blc_gtid_set *set, const blc_gtid *gtid);
+
+/* Adds all of `other`. False if memory ran out. */
+bool blc_gtid_set_add_set(blc_gtid_set *set, const blc_gtid_set *other);
+
+/* Of the source at `index`, below set->count: its highest GTID, or the position of its domain. */
+const blc_gtid *blc_gtid_set_last(const blc_gtid_set *set, size_t index);
+
+/* Whether the set has the GTID's source. *index is where that is or belongs. */
+bool blc_gtid_set_find(const blc_gtid_set *set, const blc_gtid *gtid, size_t *index);
+
+/* By number alone. Where MariaDB's log order counts, see gtid_bound.h. */
 bool blc_gtid_set_contains(const blc_gtid_set *set, const blc_gtid *gtid);
 
 /* Whether `set` has a GTID that `other` lacks. *found is then the first; of MariaDB's, the last of its

@@ -2,6 +2,37 @@
 
 #include "base/cursor.h"
 
+static const char decimal_digits[] = "0123456789";
+
+/* Without `by_value`, any number equals any other. */
+static int compare_names(const char *a, const char *b, bool by_value)
+{
+    for (;; a++, b++) {
+        if (*a >= '0' && *a <= '9' && *b >= '0' && *b <= '9') {
+            a += strspn(a, "0");
+            b += strspn(b, "0");
+            size_t a_size = strspn(a, decimal_digits), b_size = strspn(b, decimal_digits);
+            int order = a_size == b_size ? memcmp(a, b, a_size) : a_size < b_size ? -1 : 1;
+            if (by_value && order != 0)
+                return order;
+            a += a_size;
+            b += b_size;
+        }
+        if (*a != *b || *a == '\0')
+            return (unsigned char)*a - (unsigned char)*b;
+    }
+}
+
+int blc_log_names_compare(const char *a, const char *b)
+{
+    return compare_names(a, b, true);
+}
+
+bool blc_log_names_are_alike(const char *a, const char *b)
+{
+    return strpbrk(a, decimal_digits) && compare_names(a, b, false) == 0;
+}
+
 blc_log_name blc_log_name_parse(blc_bytes text)
 {
     enum { FEWEST_DIGITS = 6 };

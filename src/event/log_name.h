@@ -1,4 +1,4 @@
-/* The names that servers give their logs: a stem, a dot and a number of six digits or more. */
+/* The names of logs, and their order. */
 #ifndef BLC_EVENT_LOG_NAME_H
 #define BLC_EVENT_LOG_NAME_H
 
@@ -6,6 +6,14 @@
 
 #include "event/event.h"
 
+/* Log order, for any names. Numbers go by value, so bin.999999 comes before bin.1000000. */
+int blc_log_names_compare(const char *a, const char *b);
+
+/* Whether two names have numbers, and differ in nothing else. Only then does their order say which log a
+ * server wrote first. */
+bool blc_log_names_are_alike(const char *a, const char *b);
+
+/* A name as a server gives it, for counting: a stem, a dot and a number of six digits or more. */
 typedef struct blc_log_name {
     char stem[BLC_NAME_SIZE];
     uint64_t number; /* 0: the name is not known, or is not a server's */

@@ -11,6 +11,8 @@ typedef struct blc_transaction_info {
     uint64_t line;                   /* of its start, in text; else 0 */
     uint64_t size;                   /* of its events in the log */
     uint32_t first_time, last_time;  /* the earliest and latest of its events, without the GTID event */
+    uint32_t commit_time;            /* MySQL 8's commit timestamp, else the time of its last event */
+    uint32_t gtid_size;              /* of its GTID event; 0 if it has none */
     uint32_t server_id, thread_id;   /* 0 where the log does not say */
     blc_timestamp begin, end;        /* of a BEGIN, COMMIT or ROLLBACK that is a statement in the log */
     bool has_begin_time, has_end_time;
@@ -25,6 +27,13 @@ typedef struct blc_transaction_info {
 static inline blc_place blc_transaction_place(const blc_transaction_info *info)
 {
     return (blc_place){info->log->path, info->line, info->position};
+}
+
+/* In whole seconds, unless the log has commit timestamps. */
+static inline uint64_t blc_commit_microseconds(const blc_transaction_info *info)
+{
+    return info->id.commit_microseconds ? info->id.commit_microseconds
+                                        : info->commit_time * UINT64_C(1000000);
 }
 
 /* Its events are rows, statements, originals and load blocks; SAVEPOINT and ROLLBACK TO are statements. Its

@@ -67,6 +67,7 @@ BLC_INLINE void count(blc_grouper *self, const blc_event *event)
     if (event->kind != BLC_EVENT_GTID && event->time.seconds != 0) {
         info->first_time = event->time.seconds < info->first_time ? event->time.seconds : info->first_time;
         info->last_time = event->time.seconds > info->last_time ? event->time.seconds : info->last_time;
+        info->commit_time = event->time.seconds;
     }
 }
 
@@ -75,6 +76,8 @@ static blc_status settle(blc_grouper *self)
     blc_transaction_info *info = &self->current.info;
     if (info->first_time > info->last_time)
         info->first_time = info->last_time;
+    if (info->id.commit_microseconds != 0)
+        info->commit_time = (uint32_t)(info->id.commit_microseconds / 1000000);
     return BLC_UNLIKELY(self->has_rollback_to || info->rolled_back)
                ? blc_mark_rolled_back(&self->current, self->report)
                : BLC_OK;
@@ -138,6 +141,7 @@ static blc_status take_gtid(blc_grouper *self, const blc_event *event)
     BLC_TRY(make_way(self, event));
     count(self, event);
     memcpy(&self->current.info.id, event->data.data, sizeof self->current.info.id);
+    self->current.info.gtid_size = event->size;
     return blc_catalog_follow(self->catalog, event);
 }
 

@@ -103,7 +103,7 @@ static blc_status list_tar(blc_stream *stream, blc_listing *members, bool *usabl
         if (!member->is_file)
             entry->content = BLC_CONTENT_OTHER;
         if (blc_entry_holds_logs(entry)) {
-            *usable = stream->random_access || blc_compare_log_names(last_log, entry->name) < 0;
+            *usable = stream->random_access || blc_log_names_compare(last_log, entry->name) < 0;
             last_log = entry->name;
         }
     }

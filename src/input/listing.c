@@ -8,8 +8,6 @@
 #include "input/decompress.h"
 #include "input/tar.h"
 
-static const char digits[] = "0123456789";
-
 static size_t suffix_size(blc_bytes name)
 {
     const blc_codec *codec;
@@ -25,30 +23,6 @@ char *blc_log_name_of(const char *path)
     for (size_t suffix; (suffix = suffix_size(name)) > 0;)
         name.size -= suffix;
     return strndup((const char *)name.data, name.size);
-}
-
-/* Without `by_value`, any number equals any other. */
-static int compare_names(const char *a, const char *b, bool by_value)
-{
-    for (;; a++, b++) {
-        if (*a >= '0' && *a <= '9' && *b >= '0' && *b <= '9') {
-            a += strspn(a, "0");
-            b += strspn(b, "0");
-            size_t a_size = strspn(a, digits), b_size = strspn(b, digits);
-            int order = a_size == b_size ? memcmp(a, b, a_size) : a_size < b_size ? -1 : 1;
-            if (by_value && order != 0)
-                return order;
-            a += a_size;
-            b += b_size;
-        }
-        if (*a != *b || *a == '\0')
-            return (unsigned char)*a - (unsigned char)*b;
-    }
-}
-
-int blc_compare_log_names(const char *a, const char *b)
-{
-    return compare_names(a, b, true);
 }
 
 blc_entry *blc_listing_add(blc_listing *listing, const char *path, uint64_t size)
@@ -115,7 +89,7 @@ static const char *name_of(const blc_entry *entry)
 static int compare_entries(const void *left, const void *right)
 {
     const blc_entry *a = left, *b = right;
-    int order = blc_compare_log_names(name_of(a), name_of(b));
+    int order = blc_log_names_compare(name_of(a), name_of(b));
     if (order == 0)
         order = strcmp(a->path, b->path);
     return order != 0 ? order : (a->offset > b->offset) - (a->offset < b->offset);
@@ -124,7 +98,7 @@ static int compare_entries(const void *left, const void *right)
 /* `log` is one of the nearest logs in log order, or NULL. */
 static bool is_named_like(const blc_entry *entry, const blc_entry *log)
 {
-    return log && strpbrk(name_of(entry), digits) && compare_names(name_of(entry), log->name, false) == 0;
+    return log && blc_log_names_are_alike(name_of(entry), log->name);
 }
 
 static blc_status pass_over(const blc_entry *entry, const blc_entry *before, const blc_entry *after,

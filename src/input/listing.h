@@ -2,6 +2,7 @@
 #ifndef BLC_INPUT_LISTING_H
 #define BLC_INPUT_LISTING_H
 
+#include "event/log_name.h"
 #include "input/content.h"
 
 typedef struct blc_entry {
@@ -20,9 +21,6 @@ typedef struct blc_listing {
 
 /* A new string with the last component of `path` less any compressor's suffix, or NULL. */
 char *blc_log_name_of(const char *path);
-
-/* Log order: numbers in names go by value, so that bin.999999 comes before bin.1000000. */
-int blc_compare_log_names(const char *a, const char *b);
 
 static inline bool blc_entry_holds_logs(const blc_entry *entry)
 {
