@@ -1,9 +1,9 @@
 /* The events that start a transaction, and those that list the transactions of earlier logs. */
 #include <inttypes.h>
 
-#include "base/encoding.h"
 #include "base/number.h"
 #include "binary/state.h"
+#include "sql/literal.h"
 
 BLC_INLINE blc_status yield_gtid(blc_decoder *decoder, blc_reading *reading, const blc_gtid_event *id)
 {
@@ -88,13 +88,6 @@ blc_status blc_decode_tagged_gtid(blc_decoder *decoder, blc_reading *reading)
     return yield_gtid(decoder, reading, &id);
 }
 
-static void add_hex_literal(blc_buffer *out, blc_bytes bytes)
-{
-    char *to = blc_buffer_reserve(out, bytes.size * 2 + sizeof "X''");
-    if (to)
-        blc_buffer_commit(out, BLC_PUT(blc_put_hex(BLC_PUT(to, "X'"), bytes), "'"));
-}
-
 /* Format (4), the sizes of two parts (1 each), and those parts. Spelt as the server spells it, in lower case.
  */
 static blc_bytes spell_xa_start(blc_buffer *out, blc_cursor *body)
@@ -104,9 +97,9 @@ static blc_bytes spell_xa_start(blc_buffer *out, blc_cursor *body)
     blc_buffer_reset(out, BLC_SCRATCH_KEPT);
     BLC_ADD(out, "XA START ");
     size_t xid_start = out->size;
-    add_hex_literal(out, blc_cursor_take(body, global_size));
+    blc_add_hex_literal(out, blc_cursor_take(body, global_size));
     BLC_ADD(out, ",");
-    add_hex_literal(out, blc_cursor_take(body, branch_size));
+    blc_add_hex_literal(out, blc_cursor_take(body, branch_size));
     for (size_t i = xid_start; i < out->size; i++)
         if (out->data[i] >= 'A' && out->data[i] <= 'F')
             out->data[i] |= 0x20;

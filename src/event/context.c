@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/encoding.h"
 #include "base/number.h"
+#include "sql/literal.h"
 #include "sql/token.h"
 
 void blc_context_add_insert_id(blc_buffer *context, uint64_t id)
@@ -65,11 +65,9 @@ bool blc_context_add_string(blc_buffer *context, blc_bytes name, uint32_t collat
         return false;
     BLC_ADD(context, "_");
     blc_buffer_add_text(context, charset->name);
-    BLC_ADD(context, " X'");
-    char *to = blc_buffer_reserve(context, value.size * 2);
-    if (to)
-        blc_buffer_commit(context, blc_put_hex(to, value));
-    BLC_ADD(context, "' COLLATE `");
+    BLC_ADD(context, " ");
+    blc_add_hex_literal(context, value);
+    BLC_ADD(context, " COLLATE `");
     blc_buffer_add_text(context, collation_name);
     BLC_ADD(context, "`\0");
     return true;

@@ -4,7 +4,6 @@
 #include <mysqld_error.h>
 #include <stdlib.h>
 
-#include "base/encoding.h"
 #include "sql/token.h"
 
 enum { CONNECT_TIMEOUT = 10, MARIADB_CONNECTION_KILLED = 1927, MYSQL_CLIENT_IDLE = 4031 };
@@ -123,13 +122,6 @@ const char *blc_server_named(const blc_server *server, const char *name, const c
             return blc_server_field(server, i);
     }
     return "";
-}
-
-void blc_add_hex_literal(blc_buffer *sql, blc_bytes bytes)
-{
-    char *to = blc_buffer_reserve(sql, 2 * bytes.size + sizeof "X''");
-    if (to)
-        blc_buffer_commit(sql, BLC_PUT(blc_put_hex(BLC_PUT(to, "X'"), bytes), "'"));
 }
 
 /* The counter in a table's options changes with every insert. */

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "mysql/login.h"
+#include "sql/literal.h"
 
 typedef struct blc_server {
     MYSQL *mysql;     /* NULL: not connected */
@@ -39,9 +40,6 @@ static inline void blc_server_next_row(blc_server *server)
 /* A field of the current row, by number or by either of two names; "" for NULL, or if there is none. */
 const char *blc_server_field(const blc_server *server, unsigned index);
 const char *blc_server_named(const blc_server *server, const char *name, const char *other_name);
-
-/* Appends X'..', which means the same in every session. */
-void blc_add_hex_literal(blc_buffer *sql, blc_bytes bytes);
 
 /* Appends the definitions of all databases and tables that the account can see, as a dump has them. Equal
  * definitions give equal text. */

@@ -43,6 +43,13 @@ static char *put_hex_literal(char *to, blc_bytes bytes)
     return BLC_PUT(blc_put_hex(BLC_PUT(to, "X'"), bytes), "'");
 }
 
+void blc_add_hex_literal(blc_buffer *out, blc_bytes bytes)
+{
+    char *to = blc_buffer_reserve(out, blc_literal_room(bytes.size));
+    if (to)
+        blc_buffer_commit(out, put_hex_literal(to, bytes));
+}
+
 char *blc_put_text_literal(char *to, blc_bytes text)
 {
     return put_quoted(to, text, false);
@@ -59,9 +66,11 @@ char *blc_put_bytes_literal(char *to, blc_bytes bytes)
 
 void blc_add_string_literal(blc_buffer *out, blc_bytes utf8)
 {
-    char *to = blc_buffer_reserve(out, sizeof "_utf8mb4 " + blc_literal_room(utf8.size));
+    char *to = blc_buffer_reserve(out, sizeof "_utf8mb4  COLLATE utf8mb4_bin" + blc_literal_room(utf8.size));
     if (!to)
         return;
     char *end = blc_put_text_literal(to, utf8);
-    blc_buffer_commit(out, end ? end : put_hex_literal(BLC_PUT(to, "_utf8mb4 "), utf8));
+    if (!end) /* with the default collation of utf8mb4 it could not be mixed with the session's strings */
+        end = BLC_PUT(put_hex_literal(BLC_PUT(to, "_utf8mb4 "), utf8), " COLLATE utf8mb4_bin");
+    blc_buffer_commit(out, end);
 }

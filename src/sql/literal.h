@@ -11,6 +11,9 @@ static inline size_t blc_literal_room(size_t size)
     return size * 2 + sizeof "_binary''";
 }
 
+/* X'hex', which means the same in every session. */
+void blc_add_hex_literal(blc_buffer *out, blc_bytes bytes);
+
 /* 'text', escaped. NULL if it is not UTF-8, or has a control character that SQL has no escape for. */
 char *blc_put_text_literal(char *to, blc_bytes text);
 
@@ -19,7 +22,7 @@ char *blc_put_text_literal(char *to, blc_bytes text);
  * _binary'..', with bytes that need no escape as they are. */
 char *blc_put_bytes_literal(char *to, blc_bytes bytes);
 
-/* A character string with any UTF-8 in it: 'text' if that is possible, else _utf8mb4 X'hex'. */
+/* A character string with any UTF-8 in it: 'text' if that is possible, else in hex. */
 void blc_add_string_literal(blc_buffer *out, blc_bytes utf8);
 
 #endif

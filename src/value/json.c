@@ -182,9 +182,8 @@ static outcome add_opaque_bytes(blc_buffer *out, uint8_t type, blc_bytes content
      * Without the introducer, 5.7 would make it a BIT. */
     if (type != SQL_VARCHAR)
         return UNSPELT;
-    char *to = blc_buffer_reserve(out, 2 * contents.size + SCALAR_ROOM);
-    if (to)
-        blc_buffer_commit(out, BLC_PUT(blc_put_hex(BLC_PUT(to, "_binary X'"), contents), "'"));
+    BLC_ADD(out, "_binary ");
+    blc_add_hex_literal(out, contents);
     return WRITTEN;
 }
 

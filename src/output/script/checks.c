@@ -73,7 +73,7 @@ void blc_guard_columns(blc_buffer *out, blc_style style, const blc_table *table)
 {
     size_t count = 0;
     blc_check_open(out);
-    BLC_ADD(out, "(SELECT SUM(LOWER(CONVERT(column_name USING utf8mb4))=LOWER(ELT(ordinal_position");
+    BLC_ADD(out, "(SELECT SUM(" BLC_COLUMN_NAME "=LOWER(ELT(ordinal_position");
     for (size_t i = 0; i < table->column_count; i++) {
         if (!table->columns[i].hidden) {
             BLC_ADD(out, ",");

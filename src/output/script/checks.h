@@ -6,6 +6,9 @@
 #include "event/table.h"
 #include "output/script/style.h"
 
+/* A row's name in information_schema.columns, to be compared with LOWER('name'). Only case does not count. */
+#define BLC_COLUMN_NAME "LOWER(CONVERT(column_name USING utf8mb4) COLLATE utf8mb4_bin)"
+
 /* The condition goes between these two. `why` is any bytes; its start is shown, as far as a server does. */
 void blc_check_open(blc_buffer *out);
 void blc_check_close(blc_buffer *out, blc_style style, blc_bytes why);

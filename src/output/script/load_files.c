@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/encoding.h"
+#include "sql/literal.h"
 
 /* A new string with the directory that the options ask for, which exists; or NULL. */
 static char *make_directory(const blc_options *options)
@@ -110,9 +110,7 @@ static void add_hex_string(blc_buffer *sql, blc_token string, blc_dialect dialec
 {
     blc_buffer value = {0};
     blc_token_value(string, dialect, &value);
-    char *to = blc_buffer_reserve(sql, value.size * 2 + sizeof "X''");
-    if (to)
-        blc_buffer_commit(sql, BLC_PUT(blc_put_hex(BLC_PUT(to, "X'"), blc_buffer_bytes(&value)), "'"));
+    blc_add_hex_literal(sql, blc_buffer_bytes(&value));
     sql->failed |= value.failed;
     blc_buffer_free(&value);
 }

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/scan.h"
 #include "base/utf8.h"
+#include "sql/literal.h"
 
 /* A statement without these bytes is copied as it is. */
 #define MATTERS_TO_OSP(c) ((c) == '\n')
@@ -166,9 +167,8 @@ static blc_status write_string_as_hex(rewriter *self, blc_token token)
     cut(self, token.text.data - national, token.text.size + national);
     if (!blc_bytes_start_with(word.text, BLC_LITERAL("_")) && !blc_token_is(word, "BY"))
         blc_buffer_printf(self->out, " _%s", is_text ? charset->name : "binary");
-    char *to = blc_buffer_reserve(self->out, value.size * 2 + sizeof " X''");
-    if (to)
-        blc_buffer_commit(self->out, BLC_PUT(blc_put_hex(BLC_PUT(to, " X'"), blc_buffer_bytes(&value)), "'"));
+    BLC_ADD(self->out, " ");
+    blc_add_hex_literal(self->out, blc_buffer_bytes(&value));
     self->out->failed |= value.failed;
     blc_buffer_free(&value);
     return BLC_OK;

@@ -34,7 +34,7 @@ static void add_name(blc_buffer *out, const char *name)
 
 static void add_column_number(blc_buffer *out, const blc_table *table)
 {
-    BLC_ADD(out, "NULLIF(FIELD(LOWER(CONVERT(column_name USING utf8mb4))");
+    BLC_ADD(out, "NULLIF(FIELD(" BLC_COLUMN_NAME);
     for (size_t i = 0; i < table->column_count; i++) {
         if (!table->columns[i].hidden) {
             BLC_ADD(out, ",LOWER(");
