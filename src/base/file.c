@@ -69,15 +69,41 @@ static int create_beside(blc_draft *draft, mode_t mode)
     return fd;
 }
 
+int blc_named_descriptor(const char *path)
+{
+    uint64_t number;
+    blc_cursor name = blc_cursor_over(blc_bytes_of(path));
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    bool numbered = (BLC_ACCEPT(&name, "/dev/fd/") || BLC_ACCEPT(&name, "/proc/self/fd/")) &&
+                    blc_cursor_number(&name, &number) && name.left == 0 && number <= INT_MAX;
+    return numbered ? (int)number : -1;
+}
+
+bool blc_is_written_in_place(const char *path)
+{
+    struct stat old;
+    return blc_named_descriptor(path) >= 0 || (stat(path, &old) == 0 && !S_ISREG(old.st_mode));
+}
+
+/* A descriptor is copied, not opened anew, which would start at the beginning of its file. */
+static int open_in_place(const char *path)
+{
+    int named = blc_named_descriptor(path);
+    return named >= 0 ? fcntl(named, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC);
+}
+
 blc_status blc_draft_open(blc_draft *draft, const char *path, mode_t mode, blc_report *report)
 {
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    *draft = (blc_draft){.fd = -1, .in_place = exists && !S_ISREG(old.st_mode)};
+    *draft = (blc_draft){.fd = -1, .in_place = blc_is_written_in_place(path)};
     /* Replace the file that a symbolic link leads to, not the link. */
     draft->path = exists && !draft->in_place ? realpath(path, NULL) : strdup(path);
     if (draft->path)
-        draft->fd = draft->in_place ? open(path, O_WRONLY | O_CLOEXEC)
+        draft->fd = draft->in_place ? open_in_place(path)
                                     : create_beside(draft, exists ? mode & old.st_mode : mode);
     if (draft->fd >= 0)
         return BLC_OK;
@@ -104,6 +130,25 @@ static bool name_draft(blc_draft *draft)
            (!draft->temporary_path || rename(draft->temporary_path, draft->path) == 0);
 }
 
+/* A directory that may only be written cannot be opened, and some file systems cannot sync one. */
+blc_status blc_sync_name(const char *path, blc_report *report)
+{
+    char *directory = blc_directory_name(path);
+    int fd = directory ? open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    bool done = (fd >= 0 && fsync(fd) == 0) || errno == EACCES || errno == EINVAL;
+    blc_status status = done ? BLC_OK : blc_fail_errno(report, path, "sync its directory");
+    if (fd >= 0)
+        (void)close(fd);
+    free(directory);
+    return status;
+}
+
+static bool share_directory(const char *a, const char *b)
+{
+    return blc_bytes_equal((blc_bytes){(const uint8_t *)a, (size_t)(blc_base_name(a) - a)},
+                           (blc_bytes){(const uint8_t *)b, (size_t)(blc_base_name(b) - b)});
+}
+
 /* With all writes under way first, and no new name in between, the syncs share one commit of the journal. */
 blc_status blc_drafts_publish(blc_draft *drafts, size_t count, blc_report *report)
 {
@@ -113,11 +158,16 @@ blc_status blc_drafts_publish(blc_draft *drafts, size_t count, blc_report *repor
     for (size_t i = 0; i < count && status == BLC_OK; i++)
         if (!drafts[i].in_place && fdatasync(drafts[i].fd) != 0)
             status = blc_fail_errno(report, drafts[i].path, "write");
-    for (size_t i = 0; i < count; i++) {
-        if (status == BLC_OK && !drafts[i].in_place && !name_draft(&drafts[i]))
+    for (size_t i = 0; i < count && status == BLC_OK; i++) {
+        if (drafts[i].in_place)
+            continue;
+        if (!name_draft(&drafts[i]))
             status = blc_fail_errno(report, drafts[i].path, "create");
-        blc_draft_discard(&drafts[i]);
+        else if (i + 1 == count || drafts[i + 1].in_place || !share_directory(drafts[i].path, drafts[i + 1].path))
+            status = blc_sync_name(drafts[i].path, report);
     }
+    for (size_t i = 0; i < count; i++)
+        blc_draft_discard(&drafts[i]);
     return status;
 }
 

@@ -9,19 +9,28 @@
 /* Writes everything, through interruptions, short writes and a descriptor that does not block. */
 blc_status blc_write_all(int fd, blc_bytes bytes, const char *path, blc_report *report);
 
+/* The open descriptor that an output's name stands for, as "-" and /dev/stdout do for 1; else -1. */
+int blc_named_descriptor(const char *path);
+
+/* Whether an output of this name is a descriptor, a device or a pipe, and so cannot appear whole. */
+bool blc_is_written_in_place(const char *path);
+
+/* Syncs the directory of a file, so that its new name outlasts a power cut. */
+blc_status blc_sync_name(const char *path, blc_report *report);
+
 /* A file that is being written. It has no name until it is published, so that no signal or crash can leave
  * a part of it behind. On a file system without such files it has a hidden name, `temporary_path`. */
 typedef struct blc_draft {
     int fd;
     char *path;           /* NULL: not open */
     char *temporary_path; /* NULL while it has no name */
-    bool in_place;        /* the path is a device or a pipe, and is written directly */
+    bool in_place;        /* as blc_is_written_in_place says */
 } blc_draft;
 
 /* `mode` is limited by the umask, and by the mode of a file that the draft will replace. */
 blc_status blc_draft_open(blc_draft *draft, const char *path, mode_t mode, blc_report *report);
 
-/* Syncs the file, gives it its name in one step, and closes the draft, also on failure. */
+/* Syncs the file, gives it its name in one step, syncs that, and closes the draft, also on failure. */
 blc_status blc_draft_publish(blc_draft *draft, blc_report *report);
 
 /* The same for several, in order. After a failure the rest are discarded. */
