@@ -103,8 +103,8 @@ blc_status blc_draft_open(blc_draft *draft, const char *path, mode_t mode, blc_r
     /* Replace the file that a symbolic link leads to, not the link. */
     draft->path = exists && !draft->in_place ? realpath(path, NULL) : strdup(path);
     if (draft->path)
-        draft->fd = draft->in_place ? open_in_place(path)
-                                    : create_beside(draft, exists ? mode & old.st_mode : mode);
+        draft->fd =
+            draft->in_place ? open_in_place(path) : create_beside(draft, exists ? mode & old.st_mode : mode);
     if (draft->fd >= 0)
         return BLC_OK;
     blc_status status = blc_fail_errno(report, path, "create");
@@ -163,7 +163,8 @@ blc_status blc_drafts_publish(blc_draft *drafts, size_t count, blc_report *repor
             continue;
         if (!name_draft(&drafts[i]))
             status = blc_fail_errno(report, drafts[i].path, "create");
-        else if (i + 1 == count || drafts[i + 1].in_place || !share_directory(drafts[i].path, drafts[i + 1].path))
+        else if (i + 1 == count || drafts[i + 1].in_place ||
+                 !share_directory(drafts[i].path, drafts[i + 1].path))
             status = blc_sync_name(drafts[i].path, report);
     }
     for (size_t i = 0; i < count; i++)

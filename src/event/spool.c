@@ -78,6 +78,35 @@ static blc_status read_file(const blc_spool *spool, void *to, size_t size, uint6
     return BLC_OK;
 }
 
+/* An address is where the record is in the file, or will be. */
+blc_status blc_spool_store(blc_spool *spool, blc_bytes bytes, uint64_t *address, blc_report *report)
+{
+    blc_event record = {.kind = BLC_EVENT_TEXT, .data = bytes};
+    BLC_TRY(blc_spool_add(spool, &record, report));
+    *address = spool->file_size + sizeof(page_size) + spool->newest.records.size - blc_record_size(&record);
+    return BLC_OK;
+}
+
+static blc_status read_at(const blc_spool *spool, void *to, size_t size, uint64_t address, blc_report *report)
+{
+    if (address < spool->file_size)
+        return read_file(spool, to, size, address, report);
+    memcpy(to, spool->newest.records.data + (address - spool->file_size - sizeof(page_size)), size);
+    return BLC_OK;
+}
+
+blc_status blc_spool_fetch(const blc_spool *spool, uint64_t address, blc_buffer *data, blc_report *report)
+{
+    blc_event record = {0};
+    BLC_TRY(read_at(spool, &record, sizeof record, address, report));
+    data->size = 0;
+    char *to = blc_buffer_reserve(data, record.data.size);
+    if (!to)
+        return blc_fail_memory(report);
+    data->size = record.data.size;
+    return read_at(spool, to, data->size, address + sizeof record, report);
+}
+
 /* Loads the page that starts at the reader's file offset, or ends there, and steps over it. */
 static blc_status load_page(blc_spool_reader *reader, bool backwards, blc_report *report)
 {

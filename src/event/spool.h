@@ -32,6 +32,10 @@ static inline bool blc_spool_is_empty(const blc_spool *spool)
 void blc_spool_clear(blc_spool *spool);
 void blc_spool_free(blc_spool *spool);
 
+/* Adds bytes, which blc_spool_fetch puts in `data` when it is given *address. That is never 0. */
+blc_status blc_spool_store(blc_spool *spool, blc_bytes bytes, uint64_t *address, blc_report *report);
+blc_status blc_spool_fetch(const blc_spool *spool, uint64_t address, blc_buffer *data, blc_report *report);
+
 /* Reads a spool that is no longer added to. Several may read one spool. */
 typedef struct blc_spool_reader {
     blc_spool *spool;

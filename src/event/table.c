@@ -1,5 +1,7 @@
 #include "event/table.h"
 
+#include "base/cursor.h"
+
 enum { MAX_SCALE = 6, MAX_DECIMAL_DIGITS = 81 };
 
 /* A DECIMAL stores each nine digits in four bytes, and the rest in as few as hold them. */
@@ -94,15 +96,22 @@ blc_table *blc_table_new(blc_bytes database, blc_bytes name, size_t column_count
     return NULL;
 }
 
+/* A packed table is its parts in the order in which they are copied. Its pointers only tell which it has. */
 typedef struct copier {
     blc_table *owner;
+    blc_buffer *packing;   /* gets each part too; or NULL */
+    blc_cursor *unpacking; /* has the parts; or NULL */
     bool failed;
 } copier;
 
 static void *copy_array(copier *copy, const void *items, size_t count, size_t size)
 {
-    if (!items)
+    if (!items || copy->failed)
         return NULL;
+    if (copy->unpacking)
+        items = blc_cursor_take(copy->unpacking, count * size).data;
+    if (copy->packing)
+        blc_buffer_add(copy->packing, (blc_bytes){items, count * size});
     void *made = blc_object_allocate(copy->owner, count, size);
     copy->failed |= !made;
     return made ? memcpy(made, items, count * size) : NULL;
@@ -110,7 +119,11 @@ static void *copy_array(copier *copy, const void *items, size_t count, size_t si
 
 static const char *copy_text(copier *copy, const char *text)
 {
-    return copy_array(copy, text, text ? strlen(text) + 1 : 0, 1);
+    if (!text || copy->failed)
+        return NULL;
+    if (copy->unpacking)
+        text = (const char *)copy->unpacking->next;
+    return copy_array(copy, text, strlen(text) + 1, 1);
 }
 
 static void copy_column_parts(copier *copy, blc_column *column)
@@ -134,7 +147,7 @@ static void copy_reference_parts(copier *copy, blc_reference *reference)
         reference->child_columns[i] = copy_text(copy, reference->child_columns[i]);
 }
 
-blc_table *blc_table_copy(const blc_table *table)
+static blc_table *copy_table(const blc_table *table, copier copy)
 {
     blc_table *made = blc_object_new(sizeof *made, release_memos);
     if (!made)
@@ -144,7 +157,7 @@ blc_table *blc_table_copy(const blc_table *table)
     made->object = header;
     memset(made->memos, 0, sizeof made->memos);
 
-    copier copy = {.owner = made};
+    copy.owner = made;
     made->database = copy_text(&copy, table->database);
     made->name = copy_text(&copy, table->name);
     made->why_unknown = copy_text(&copy, table->why_unknown);
@@ -162,4 +175,26 @@ blc_table *blc_table_copy(const blc_table *table)
         return made;
     blc_release(made);
     return NULL;
+}
+
+blc_table *blc_table_copy(const blc_table *table)
+{
+    return copy_table(table, (copier){0});
+}
+
+void blc_table_pack(const blc_table *table, blc_buffer *out)
+{
+    blc_buffer_add(out, (blc_bytes){(const uint8_t *)table, sizeof *table});
+    blc_table *copy = copy_table(table, (copier){.packing = out});
+    out->failed |= !copy;
+    blc_release(copy);
+}
+
+blc_table *blc_table_unpack(blc_bytes packed)
+{
+    blc_table table;
+    blc_cursor parts = blc_cursor_over(packed);
+    memcpy(&table, packed.data, sizeof table);
+    blc_cursor_skip(&parts, sizeof table);
+    return copy_table(&table, (copier){.unpacking = &parts});
 }

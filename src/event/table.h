@@ -2,6 +2,7 @@
 #ifndef BLC_EVENT_TABLE_H
 #define BLC_EVENT_TABLE_H
 
+#include "base/buffer.h"
 #include "base/object.h"
 #include "sql/charset.h"
 
@@ -133,5 +134,9 @@ blc_table *blc_table_new(blc_bytes database, blc_bytes name, size_t column_count
 
 /* A table that shares nothing with `table` and has no memos, or NULL. */
 blc_table *blc_table_copy(const blc_table *table);
+
+/* The same copy in two steps, by way of bytes that only this process can read. */
+void blc_table_pack(const blc_table *table, blc_buffer *out);
+blc_table *blc_table_unpack(blc_bytes packed);
 
 #endif

@@ -293,8 +293,7 @@ blc_status blc_undo_review_rows(blc_undo_review *self, blc_event *event, bool *k
 {
     const blc_table *table = event->table;
     *kept = false;
-    if (!blc_undo_table_of(&self->tables, event->table))
-        return blc_fail_memory(self->report);
+    BLC_TRY(blc_undo_table_add(&self->tables, event->table, self->report));
     if (table->sequence) {
         note(self, event, TOPIC_SEQUENCE, "is a sequence, ", "and is not set back");
         return BLC_OK;

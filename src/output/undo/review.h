@@ -11,7 +11,7 @@ typedef struct blc_undo_review {
     const blc_options *options;
     blc_report *report;
 
-    blc_undo_table *tables;
+    blc_undo_tables tables;
     blc_log *described; /* a reference to the log of the latest server whose rows go as BINLOG, or NULL */
     blc_rows rows;
     blc_buffer document, whole;

@@ -56,7 +56,7 @@ static blc_status add_condition(undo_writer *self, const blc_cell *image, blc_ma
 static blc_status close_check(undo_writer *self, blc_bytes problem)
 {
     blc_buffer *out = self->values.out;
-    blc_bytes name = blc_buffer_bytes(&self->values.plan->undo->shown_name);
+    blc_bytes name = self->values.plan->undo->shown_name;
     char *to = blc_buffer_reserve(out, sizeof ",@conflict,'binlogconv: : " + problem.size + name.size);
     if (!to)
         return blc_fail_memory(self->values.report);
@@ -309,7 +309,7 @@ static blc_status add_binlog(undo_writer *self, size_t first, size_t end)
 static blc_status seek_blockers(undo_writer *self, size_t first, size_t end)
 {
     blc_buffer *out = self->values.out;
-    blc_buffer_add(out, blc_buffer_bytes(&self->values.plan->undo->seek_blocker));
+    blc_buffer_add(out, self->values.plan->undo->seek_blocker);
     for (size_t index = end; index-- > first;) {
         BLC_TRY(load_row(self, index));
         BLC_TRY(add_condition(self, self->values.rows.before, BLC_MATCH_KEY));

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/checksum.h"
 #include "base/utf8.h"
 
 /* What stands for an ASCII character; 0 for nothing. A comma would start the next mode. */
@@ -50,17 +51,21 @@ static void add_shown_column(blc_buffer *out, const blc_column_plan *column)
                           column->name.data);
 }
 
-static void describe_blocker(blc_undo_table *record, const blc_table *table, const blc_table_plan *plan)
+static void add_tamed(blc_buffer *out, blc_bytes name)
 {
-    blc_buffer *out = &record->seek_blocker;
+    size_t start = out->size;
+    blc_buffer_add(out, name);
+    blc_undo_tame(out, start);
+}
+
+static void describe_blocker(blc_buffer *out, const blc_table *table, const blc_table_plan *plan)
+{
     BLC_ADD(out, "SET @conflict=IFNULL((SELECT CONCAT('binlogconv: row exists again in ");
-    blc_buffer_add(out, blc_buffer_bytes(&record->shown_name));
+    add_tamed(out, plan->name);
     for (size_t i = 0; i < table->key_count; i++) {
         const blc_column_plan *column = &plan->columns[table->key[i]];
         blc_buffer_add_text(out, i == 0 ? ": " : ",' AND ");
-        size_t start = out->size;
-        blc_buffer_add(out, column->name);
-        blc_undo_tame(out, start);
+        add_tamed(out, column->name);
         BLC_ADD(out, "=',");
         add_shown_column(out, column);
     }
@@ -69,68 +74,58 @@ static void describe_blocker(blc_undo_table *record, const blc_table *table, con
     BLC_ADD(out, " WHERE ");
 }
 
-static void free_record(blc_undo_table *record)
-{
-    blc_release(record->table);
-    blc_buffer_free(&record->key);
-    blc_buffer_free(&record->shown_name);
-    blc_buffer_free(&record->seek_blocker);
-    free(record->updated);
-    free(record);
-}
-
-/* Takes over `key`. */
-static blc_undo_table *add_record(blc_undo_table **tables, blc_buffer key, const blc_table *table,
+/* `text` holds the key. One block has the record, then that, its two texts, and its flags. */
+static blc_undo_table *add_record(blc_undo_table **records, blc_buffer *text, const blc_table *table,
                                   const blc_table_plan *plan)
 {
-    blc_undo_table *record = calloc(1, sizeof *record);
-    if (!record) {
-        blc_buffer_free(&key);
-        return NULL;
-    }
-    record->key = key;
-    record->updated = calloc(table->column_count + 1, sizeof *record->updated);
-    blc_buffer_add(&record->shown_name, plan->name);
-    blc_undo_tame(&record->shown_name, 0);
+    size_t key_end = text->size;
+    add_tamed(text, plan->name);
+    size_t name_end = text->size;
     if (plan->has_names && table->key_count > 0)
-        describe_blocker(record, table, plan);
-    if (record->updated && !record->shown_name.failed && !record->seek_blocker.failed) {
-        HASH_ADD_KEYPTR(hh, *tables, key.data, key.size, record);
-        if (BLC_HASH_ADDED(record))
-            return record;
-    }
-    free_record(record);
+        describe_blocker(text, table, plan);
+    blc_undo_table *record =
+        text->failed ? NULL
+                     : calloc(1, sizeof *record + text->size + table->column_count * sizeof(atomic_bool));
+    if (!record)
+        return NULL;
+    uint8_t *kept = memcpy(record + 1, text->data, text->size);
+    record->shown_name = blc_bytes_between(kept + key_end, kept + name_end);
+    record->seek_blocker = blc_bytes_between(kept + name_end, kept + text->size);
+    record->updated = (atomic_bool *)(kept + text->size);
+    HASH_ADD_KEYPTR(hh, *records, kept, key_end, record);
+    if (BLC_HASH_ADDED(record))
+        return record;
+    free(record);
     return NULL;
 }
 
-blc_undo_table *blc_undo_table_meet(blc_undo_table **tables, blc_table *table)
+static uint64_t sum_columns(const blc_table *table, const blc_table_plan *plan)
+{
+    uint64_t sum = blc_sum_number(blc_sum_number(0, table->column_count), table->non_transactional);
+    for (size_t i = 0; plan->has_names && i < table->column_count; i++)
+        sum = blc_sum_number(blc_sum_bytes(sum, plan->columns[i].name), plan->columns[i].in_key);
+    return sum;
+}
+
+blc_status blc_undo_table_meet(blc_undo_tables *tables, blc_table *table, blc_report *report)
 {
     blc_table_plan *plan = blc_table_plan_of(table);
     if (!plan)
-        return NULL;
-    blc_buffer key = {0};
-    blc_buffer_add(&key, plan->name);
-    blc_buffer_add_le(&key, table->column_count, 2);
-    blc_buffer_add_le(&key, table->non_transactional, 1);
-    for (size_t i = 0; plan->has_names && i < table->column_count; i++) {
-        blc_buffer_add(&key, plan->columns[i].name);
-        blc_buffer_add_byte(&key, plan->columns[i].in_key);
-    }
-    blc_undo_table *record = NULL;
-    if (!key.failed)
-        HASH_FIND(hh, *tables, key.data, key.size, record);
-    if (record || key.failed)
-        blc_buffer_free(&key);
-    else
-        record = add_record(tables, key, table, plan);
-    if (record) {
-        blc_release(record->table);
-        record->table = blc_retain(table);
-    }
-    return plan->undo = record;
+        return blc_fail_memory(report);
+    blc_buffer *key = &tables->scratch;
+    key->size = 0;
+    blc_buffer_add(key, plan->name);
+    blc_buffer_add_le(key, sum_columns(table, plan), sizeof(uint64_t));
+    BLC_TRY(blc_buffer_status(key, report));
+    HASH_FIND(hh, tables->records, key->data, key->size, plan->undo);
+    if (!plan->undo && !(plan->undo = add_record(&tables->records, key, table, plan)))
+        return blc_fail_memory(report);
+    return blc_shelf_put(&tables->shelf, table, &plan->undo->ticket, report);
 }
 
-void blc_undo_tables_free(blc_undo_table **tables)
+void blc_undo_tables_free(blc_undo_tables *tables)
 {
-    BLC_HASH_FREE(*tables, free_record);
+    BLC_HASH_FREE(tables->records, free);
+    blc_shelf_free(&tables->shelf);
+    blc_buffer_free(&tables->scratch);
 }

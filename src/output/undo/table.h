@@ -6,33 +6,47 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "event/shelf.h"
 #include "output/script/table_plan.h"
 
-/* One for each table and list of columns; plan->undo points to it. */
+/* One for each table and list of columns; plan->undo points to it. It stays small: there may be very many. */
 typedef struct blc_undo_table {
-    blc_buffer shown_name;   /* database.table, fit for a message inside an SQL string */
-    blc_buffer seek_blocker; /* up to WHERE: the statement that names a row in the way of an INSERT */
-    atomic_bool *updated;    /* by column; workers set it where a foreign key could act on an update */
+    blc_bytes shown_name;   /* database.table, fit for a message inside an SQL string */
+    blc_bytes seek_blocker; /* up to WHERE: the statement that names a row in the way of an INSERT */
+    atomic_bool *updated;   /* by column; workers set it where a foreign key could act on an update */
 
     /* For the reading thread. */
-    blc_table *table; /* a reference to the latest with these columns */
+    uint64_t ticket;  /* on the shelf, of the latest table with these columns */
+    blc_table *table; /* that table, from blc_undo_table_load until the next load */
     bool uses_sql, uses_binlog;
     bool deletes_matter; /* if a foreign key that the input does not know acts on them */
     unsigned told;       /* a bit for each note or warning that has been given */
-    blc_buffer key;
     UT_hash_handle hh;
 } blc_undo_table;
 
-blc_undo_table *blc_undo_table_meet(blc_undo_table **tables, blc_table *table);
+/* All zero is empty. */
+typedef struct blc_undo_tables {
+    blc_undo_table *records; /* in the order in which they were met */
+    blc_shelf shelf;
+    blc_buffer scratch;
+} blc_undo_tables;
 
-/* The table's record in the hash table `tables`, made at first use; NULL if memory ran out. */
-static inline blc_undo_table *blc_undo_table_of(blc_undo_table **tables, blc_table *table)
+blc_status blc_undo_table_meet(blc_undo_tables *tables, blc_table *table, blc_report *report);
+
+/* Gives the table a plan, and that a record. */
+static inline blc_status blc_undo_table_add(blc_undo_tables *tables, blc_table *table, blc_report *report)
 {
     const blc_table_plan *plan = table->memos[BLC_MEMO_OUTPUT];
-    return BLC_LIKELY(plan && plan->undo) ? plan->undo : blc_undo_table_meet(tables, table);
+    return BLC_LIKELY(plan && plan->undo) ? BLC_OK : blc_undo_table_meet(tables, table, report);
 }
 
-void blc_undo_tables_free(blc_undo_table **tables);
+static inline blc_status blc_undo_table_load(blc_undo_tables *tables, blc_undo_table *record,
+                                             blc_report *report)
+{
+    return blc_shelf_get(&tables->shelf, record->ticket, &record->table, report);
+}
+
+void blc_undo_tables_free(blc_undo_tables *tables);
 
 /* Rewrites the UTF-8 text from `start` on so that it can stand in a string, as part of a check's message. It
  * may get shorter. */

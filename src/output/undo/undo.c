@@ -11,6 +11,9 @@
 /* Of the rows in a batch. It is small because checks can make their SQL forty times as large. */
 enum { BATCH_DATA = 64 << 10 };
 
+/* A batch keeps its tables alive, so a new one counts as so much data for each column. */
+enum { NEW_COLUMN_DATA = 16 };
+
 /* In the order of the script. */
 enum { IN_TRANSACTION, ORPHAN_CHECKS, AFTER_COMMIT, PART_COUNT };
 
@@ -85,12 +88,13 @@ static blc_status add_rows(undo *self, part *to, const blc_event *event)
 static blc_status take_rows(undo *self, const blc_event *logged)
 {
     blc_event event = *logged;
-    bool kept;
+    bool kept, is_new = !event.table->memos[BLC_MEMO_OUTPUT];
     BLC_TRY(blc_undo_review_rows(&self->review, &event, &kept));
     if (!kept)
         return BLC_OK;
-    BLC_TRY(
-        add_rows(self, &self->parts[event.table->non_transactional ? AFTER_COMMIT : IN_TRANSACTION], &event));
+    part *to = &self->parts[event.table->non_transactional ? AFTER_COMMIT : IN_TRANSACTION];
+    to->batch_data += is_new ? event.table->column_count * NEW_COLUMN_DATA : 0;
+    BLC_TRY(add_rows(self, to, &event));
     if (BLC_LIKELY(!(event.marks & BLC_UNDO_LEAVES_CHILDREN)))
         return BLC_OK;
     event.marks = BLC_UNDO_SEEK_ORPHANS;
@@ -168,7 +172,8 @@ static blc_status write_script(undo *self)
     text->size = 0;
     blc_settings_for_rows(text, self->style, &(blc_settings){0}, 0);
     blc_undo_open(text, self->style);
-    for (const blc_undo_table *record = self->review.tables; record; record = record->hh.next) {
+    for (blc_undo_table *record = self->review.tables.records; record; record = record->hh.next) {
+        BLC_TRY(blc_undo_table_load(&self->review.tables, record, self->report));
         blc_undo_guard(text, self->style, record);
         BLC_TRY(write_text(self));
     }

@@ -1,6 +1,6 @@
-/* A transaction is stored as its events and then a BLC_EVENT_TRANSACTION. A log can have a new session for
- * each statement, so sessions are not pinned: a BLC_EVENT_TEXT holds the settings of the statements after
- * it. */
+/* A transaction is stored as its events and then a BLC_EVENT_TRANSACTION. A log can have a new session or
+ * table for each event, so those are not pinned. A BLC_EVENT_TEXT holds the settings of the statements after
+ * it, or in `position` the ticket of the table of the rows after it. */
 #include "select/range/queue.h"
 
 #include "base/cursor.h"
@@ -35,23 +35,39 @@ typedef struct adding {
     blc_report *report;
 } adding;
 
+static blc_status add_session(blc_queue *queue, blc_session *session, blc_report *report)
+{
+    blc_release(queue->session);
+    queue->session = blc_retain(session);
+    queue->scratch.size = 0;
+    pack_settings(&queue->scratch, &session->settings);
+    BLC_TRY(blc_buffer_status(&queue->scratch, report));
+    blc_event packed = {.kind = BLC_EVENT_TEXT, .data = blc_buffer_bytes(&queue->scratch)};
+    return blc_spool_add(&queue->records, &packed, report);
+}
+
+static blc_status add_table(blc_queue *queue, blc_table *table, blc_report *report)
+{
+    uint64_t before = queue->ticket;
+    BLC_TRY(blc_shelf_put(&queue->tables, table, &queue->ticket, report));
+    if (queue->ticket == before)
+        return BLC_OK;
+    return blc_spool_add(&queue->records, &(blc_event){.kind = BLC_EVENT_TEXT, .position = queue->ticket},
+                         report);
+}
+
 static blc_status add_event(void *context, blc_event *event)
 {
     blc_queue *queue = ((adding *)context)->queue;
     blc_report *report = ((adding *)context)->report;
-    if (event->kind != BLC_EVENT_STATEMENT)
+    if (event->kind == BLC_EVENT_ROWS)
+        BLC_TRY(add_table(queue, event->table, report));
+    else if (event->kind != BLC_EVENT_STATEMENT)
         return blc_spool_add(&queue->records, event, report);
-    if (event->session != queue->session) {
-        blc_release(queue->session);
-        queue->session = blc_retain(event->session);
-        queue->scratch.size = 0;
-        pack_settings(&queue->scratch, &event->session->settings);
-        BLC_TRY(blc_buffer_status(&queue->scratch, report));
-        blc_event packed = {.kind = BLC_EVENT_TEXT, .data = blc_buffer_bytes(&queue->scratch)};
-        BLC_TRY(blc_spool_add(&queue->records, &packed, report));
-    }
+    else if (event->session != queue->session)
+        BLC_TRY(add_session(queue, event->session, report));
     blc_event bare = *event;
-    bare.session = NULL;
+    bare.object = NULL;
     return blc_spool_add(&queue->records, &bare, report);
 }
 
@@ -72,12 +88,16 @@ blc_status blc_queue_add_mark(blc_queue *queue, const blc_event *mark, blc_repor
 typedef struct delivery {
     blc_stage *stage;
     blc_transaction transaction;
+    blc_shelf *tables;
+    blc_table *table;
     blc_session *session;
     blc_report *report;
 } delivery;
 
 static blc_status deliver_record(delivery *to, blc_event *record)
 {
+    if (record->kind == BLC_EVENT_TEXT && record->position != 0)
+        return blc_shelf_get(to->tables, record->position, &to->table, to->report);
     if (record->kind == BLC_EVENT_TEXT) {
         blc_release(to->session);
         to->session = unpack_session(record->data);
@@ -93,12 +113,14 @@ static blc_status deliver_record(delivery *to, blc_event *record)
         return blc_stage_mark(to->stage, record);
     if (record->kind == BLC_EVENT_STATEMENT)
         record->session = to->session;
+    else if (record->kind == BLC_EVENT_ROWS)
+        record->table = to->table;
     return blc_spool_add(&to->transaction.events, record, to->report);
 }
 
 blc_status blc_queue_deliver(blc_queue *queue, blc_stage *stage, blc_report *report)
 {
-    delivery to = {.stage = stage, .report = report};
+    delivery to = {.stage = stage, .tables = &queue->tables, .report = report};
     blc_spool_reader reader = blc_spool_read(&queue->records);
     blc_event *record;
     blc_status status;
@@ -115,6 +137,7 @@ blc_status blc_queue_deliver(blc_queue *queue, blc_stage *stage, blc_report *rep
 void blc_queue_free(blc_queue *queue)
 {
     blc_spool_free(&queue->records);
+    blc_shelf_free(&queue->tables);
     blc_release(queue->session);
     blc_buffer_free(&queue->scratch);
     *queue = (blc_queue){0};

@@ -2,11 +2,14 @@
 #ifndef BLC_SELECT_RANGE_QUEUE_H
 #define BLC_SELECT_RANGE_QUEUE_H
 
+#include "event/shelf.h"
 #include "event/transaction.h"
 
 /* All zero is empty. */
 typedef struct blc_queue {
     blc_spool records;
+    blc_shelf tables;
+    uint64_t ticket;      /* of the table of the latest rows */
     blc_session *session; /* of the latest statement */
     blc_buffer scratch;
 } blc_queue;
