@@ -292,11 +292,28 @@ static bool changes_rows(const blc_change *change)
     return change->ddl->problem || blc_alteration_reshapes(&change->command.alteration);
 }
 
+/* A table and a partition that trade places have the same columns and keys. */
+static void convert_partition(blc_change *change, blc_address partitioned)
+{
+    const blc_alteration *alteration = &change->command.alteration;
+    blc_address other = blc_table_address(alteration->other);
+    if (alteration->takes_other) {
+        drop_table(change, other);
+        return;
+    }
+    learn_from_new_name(change, other);
+    record(change, other, facts_of_copy(change, partitioned.name), NULL);
+}
+
 static void alter_table(blc_change *change)
 {
     const blc_alteration *alteration = &change->command.alteration;
     blc_catalog *catalog = change->catalog;
     blc_address address = resolve(change, change->command.names.items[0]);
+    if (alteration->other.name) {
+        convert_partition(change, address);
+        return;
+    }
     blc_qualified new_name = alteration->new_name.name ? alteration->new_name : address.name;
     blc_entry *entry = blc_catalog_find(catalog, address);
     blc_facts facts = alteration->new_name.name || !entry ? facts_to_pass_on(change, address)
@@ -315,9 +332,6 @@ static void alter_table(blc_change *change)
                    change->ddl->problem && !facts.contradicted ? NULL : alteration);
     else if (phase == BLC_AROUND_DUMP && !change->ddl->problem)
         blc_catalog_put(catalog, entry, &facts); /* else the dump has it already */
-    if (alteration->other.name)
-        record(change, blc_table_address(alteration->other),
-               (blc_facts){.knowledge = BLC_UNKNOWN, .contradicted = true}, NULL);
 }
 
 static blc_entries tables_of(const blc_change *change, const char *database)
@@ -418,6 +432,8 @@ static void apply_in_part(blc_change *change)
                 forget_table(change, *name, why);
         if (command->alteration.new_name.name && *command->alteration.new_name.name)
             forget_table(change, command->alteration.new_name, why);
+        if (command->alteration.other.name && *command->alteration.other.name)
+            forget_table(change, command->alteration.other, why);
     }
     if (change->ddl->lost_table && !change->dump &&
         !blc_is_ascii(blc_bytes_between(change->ddl->tokenizer.start, change->ddl->tokenizer.end)))
@@ -495,7 +511,7 @@ void blc_change_foresee(blc_change *change)
         return;
     if (is_about_tables(command->verb)) {
         BLC_EACH (name, command->names)
-            if (!creates || name == command->names.items)
+            if (creates ? name == command->names.items : !command->alteration.other.name)
                 doubt_table(change, *name);
         doubt_table(change, command->alteration.new_name);
         doubt_table(change, command->alteration.other);

@@ -19,6 +19,15 @@ static bool is_logged_as_binary(blc_column_type type)
     return type == BLC_COLUMN_UUID || type == BLC_COLUMN_INET4 || type == BLC_COLUMN_INET6;
 }
 
+/* MariaDB logs JSON as LONGTEXT, and VECTOR as VARBINARY. */
+static blc_column_type logged_type(const blc_field *field, bool mariadb)
+{
+    blc_column_type type = field->type->type;
+    return mariadb && type == BLC_COLUMN_JSON     ? BLC_COLUMN_BLOB
+           : mariadb && type == BLC_COLUMN_VECTOR ? BLC_COLUMN_VARCHAR
+                                                  : type;
+}
+
 static const blc_charset *charset_of(const blc_field *field)
 {
     return is_string(field->type->type) && !field->type->is_text
@@ -61,7 +70,7 @@ static bool type_fits(const blc_field *field, const blc_column *column, bool mar
     blc_column_type type = field->type->type;
     if (is_logged_as_binary(type))
         return column->type == BLC_COLUMN_CHAR || column->type == type;
-    return column->type == (type == BLC_COLUMN_JSON && mariadb ? BLC_COLUMN_BLOB : type);
+    return column->type == logged_type(field, mariadb);
 }
 
 static bool size_fits(const blc_field *field, const blc_column *column, bool mariadb)
@@ -71,6 +80,8 @@ static bool size_fits(const blc_field *field, const blc_column *column, bool mar
         return column->old_temporal && mariadb ? scale_of(field) <= MOST_DIGITS
                                                : column->scale == scale_of(field);
     }
+    if (field->type->type == BLC_COLUMN_VECTOR && column->type == BLC_COLUMN_VARCHAR)
+        return column->length == (uint64_t)field->length * sizeof(float);
     const blc_charset *charset = charset_of(field) ? charset_of(field) : column->charset;
     switch (column->type) {
     case BLC_COLUMN_CHAR:
@@ -202,9 +213,9 @@ static bool inform_column(blc_workspace *space, const blc_field *field, blc_tabl
     if (column->sign == BLC_SIGN_UNKNOWN && type <= BLC_COLUMN_DECIMAL)
         column->sign = field->is_unsigned ? BLC_UNSIGNED : BLC_SIGNED;
     if (!column->charset)
-        column->charset = type == BLC_COLUMN_JSON && column->type == BLC_COLUMN_BLOB
-                              ? blc_charset_by_collation(BLC_COLLATION_UTF8MB4)
-                              : charset_of(field);
+        column->charset = type == column->type         ? charset_of(field)
+                          : type == BLC_COLUMN_VECTOR ? blc_charset_by_collation(BLC_COLLATION_BINARY)
+                                                      : blc_charset_by_collation(BLC_COLLATION_UTF8MB4);
     column->generation = field->generation;
     column->self_updating = field->self_updating;
     column->hidden = false;
@@ -284,8 +295,9 @@ blc_table *blc_definition_outline(const blc_definition *definition, blc_bytes da
             const blc_field *field = &definition->fields.items[i];
             const blc_charset *charset = charset_of(field);
             uint64_t length = stored_length(field, charset ? charset->max_length : LONGEST_CHARACTER);
-            column->type =
-                field->type->type == BLC_COLUMN_JSON && mariadb ? BLC_COLUMN_BLOB : field->type->type;
+            column->type = logged_type(field, mariadb);
+            if (field->type->type == BLC_COLUMN_VECTOR && mariadb)
+                length = (uint64_t)field->length * sizeof(float);
             column->length = length < LONGEST_STRING ? (uint32_t)length : LONGEST_STRING;
             column->length = field->may_be_wider ? 4 : column->length;
             column->scale = scale_of(field);

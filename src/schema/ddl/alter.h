@@ -40,6 +40,7 @@ typedef struct blc_alteration {
     bool drops_versioning;
     blc_qualified new_name; /* its name is NULL without RENAME */
     blc_qualified other;    /* likewise: the table that a partition becomes, or that becomes one */
+    bool takes_other;       /* it is the second of these */
 } blc_alteration;
 
 /* alter_read.c: reads the clauses. `session_database` is the default for the names of other tables. */

@@ -123,6 +123,7 @@ static void read_convert(blc_ddl *ddl, const char *session_database, blc_alterat
             continue;
         return;
     }
+    alteration->takes_other = blc_ddl_at(ddl, "TABLE");
     while (!blc_ddl_at_end(ddl)) {
         if (blc_ddl_accept(ddl, "TABLE"))
             alteration->other = blc_ddl_table_name(ddl, session_database);
