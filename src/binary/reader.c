@@ -12,6 +12,7 @@
 #include "binary/state.h"
 
 #define ENCRYPTED_MAGIC BLC_LITERAL("\375bin")
+#define INNODB_MAGIC BLC_LITERAL("\376\376\r\1")
 
 enum { MAGIC_SIZE = 4, LARGEST_DESCRIPTION = 1024, LARGEST_NAME = 512 };
 
@@ -42,7 +43,8 @@ typedef struct reader {
 
 bool blc_binary_recognise(blc_bytes start)
 {
-    return blc_bytes_start_with(start, BLC_BINARY_MAGIC) || blc_bytes_start_with(start, ENCRYPTED_MAGIC);
+    return blc_bytes_start_with(start, BLC_BINARY_MAGIC) || blc_bytes_start_with(start, ENCRYPTED_MAGIC) ||
+           blc_bytes_start_with(start, INNODB_MAGIC);
 }
 
 static blc_place here(const reader *r)
@@ -275,6 +277,11 @@ static blc_status take_magic(reader *r, blc_bytes magic)
     r->position = 0;
     if (blc_bytes_equal(magic, ENCRYPTED_MAGIC))
         return blc_fail_encrypted(r->report);
+    if (blc_bytes_equal(magic, INNODB_MAGIC))
+        return blc_fail(
+            r->report, BLC_UNSUPPORTED,
+            "this is a log in the InnoDB format of MariaDB 12 (binlog_storage_engine=innodb, .ibb "
+            "files), which cannot be read");
     if (!blc_bytes_equal(magic, BLC_BINARY_MAGIC))
         return blc_fail(r->report, BLC_CORRUPT, "this is not a binary log");
     r->position = MAGIC_SIZE;

@@ -71,7 +71,8 @@ static value_shape shape_of(const blc_column *column, bool th2)
     case BLC_COLUMN_CHAR:
     case BLC_COLUMN_VARCHAR:
         /* MariaDB logs a VECTOR as VARBINARY. */
-        if (!th2 && column->sql_type && blc_bytes_start_with(blc_bytes_of(column->sql_type), BLC_LITERAL("vector")))
+        if (!th2 && column->sql_type &&
+            blc_bytes_start_with(blc_bytes_of(column->sql_type), BLC_LITERAL("vector")))
             return SHAPE_VECTOR;
         return binary && !th2 ? SHAPE_BYTES : SHAPE_TEXT;
     case BLC_COLUMN_BLOB:

@@ -213,7 +213,7 @@ static bool inform_column(blc_workspace *space, const blc_field *field, blc_tabl
     if (column->sign == BLC_SIGN_UNKNOWN && type <= BLC_COLUMN_DECIMAL)
         column->sign = field->is_unsigned ? BLC_UNSIGNED : BLC_SIGNED;
     if (!column->charset)
-        column->charset = type == column->type         ? charset_of(field)
+        column->charset = type == column->type        ? charset_of(field)
                           : type == BLC_COLUMN_VECTOR ? blc_charset_by_collation(BLC_COLLATION_BINARY)
                                                       : blc_charset_by_collation(BLC_COLLATION_UTF8MB4);
     column->generation = field->generation;

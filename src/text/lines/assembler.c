@@ -38,6 +38,7 @@ static void read_query_fields(blc_assembler *self, blc_bytes text)
 {
     blc_cursor fields = blc_cursor_over(text);
     self->is_compressed = BLC_ACCEPT(&fields, "_compressed");
+    self->tabs_expanded = blc_cursor_peek(&fields) == ' ';
     self->thread_id = (uint32_t)take_field(&fields, BLC_LITERAL("thread_id="));
     (void)take_field(&fields, BLC_LITERAL("exec_time="));
     self->error_code = (uint16_t)take_field(&fields, BLC_LITERAL("error_code="));
@@ -229,6 +230,8 @@ BLC_INLINE blc_status take_header(blc_assembler *self, const blc_line *line, blc
     self->has_preamble = self->short_form = false;
     if (BLC_UNLIKELY(!blc_line_is_whole(line)) && !is_final_tail(tail))
         return blc_assembler_cut(self, BLC_CUT_EVENT);
+    if (BLC_UNLIKELY(!self->logs.headers.has_position))
+        BLC_TRY(blc_assembler_check_direction(self, tail));
     BLC_TRY(take_tail(self, tail));
     blc_lexer_pass(&self->lexer, line);
     if (self->expected == BLC_EXPECT_QUERY && blc_lexer_accept_echo(&self->lexer, &self->time_text))
@@ -303,6 +306,17 @@ static blc_status take_original(blc_assembler *self, const blc_line *line, size_
     return blc_assembler_pass(self, line);
 }
 
+bool blc_assembler_find_end(blc_assembler *self, const blc_line *line)
+{
+    blc_line sequel;
+    uint64_t position;
+    if (!blc_lexer_line_after(&self->lexer, line, &sequel))
+        return !(self->lexer.starved = !self->lexer.last);
+    if (blc_read_position_line(sequel.text, self->lexer.end, &position))
+        blc_row_events_end_at(&self->row_events, position);
+    return true;
+}
+
 /* A comment that is neither a position, a header nor a row. */
 static blc_status take_remark(blc_assembler *self, const blc_line *line)
 {
@@ -322,6 +336,8 @@ static blc_status take_remark(blc_assembler *self, const blc_line *line)
         blc_cursor_skip(&cursor, 1);
         BLC_TRY(add_to_gtid_list(self, cursor));
     } else if (self->expected == BLC_EXPECT_ROWS && BLC_ACCEPT(&cursor, "# Number of rows: ")) {
+        if (blc_headers_lack_end(&self->logs.headers) && !blc_assembler_find_end(self, line))
+            return BLC_OK;
         self->expected = BLC_EXPECT_ANYTHING;
         BLC_TRY(blc_verbose_finish(self->verbose));
     } else if (log && BLC_ACCEPT(&cursor, "# Warning: this binlog is either in use")) {
@@ -375,9 +391,12 @@ BLC_INLINE blc_status take_comment(blc_assembler *self, blc_line *line)
     }
     if (text.size > 1 && is_digit(text.data[1]))
         return take_dated_comment(self, line);
-    if (blc_read_position_line(text, self->lexer.end, &position))
+    if (blc_read_position_line(text, self->lexer.end, &position)) {
+        if (blc_headers_lack_end(&self->logs.headers))
+            blc_row_events_end_at(&self->row_events, position);
         return blc_headers_queue(&self->logs.headers, position) ? blc_assembler_pass(self, line)
                                                                 : blc_fail_memory(self->report);
+    }
     if (blc_bytes_start_with(text, BLC_LITERAL("###")) && self->expected != BLC_EXPECT_EVENT)
         return take_verbose(self, line);
     return take_remark(self, line);

@@ -45,6 +45,7 @@ typedef struct blc_assembler {
     bool has_log;      /* a preamble or an event */
     bool has_preamble; /* and no event yet */
     bool short_form;
+    bool shows_gtids;      /* looked for only where positions are missing */
     uint64_t remnant_line; /* the first of the lines that are left of an event without its header; or 0 */
     uint64_t margin_size;  /* since the last event */
     const char *cut;       /* how it ends inside an event; or NULL */
@@ -55,10 +56,11 @@ typedef struct blc_assembler {
     blc_echo source_text; /* its GTID without the number */
     blc_timestamp time;
     blc_echo time_text;  /* the line that gave it */
-    blc_echo query_text; /* the fields that gave the next three */
+    blc_echo query_text; /* the fields that gave the next four */
     uint32_t thread_id;
     uint16_t error_code;
     bool is_compressed;
+    bool tabs_expanded;
     bool in_transaction;
     bool in_alter_phase;      /* its GTID is of MariaDB's two-phase ALTER */
     uint64_t use_line;        /* of the latest `use` */
@@ -92,6 +94,13 @@ BLC_INLINE blc_status blc_assembler_pass(blc_assembler *self, const blc_line *li
 
 /* Another event or the trailer comes, while more of the event at `header_line` was expected. */
 blc_status blc_assembler_interrupt(blc_assembler *self, uint64_t header_line);
+
+/* Takes the tail of a header without a position, and refuses the text of mariadb-binlog --flashback. */
+blc_status blc_assembler_check_direction(blc_assembler *self, blc_bytes tail);
+
+/* The current event ends with `line`, and its header has not said where: takes that from the position below.
+ * False, with the lexer starved, if more text is needed. */
+bool blc_assembler_find_end(blc_assembler *self, const blc_line *line);
 
 /* Refuses to wait for the end of a line of this size, if no log can have it. */
 blc_status blc_assembler_check_wait(blc_assembler *self, size_t size);

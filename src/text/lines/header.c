@@ -82,6 +82,17 @@ size_t blc_headers_read_lead(blc_headers *headers, blc_bytes line)
     return line.size;
 }
 
+/* Only an original statement is printed late, after the position of its table map. Any earlier positions are
+ * those of events that a filter has left out. */
+void blc_headers_place_endless(blc_headers *headers, blc_bytes tail)
+{
+    bool is_late = blc_bytes_start_with(tail, BLC_LITERAL("Annotate_rows"));
+    headers->first = headers->count - is_late;
+    headers->current.position = headers->queue[headers->first - 1];
+    if (is_late)
+        blc_header_end_at(&headers->current, headers->queue[headers->first]);
+}
+
 blc_bytes blc_detached_tail(blc_bytes line)
 {
     blc_cursor cursor = blc_cursor_over(line);

@@ -93,6 +93,23 @@ BLC_INLINE void blc_headers_place(blc_headers *headers, uint64_t end)
     header->end_position = end;
 }
 
+/* From 11.4 on, MariaDB gives the events inside a transaction the end 0. Each ends where the next starts. */
+BLC_INLINE bool blc_headers_lack_end(const blc_headers *headers)
+{
+    return BLC_UNLIKELY(headers->current.end_position == 0) && headers->has_position;
+}
+
+static inline void blc_header_end_at(blc_header *header, uint64_t end)
+{
+    if (end > header->position && end - header->position <= INT32_MAX) {
+        header->end_position = end;
+        header->size = (uint32_t)(end - header->position);
+    }
+}
+
+/* Corrects the place of such an event where several positions were waiting. */
+void blc_headers_place_endless(blc_headers *headers, blc_bytes tail);
+
 /* Makes `line` the current header and gives its tail. False if it is no header. */
 BLC_INLINE bool blc_headers_read(blc_headers *headers, blc_bytes line, uint64_t number, blc_bytes *tail)
 {
@@ -111,6 +128,8 @@ BLC_INLINE bool blc_headers_read(blc_headers *headers, blc_bytes line, uint64_t 
     if (BLC_UNLIKELY(!BLC_ACCEPT(&cursor, " \t")))
         blc_cursor_skip_blanks(&cursor);
     *tail = blc_cursor_rest(&cursor);
+    if (BLC_UNLIKELY(end == 0) && headers->first < headers->count)
+        blc_headers_place_endless(headers, *tail);
     return true;
 }
 

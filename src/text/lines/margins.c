@@ -5,6 +5,8 @@
 /* More text than this with no event in it is no log. */
 enum { LONGEST_MARGIN = 64 << 20 };
 
+enum { FIRST_MARIADB_WITH_GTIDS = 100002 };
+
 typedef enum margin {
     MARGIN_OTHER,
     MARGIN_HARMLESS, /* a command or a warning of mysqlbinlog's own */
@@ -72,7 +74,8 @@ static void leave_run(blc_assembler *self)
 {
     self->expected = BLC_EXPECT_EVENT;
     self->lexer.ending = BLC_ENDING_UNKNOWN;
-    self->has_preamble = self->short_form = self->in_transaction = self->in_alter_phase = false;
+    self->has_preamble = self->short_form = self->shows_gtids = false;
+    self->in_transaction = self->in_alter_phase = false;
     self->logs.next_name[0] = '\0';
     self->logs.tool = BLC_TOOL_UNKNOWN;
     self->margin_size = self->time_text.size = 0;
@@ -147,8 +150,33 @@ static blc_status take_trailer(blc_assembler *self)
     return BLC_OK;
 }
 
+static blc_status fail_flashback(blc_assembler *self)
+{
+    return blc_fail(self->report, BLC_UNSUPPORTED,
+                    "this is the output of mariadb-binlog --flashback, which has already turned the changes "
+                    "round; to take them back, convert the binary log itself with --undo");
+}
+
+/* --flashback prints neither positions nor GTIDs, although every transaction of MariaDB 10 has one. */
+blc_status blc_assembler_check_direction(blc_assembler *self, blc_bytes tail)
+{
+    const blc_log *log = self->logs.log;
+    blc_cursor cursor = blc_cursor_over(tail);
+    self->shows_gtids |= BLC_ACCEPT(&cursor, "GTID");
+    bool changes = BLC_ACCEPT(&cursor, "Annotate_rows") || BLC_ACCEPT(&cursor, "Table_map") ||
+                   BLC_ACCEPT(&cursor, "Query") || BLC_ACCEPT(&cursor, "Xid");
+    return changes && !self->shows_gtids && self->logs.headers.count == 0 && log && log->mariadb &&
+                   log->version >= FIRST_MARIADB_WITH_GTIDS
+               ? fail_flashback(self)
+               : BLC_OK;
+}
+
 static blc_status fail_stray(blc_assembler *self, const blc_line *line)
 {
+    if (self->expected == BLC_EXPECT_COMMIT &&
+        (blc_bytes_equal(line->text, BLC_LITERAL("BEGIN/*!*/;")) ||
+         blc_bytes_equal(line->text, BLC_LITERAL("START TRANSACTION/*!*/;"))))
+        return fail_flashback(self);
     if (blc_bytes_start_with(line->text, BLC_LITERAL("SET @binlog_fragment_")))
         return blc_fail(self->report, BLC_UNSUPPORTED,
                         "the text splits a very large event into fragments; convert the binary log itself");

@@ -56,6 +56,14 @@ void blc_row_events_add_original(blc_row_events *events, blc_bytes line)
     blc_buffer_add_byte(&events->original, '\n');
 }
 
+void blc_row_events_end_at(blc_row_events *events, uint64_t end)
+{
+    blc_header *current = &events->logs->headers.current;
+    blc_header_end_at(current, end);
+    if (events->count > 0 && events->announced[events->count - 1].header.line == current->line)
+        events->announced[events->count - 1].header = *current;
+}
+
 blc_status blc_row_events_yield_original(blc_row_events *events)
 {
     if (!events->has_original)
@@ -123,7 +131,7 @@ static blc_status take_event(blc_row_events *events, blc_bytes bytes, uint64_t l
         events->first++;
         blc_headers_learn_zone(&logs->headers, header, (uint32_t)blc_load_le(bytes.data, 4));
         raw.position = header->position;
-        raw.end_position = header->end_position;
+        raw.end_position = header->end_position ? header->end_position : header->position + bytes.size;
         raw.line = header->line;
     } else {
         raw.end_position = blc_header_end_position(bytes.data);

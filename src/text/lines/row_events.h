@@ -45,6 +45,9 @@ blc_status blc_row_events_open_original(blc_row_events *events);
 
 void blc_row_events_add_original(blc_row_events *events, blc_bytes line);
 
+/* Gives an end to the current header, which lacks one, and to what that has announced. */
+void blc_row_events_end_at(blc_row_events *events, uint64_t end);
+
 /* Yields the original statement, if one waits. */
 blc_status blc_row_events_yield_original(blc_row_events *events);
 

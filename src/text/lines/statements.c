@@ -1,6 +1,7 @@
 #include "text/lines/assembler.h"
 
 #include "base/utf8.h"
+#include "text/lines/spacing.h"
 
 enum { KEPT_SIZE = 1 << 20 };
 
@@ -116,7 +117,6 @@ BLC_INLINE blc_status yield_statement(blc_assembler *self, blc_event *event)
         event->context = blc_buffer_bytes(&self->commands.context);
         event->flags |= self->commands.has_cut_variable ? BLC_CUT_VARIABLE : 0;
         event->size += self->context_start.size;
-
         blc_assembler_drop_context(self);
     }
     if (BLC_UNLIKELY(blc_statement_defines(kind)))
@@ -143,6 +143,12 @@ BLC_OUTLINE blc_status open_alter_phase(blc_assembler *self, const blc_line *lin
     return blc_assembler_pass(self, line);
 }
 
+/* The size of a compressed event, or of one that was relayed or rewritten, says nothing of its text. */
+static bool size_tells(const blc_assembler *self)
+{
+    return !self->is_compressed && !self->garbled && !blc_text_is_relay(&self->logs);
+}
+
 /* Sets event->data as read_statement does. */
 BLC_INLINE blc_status read_query(blc_assembler *self, const blc_line *line, blc_dialect dialect,
                                  blc_event *event)
@@ -152,10 +158,42 @@ BLC_INLINE blc_status read_query(blc_assembler *self, const blc_line *line, blc_
     event->data = line->text;
     if (BLC_LIKELY(blc_lexer_accept_statement(&self->lexer, line, dialect)))
         return BLC_OK;
-    /* The size of a compressed event, or of one that was relayed or rewritten, says nothing of its text. */
-    bool size_tells = !self->is_compressed && !self->garbled && !blc_text_is_relay(&self->logs);
-    return read_statement(self, line, (blc_statement_rules){dialect, size_tells ? event->size : 0, false},
-                          &event->data);
+    return read_statement(
+        self, line, (blc_statement_rules){dialect, size_tells(self) ? event->size : 0, false}, &event->data);
+}
+
+/* For a statement that starts at `first`, has just been read, and lacks its end. */
+BLC_OUTLINE bool measure_statement(blc_assembler *self, const blc_line *first, blc_event *event)
+{
+    blc_lexer *lexer = &self->lexer;
+    if (!blc_assembler_find_end(self, &(blc_line){.after = lexer->next, .number = lexer->line - 1})) {
+        lexer->next = first->text.data;
+        lexer->line = first->number;
+        return false;
+    }
+    const blc_header *header = &self->logs.headers.current;
+    event->end_position = header->end_position;
+    event->size = header->size;
+    if (self->context_start.line != 0 && self->context_start.position < header->position)
+        self->context_start.size = (uint32_t)(header->position - self->context_start.position);
+    return true;
+}
+
+BLC_OUTLINE blc_status check_spacing(blc_assembler *self, blc_event event)
+{
+    if (event.size == 0 || !event.log || self->logs.headers.in_payload || !size_tells(self))
+        return BLC_OK;
+    event.session = self->commands.tracker.snapshot;
+    event.statement = (uint8_t)blc_statement_classify(event.data, event.session->dialect);
+    blc_spacing_clues clues = {self->logs.headers.has_checksum, self->tabs_expanded,
+                               self->use_line > event.line};
+    if (!blc_spacing_was_changed(&event, clues))
+        return BLC_OK;
+    return blc_tolerate(self->report, BLC_ALLOW_LOSSY, blc_text_place(&self->logs, event.line),
+                        "this statement does not have the length of its event, so %s; convert the binary log "
+                        "itself, or the text as mysqlbinlog wrote it",
+                        self->tabs_expanded ? "its tabs were expanded or its lines trimmed"
+                                            : "blanks at the ends of its lines may have been changed");
 }
 
 static blc_status take_statement(blc_assembler *self, const blc_line *line)
@@ -171,9 +209,14 @@ static blc_status take_statement(blc_assembler *self, const blc_line *line)
     BLC_TRY(read_query(self, line, session->dialect, &event));
     if (BLC_UNLIKELY(!event.data.data))
         return BLC_OK;
+    if (blc_headers_lack_end(&self->logs.headers) && !measure_statement(self, line, &event))
+        return BLC_OK;
     if (self->expected == BLC_EXPECT_STATEMENT) {
         event.time = self->time;
         event.flags = BLC_HAS_TIMESTAMP;
+        /* One line, with its terminator below it, has no end to trim. */
+        if (BLC_UNLIKELY(self->tabs_expanded || self->lexer.line - line->number > 2))
+            BLC_TRY(check_spacing(self, event));
     }
     event.flags |= self->error_code != 0 ? BLC_FAILED : 0;
     event.error_code = self->error_code;

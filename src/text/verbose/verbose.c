@@ -429,8 +429,12 @@ blc_status blc_verbose_take(blc_verbose *self, blc_lexer *lexer, const blc_line 
 
 blc_status blc_verbose_finish(blc_verbose *self)
 {
-
+    const blc_header *last = &self->logs->headers.current;
     if (self->layout) {
+        if (self->header.line == last->line && self->header.size == 0) { /* its end came after its rows */
+            self->header = *last;
+            self->unclaimed_size += last->size;
+        }
         BLC_TRY(leave_event(self, true));
         self->layout = NULL;
         if (BLC_UNLIKELY(self->stored.capacity > KEPT_SIZE))
