@@ -30,6 +30,7 @@ typedef enum blc_allowance {
     BLC_ALLOW_TRUNCATED = 2,
     BLC_ALLOW_LOSSY = 4,
     BLC_ALLOW_INCOMPLETE_UNDO = 8,
+    BLC_ALLOW_MISSING_ROWS = 16, /* a stop of the script, not of the run */
 } blc_allowance;
 
 enum { BLC_MESSAGE_SIZE = 2048 };

@@ -57,6 +57,11 @@ typedef struct blc_column {
     blc_generation generation;
     bool hidden;        /* made by the server for an index, and never named in SQL; not merely INVISIBLE */
     bool self_updating; /* ON UPDATE CURRENT_TIMESTAMP; without a definition, any column that could be */
+
+    /* From a definition only. */
+    bool unique;         /* a primary or unique key depends on it */
+    bool refers;         /* it is part of a foreign key */
+    bool auto_increment; /* or it may be */
 } blc_column;
 
 /* Sets fixed_size and prefix_size. False if no server has such a column. */

@@ -22,11 +22,16 @@ typedef struct blc_transaction_info {
     bool doubtful;    /* has a statement that cannot be replayed exactly as it stands */
     bool xa;          /* an XA branch, with the GTID, position and end of its XA COMMIT */
     bool xa_pending;  /* some other branch is prepared and still undecided after it */
+
+    /* A window of --compact starts where its first transaction does. Its GTID, `log`, `end_position` and
+     * commit time are those of its last. */
+    uint64_t folded;    /* the number of its transactions; 0 for a transaction as it was logged */
+    blc_log *first_log; /* the log of `position`; NULL unless it is a window */
 } blc_transaction_info;
 
 static inline blc_place blc_transaction_place(const blc_transaction_info *info)
 {
-    return (blc_place){info->log->path, info->line, info->position};
+    return (blc_place){(info->first_log ? info->first_log : info->log)->path, info->line, info->position};
 }
 
 /* In whole seconds, unless the log has commit timestamps. */

@@ -38,7 +38,7 @@ typedef struct blc_options {
     const char *save_schema;
 
     unsigned rows; /* a blc_row_style */
-    bool undo, check_rows, annotate, keep_gtids;
+    bool undo, check_rows, annotate, keep_gtids, compact;
     uint64_t merge;
     const char *local_load;
 
@@ -55,7 +55,8 @@ typedef struct blc_options {
     unsigned allowed; /* blc_allowance bits */
     uint64_t jobs;
     bool quiet, progress;
-    bool colour; /* no option: the program says that its output is a terminal that wants colour */
+    bool keeps_pace; /* no option: a client takes a flush to mean that the output is up to date */
+    bool colour;     /* no option: the program says that its output is a terminal that wants colour */
 } blc_options;
 
 /* Sets an option by its long name. `value` is NULL for one that takes none. */

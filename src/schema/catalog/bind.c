@@ -142,6 +142,21 @@ static blc_facts current_facts(blc_catalog *catalog, const blc_entry *entry, blc
     return facts;
 }
 
+/* Schemas that 1.0 saved do not have the attribute. It is all but always on a number in the key. */
+static void suspect_auto_increment(blc_table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].auto_increment)
+            return;
+    for (size_t i = 0; i < table->key_count; i++) {
+        blc_column *column = &table->columns[table->key[i]];
+        if (column->type == BLC_COLUMN_INTEGER) {
+            column->auto_increment = true;
+            return;
+        }
+    }
+}
+
 /* Completes `table`, a copy of a map or an outline, which fits the facts if they are known. */
 static bool complete(blc_catalog *catalog, blc_table *table, blc_entry *entry, const blc_facts *facts)
 {
@@ -154,8 +169,11 @@ static bool complete(blc_catalog *catalog, blc_table *table, blc_entry *entry, c
         table->why_unknown = NULL;
         if (entry->dump && facts->origin == BLC_NAMES_FROM_DUMP && !catalog->previewing)
             entry->dump->lent = entry->lent = true;
-        return blc_definition_inform(&catalog->space, &facts->definition, table) &&
-               add_dependents(catalog, table);
+        if (!blc_definition_inform(&catalog->space, &facts->definition, table))
+            return false;
+        if (catalog->restored)
+            suspect_auto_increment(table);
+        return add_dependents(catalog, table);
     }
     for (blc_column *column = table->columns; column < table->columns + table->column_count; column++)
         column->self_updating = column->type == BLC_COLUMN_TIMESTAMP || column->type == BLC_COLUMN_DATETIME;

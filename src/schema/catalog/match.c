@@ -218,6 +218,7 @@ static bool inform_column(blc_workspace *space, const blc_field *field, blc_tabl
                                                       : blc_charset_by_collation(BLC_COLLATION_UTF8MB4);
     column->generation = field->generation;
     column->self_updating = field->self_updating;
+    column->auto_increment = field->auto_increment;
     column->hidden = false;
     space->text.size = 0;
     blc_field_add_type(field, &space->text);
@@ -271,6 +272,35 @@ static bool inform_key(const blc_definition *definition, blc_table *table)
     return columns != NULL;
 }
 
+/* What an expression or a period reads is not looked into, so such a key depends on every column. */
+static void mark_unique(const blc_definition *definition, const blc_key *key, blc_table *table)
+{
+    bool all = key->unsure;
+    BLC_EACH (part, key->parts) {
+        const blc_field *field = part->column ? blc_definition_field(definition, part->column) : NULL;
+        if (field && field->generation == BLC_ASSIGNED)
+            table->columns[field - definition->fields.items].unique = true;
+        else
+            all = true;
+    }
+    for (size_t i = 0; all && i < table->column_count; i++)
+        table->columns[i].unique = true;
+}
+
+static void inform_constraints(const blc_definition *definition, blc_table *table)
+{
+    BLC_EACH (key, definition->keys)
+        if (key->kind == BLC_KEY_PRIMARY || key->kind == BLC_KEY_UNIQUE)
+            mark_unique(definition, key, table);
+    BLC_EACH (foreign, definition->foreign_keys) {
+        BLC_EACH (name, foreign->columns) {
+            const blc_field *field = blc_definition_field(definition, *name);
+            if (field)
+                table->columns[field - definition->fields.items].refers = true;
+        }
+    }
+}
+
 bool blc_definition_inform(blc_workspace *space, const blc_definition *definition, blc_table *table)
 {
     size_t declared = definition->fields.count;
@@ -279,6 +309,7 @@ bool blc_definition_inform(blc_workspace *space, const blc_definition *definitio
                            : inform_added_column(definition, i - declared, table, &table->columns[i], space)))
             return false;
     table->zone_dependent = blc_definition_depends_on_zone(space, definition);
+    inform_constraints(definition, table);
     return inform_key(definition, table);
 }
 

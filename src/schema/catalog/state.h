@@ -21,6 +21,7 @@ struct blc_catalog {
     uint64_t statement_number; /* counts DDL in the log */
 
     bool has_floating;  /* tables of the database "", which stand in for those of any other */
+    bool restored;      /* some definitions are from a saved schema */
     bool case_matters;  /* the server has been seen to tell names apart by letter case */
     bool case_ignored;  /* two spellings have been taken for one name */
     uint64_t all_stamp; /* the generation at the last change that may concern any table */

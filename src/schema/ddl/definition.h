@@ -23,7 +23,7 @@ typedef struct blc_field {
     const blc_sql_type *type;
     uint32_t length, scale; /* as in DECIMAL(length,scale) */
     bool has_length, has_scale;
-    bool is_unsigned, zerofill, compressed, invisible, self_updating;
+    bool is_unsigned, zerofill, compressed, invisible, self_updating, auto_increment;
     bool may_be_wider;  /* a TEXT whose size depends on a character set that is not known */
     bool labels_unsure; /* only their number is known */
     blc_nullability nullability;

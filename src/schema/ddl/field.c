@@ -243,7 +243,7 @@ static void read_type(blc_ddl *ddl, blc_field *field, blc_definition *table)
         field->has_length = true;
         field->length = 1;
     } else if (blc_token_is(word, "SERIAL")) {
-        field->is_unsigned = true;
+        field->is_unsigned = field->auto_increment = true;
         field->nullability = BLC_NOT_NULL;
         add_own_key(ddl, field, BLC_KEY_UNIQUE, table);
     }
@@ -325,10 +325,11 @@ static void read_attributes(blc_ddl *ddl, blc_field *field, blc_definition *tabl
         } else if (blc_ddl_accept(ddl, "DEFAULT")) {
             read_default(ddl, field);
         } else if (blc_ddl_accept(ddl, "AUTO_INCREMENT")) {
+            field->auto_increment = true;
             field->nullability = BLC_NOT_NULL;
         } else if (blc_ddl_accept_pair(ddl, "SERIAL", "DEFAULT")) {
             field->nullability = BLC_NOT_NULL;
-            unique = true;
+            unique = field->auto_increment = true;
         } else if (blc_ddl_accept(ddl, "UNIQUE")) {
             blc_ddl_accept(ddl, "KEY");
             unique = true;

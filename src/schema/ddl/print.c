@@ -42,6 +42,7 @@ static void print_field(const blc_field *field, blc_buffer *out)
     add_if(out, field->generation == BLC_GENERATED_STORED && field->expression[0] == '(', " STORED");
     add_if(out, field->nullability == BLC_NULLABLE && field->type->type == BLC_COLUMN_TIMESTAMP, " NULL");
     add_if(out, field->nullability == BLC_NOT_NULL, " NOT NULL");
+    add_if(out, field->auto_increment, " AUTO_INCREMENT");
     add_clause(out, " DEFAULT ", field->default_value);
     add_if(out, field->self_updating, " ON UPDATE CURRENT_TIMESTAMP");
     if (field->self_updating && field->has_length)

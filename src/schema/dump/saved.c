@@ -272,7 +272,7 @@ static void restore_about_entry(blc_catalog *catalog, blc_ddl *ddl, const char *
 static blc_status restore_version(blc_catalog *catalog, blc_ddl *ddl, blc_restoring *restoring)
 {
     uint64_t version = read_number(ddl);
-    restoring->active = true;
+    restoring->active = catalog->restored = true;
     restoring->ended = false;
     if (version > FORMAT_VERSION)
         return blc_fail(catalog->report, BLC_UNSUPPORTED,
