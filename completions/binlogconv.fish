@@ -1,5 +1,5 @@
 # Made by tools/make-completions.
-complete -c binlogconv -s f -l format -x -a 'osp sql json th2 summary summary-json' -d 'osp (default), sql, json, th2, summary or summary-json'
+complete -c binlogconv -s f -l format -x -a 'osp sql json th2 summary summary-json list diff csv' -d 'osp (default), sql, list, diff, csv, json, summary...'
 complete -c binlogconv -s o -l output -r -F -d 'write to FILE, which appears whole or not at all'
 complete -c binlogconv -s O -l output-dir -x -a '(__fish_complete_directories)' -d 'write one file per log; a second run does what is missing'
 complete -c binlogconv -s s -l schema -r -F -d 'take table definitions from this dump (repeatable)'

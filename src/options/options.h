@@ -12,9 +12,14 @@ typedef enum blc_format {
     BLC_FORMAT_TH2,
     BLC_FORMAT_SUMMARY,
     BLC_FORMAT_SUMMARY_JSON,
+    BLC_FORMAT_LIST,
+    BLC_FORMAT_DIFF,
+    BLC_FORMAT_CSV,
 } blc_format;
 
 typedef enum blc_row_style { BLC_ROWS_AUTO, BLC_ROWS_SQL, BLC_ROWS_BINLOG } blc_row_style;
+
+typedef enum blc_on_conflict { BLC_CONFLICTS_STOP, BLC_CONFLICTS_SKIP } blc_on_conflict;
 
 /* The values of an option that may be repeated. */
 typedef struct blc_strings {
@@ -39,6 +44,8 @@ typedef struct blc_options {
 
     unsigned rows; /* a blc_row_style */
     bool undo, check_rows, annotate, keep_gtids, compact;
+    bool disable_log_bin;
+    unsigned conflicts; /* a blc_on_conflict */
     uint64_t merge;
     const char *local_load;
 

@@ -3,6 +3,7 @@
 #include "options/options.h"
 
 #include <sched.h>
+#include <strings.h>
 
 #include "base/checksum.h"
 #include "base/cursor.h"
@@ -27,10 +28,10 @@ typedef struct option {
 #define AT(field) offsetof(blc_options, field)
 
 static const option table[] = {
-    {{"format", 'f', "FORMAT", "osp (default), sql, json, th2, summary or summary-json", "Output"},
+    {{"format", 'f', "FORMAT", "osp (default), sql, list, diff, csv, json, summary...", "Output"},
      CHOICE,
      AT(format),
-     "osp,sql,json,th2,summary,summary-json"},
+     "osp,sql,json,th2,summary,summary-json,list,diff,csv"},
     {{"output", 'o', "FILE", "write to FILE, which appears whole or not at all", NULL},
      TEXT,
      AT(output),
@@ -141,9 +142,12 @@ const blc_option_info *blc_option_at(size_t index)
 static blc_status find_word(const option *entry, blc_bytes word, unsigned *index, blc_report *report)
 {
     blc_cursor words = blc_cursor_over(blc_bytes_of(entry->words));
-    for (*index = 0; words.left > 0; ++*index)
-        if (blc_bytes_equal(blc_cursor_until(&words, ','), word))
+    for (*index = 0; words.left > 0; ++*index) {
+        blc_bytes known = blc_cursor_until(&words, ',');
+        if (known.size == word.size &&
+            strncasecmp((const char *)known.data, (const char *)word.data, word.size) == 0)
             return BLC_OK;
+    }
     return blc_fail(report, BLC_USAGE, "--%s: '%.*s' is not one of %s", entry->info.name, BLC_SHOW(word),
                     entry->words);
 }

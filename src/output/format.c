@@ -1,6 +1,9 @@
 #include "output/format.h"
 
 #include "output/json/lines.h"
+#include "output/readable/csv.h"
+#include "output/readable/diff.h"
+#include "output/readable/list.h"
 #include "output/script/script.h"
 #include "output/summary/summary.h"
 #include "output/undo/undo.h"
@@ -18,6 +21,12 @@ blc_status blc_format_new(blc_stage **stage, const blc_options *options, blc_wri
     case BLC_FORMAT_SUMMARY:
     case BLC_FORMAT_SUMMARY_JSON:
         return blc_summary_new(stage, options, writer, report);
+    case BLC_FORMAT_LIST:
+        return blc_list_format_new(stage, options, writer, report);
+    case BLC_FORMAT_DIFF:
+        return blc_diff_new(stage, options, writer, report);
+    case BLC_FORMAT_CSV:
+        return blc_csv_new(stage, options, writer, report);
     }
     return blc_fail(report, BLC_USAGE, "there is no such format");
 }
