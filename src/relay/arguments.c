@@ -2,6 +2,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/cursor.h"
 #include "relay/relay.h"
@@ -94,7 +95,7 @@ static blc_status set_converter_option(relay *self, int code, const char *value)
         i++;
     if (!option)
         return blc_fail(&self->report, BLC_USAGE, "an option is unknown or lacks its value");
-    if (strcmp(option->name, "format") == 0 && strncmp(value, "summary", strlen("summary")) == 0)
+    if (strcmp(option->name, "format") == 0 && strncasecmp(value, "summary", strlen("summary")) == 0)
         return blc_fail(&self->report, BLC_USAGE, "--format: a summary needs an input that ends");
     if (!BLC_ARRAY_GROW(self->converter_options, self->converter_option_count,
                         self->converter_option_capacity))

@@ -66,7 +66,8 @@ static size_t find_telling_start(const blc_plain_value *old, const blc_plain_val
         common++;
     if (common + CONTEXT <= shown_size(old))
         return 0;
-    return old->kind == BLC_PLAIN_BYTES ? common - CONTEXT : blc_text_start(old->bytes, common - CONTEXT).size;
+    return old->kind == BLC_PLAIN_BYTES ? common - CONTEXT
+                                        : blc_text_start(old->bytes, common - CONTEXT).size;
 }
 
 static void add_name(const change *self, size_t index)

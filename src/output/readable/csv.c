@@ -66,8 +66,9 @@ static blc_status add_cell(csv_writer *self, blc_buffer *out, const blc_cell *im
     }
     char *to = blc_buffer_reserve(out, 2 * value->bytes.size + sizeof ",0x");
     if (to)
-        blc_buffer_commit(out, value->kind == BLC_PLAIN_BYTES ? blc_put_hex(BLC_PUT(to, ",0x"), value->bytes)
-                                                              : blc_put_bytes(BLC_PUT(to, ","), value->bytes));
+        blc_buffer_commit(out, value->kind == BLC_PLAIN_BYTES
+                                   ? blc_put_hex(BLC_PUT(to, ",0x"), value->bytes)
+                                   : blc_put_bytes(BLC_PUT(to, ","), value->bytes));
     return BLC_OK;
 }
 
@@ -111,7 +112,8 @@ static void describe_origin(csv_writer *self, const blc_transaction_info *info)
     char text[BLC_LOG_PLACE_SIZE];
     const uint8_t *start = (const uint8_t *)text;
     self->origin.size = 0;
-    char *end = info->commit_time ? blc_put_iso_time(BLC_PUT(text, ","), info->commit_time) : BLC_PUT(text, ",");
+    char *end =
+        info->commit_time ? blc_put_iso_time(BLC_PUT(text, ","), info->commit_time) : BLC_PUT(text, ",");
     blc_buffer_add(&self->origin, (blc_bytes){start, (size_t)(end - text)});
     end = blc_put_log_place(text, info->log->name, info->position);
     add_text(&self->origin, (blc_bytes){start, (size_t)(end - text)}, false);
@@ -181,10 +183,11 @@ static blc_status check_same_table(csv_stage *self, const blc_table *table, blc_
     if (blc_bytes_equal(blc_buffer_bytes(&self->heading), blc_buffer_bytes(&self->other_heading)))
         return BLC_OK;
     blc_log_place_text place = blc_spell_log_place(self->info->log->name, self->info->position);
-    return blc_fail(report, BLC_REFUSED,
-                    "%s.%s has other columns from here on, and --format=csv has one heading: convert once with "
-                    "--stop-position=%s and once with --start-position=%s",
-                    table->database, table->name, place.text, place.text);
+    return blc_fail(
+        report, BLC_REFUSED,
+        "%s.%s has other columns from here on, and --format=csv has one heading: convert once with "
+        "--stop-position=%s and once with --start-position=%s",
+        table->database, table->name, place.text, place.text);
 }
 
 BLC_OUTLINE blc_status meet_table(csv_stage *self, const blc_event *event)
@@ -255,7 +258,8 @@ static void free_stage(blc_stage *stage)
 
 blc_status blc_csv_new(blc_stage **stage, const blc_options *options, blc_writer writer, blc_report *report)
 {
-    blc_renderer renderer = {.render = render, .scratch_size = sizeof(csv_writer), .free_scratch = free_writer};
+    blc_renderer renderer = {
+        .render = render, .scratch_size = sizeof(csv_writer), .free_scratch = free_writer};
     BLC_TRY(blc_format_stage_new(stage, sizeof(csv_stage), renderer, writer, options, report));
     (*stage)->take = take;
     (*stage)->free = free_stage;

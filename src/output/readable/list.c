@@ -196,7 +196,8 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
         BLC_TRY(blc_spool_each(&transaction->events, gather, &self->line, pipeline->report));
         end_line(&self->line, &self->text, &transaction->info);
         BLC_TRY(blc_buffer_status(&self->text, pipeline->report));
-        BLC_TRY(pass_on(pipeline, &(blc_event){.kind = BLC_EVENT_TEXT, .data = blc_buffer_bytes(&self->text)}));
+        BLC_TRY(
+            pass_on(pipeline, &(blc_event){.kind = BLC_EVENT_TEXT, .data = blc_buffer_bytes(&self->text)}));
     }
     return blc_pipeline_is_full(pipeline) ? blc_pipeline_submit(pipeline) : BLC_OK;
 }

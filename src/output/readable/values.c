@@ -78,7 +78,8 @@ static blc_status read_document(blc_plain_value *value, const blc_rows *rows, bl
             BLC_TRY(blc_json_add_diffs_text(&value->converted, document, report));
             return set_converted(value, BLC_PLAIN_STEPS, report);
         }
-        BLC_TRY(blc_json_apply_diffs(&value->expanded, blc_cell_bytes(rows->before[index]), document, report));
+        BLC_TRY(
+            blc_json_apply_diffs(&value->expanded, blc_cell_bytes(rows->before[index]), document, report));
         BLC_TRY(blc_buffer_status(&value->expanded, report));
         document = blc_buffer_bytes(&value->expanded);
     }
@@ -146,7 +147,8 @@ blc_status blc_plain_value_read(blc_plain_value *value, const blc_rows *rows, co
     case BLC_COLUMN_VECTOR:
         return read_string(value, column, cell, report);
     }
-    return to ? set(value, BLC_PLAIN_WORD, (blc_bytes){(const uint8_t *)value->word, (size_t)(to - value->word)})
+    return to ? set(value, BLC_PLAIN_WORD,
+                    (blc_bytes){(const uint8_t *)value->word, (size_t)(to - value->word)})
               : blc_fail_value(report, rows->table, index);
 }
 

@@ -4,7 +4,10 @@
 #include "base/utf8.h"
 #include "event/place.h"
 
-#define ATTRIBUTE(code) {(const uint8_t *)"\033[" code "m", sizeof "\033[" code "m" - 1}
+#define ATTRIBUTE(code)                                                                                      \
+    {                                                                                                        \
+        (const uint8_t *)"\033[" code "m", sizeof "\033[" code "m" - 1                                       \
+    }
 
 const blc_palette *blc_palette_for(bool colour)
 {
@@ -40,8 +43,8 @@ void blc_add_escaped(blc_buffer *out, blc_bytes text, bool quoted)
     *to = '\'';
     to += quoted;
     for (size_t at = 0; at < text.size; at++) {
-        size_t copied =
-            blc_utf8_copy(to, (blc_bytes){text.data + at, text.size - at}, quoted ? &quoted_stops : &controls);
+        size_t copied = blc_utf8_copy(to, (blc_bytes){text.data + at, text.size - at},
+                                      quoted ? &quoted_stops : &controls);
         to += copied;
         if ((at += copied) < text.size)
             to = put_escape(to, text.data[at]);
@@ -122,5 +125,6 @@ void blc_add_transaction_name(blc_buffer *out, const blc_transaction_info *info,
     *to++ = separator;
     to = info->commit_time ? blc_put_iso_time(to, info->commit_time) : BLC_PUT(to, "-");
     *to++ = separator;
-    blc_buffer_commit(out, info->id.gtid.kind == BLC_GTID_NONE ? BLC_PUT(to, "-") : blc_put_gtid(to, &info->id.gtid));
+    blc_buffer_commit(out, info->id.gtid.kind == BLC_GTID_NONE ? BLC_PUT(to, "-")
+                                                               : blc_put_gtid(to, &info->id.gtid));
 }

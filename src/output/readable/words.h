@@ -16,7 +16,8 @@ static inline void blc_add_painted(blc_buffer *out, const blc_palette *palette, 
 {
     char *to = blc_buffer_reserve(out, attribute.size + text.size + palette->plain.size);
     if (to)
-        blc_buffer_commit(out, blc_put_bytes(blc_put_bytes(blc_put_bytes(to, attribute), text), palette->plain));
+        blc_buffer_commit(out,
+                          blc_put_bytes(blc_put_bytes(blc_put_bytes(to, attribute), text), palette->plain));
 }
 
 /* Controls and bytes that are not UTF-8 become \n, \t, \r or \xNN. With `quoted`, the text stands in single
