@@ -18,6 +18,7 @@ typedef struct blc_callbacks {
     size_t count, capacity;
     blc_callback on_statement, on_commit;
     void *statement_context, *commit_context;
+    bool holds_output; /* a commit callback does not wait for its output */
     blc_counters counters;
 } blc_callbacks;
 

@@ -63,6 +63,7 @@ static blc_status build_stages(blc_run *run, const blc_dump_point *dump)
 {
     blc_report *report = &run->report;
     BLC_TRY(open_format(run));
+    run->format = run->stages;
     if (has_callbacks(run) || !run->stages)
         BLC_TRY(put_first(run, blc_callback_stage_new(run->stages, &run->callbacks, report)));
     if (!is_summary(&run->options))

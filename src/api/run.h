@@ -32,7 +32,7 @@ struct blc_run {
     bool started, finished;
     blc_status status; /* BLC_OK while more input is wanted */
     blc_catalog *catalog;
-    blc_stage *stages, *checkpoint, *output_dir; /* the last two are among the first */
+    blc_stage *stages, *checkpoint, *format, *output_dir; /* the last three are among the first */
     blc_grouper *grouper;
     blc_feeder feeder;
     blc_source pushed;

@@ -186,7 +186,7 @@ static blc_status commit(checkpoint *self, const blc_transaction_info *info)
     callbacks->counters.transactions++;
     callbacks->counters.last_time = info->last_time;
     callbacks->counters.lag = now_ms(CLOCK_REALTIME_COARSE) / 1000 - info->last_time;
-    if (callbacks->on_commit)
+    if (callbacks->on_commit && !callbacks->holds_output)
         BLC_TRY(blc_link_flush(&self->link.stage));
     if (self->setup.store.save)
         BLC_TRY(advance(self, info));

@@ -276,7 +276,9 @@ blc_status blc_table_filter_statement(blc_table_filter *filter, const blc_event 
         return blc_tolerate(filter->report, BLC_ALLOW_LOSSY, blc_event_place(statement),
                             "the filter cannot split this statement: it calls a stored function, and the log "
                             "does not tell which tables that changed");
-    if (verdicts & SELECTED && outsider) {
+    if (verdicts & SELECTED && outsider && !blc_options_make_script(options)) {
+        *selected = true; /* it is only reported, and so harms no other table */
+    } else if (verdicts & SELECTED && outsider) {
         BLC_TRY(blc_names_qualify(names, outsider, &filter->name, &database_size, filter->report));
         return blc_fail(filter->report, BLC_REFUSED,
                         "the filter cannot split this statement: it changes a selected table and also names "

@@ -1,0 +1,18 @@
+/* What the relay needs of a run beyond binlogconv.h. None of it is exported. */
+#ifndef BLC_API_HELPERS_H
+#define BLC_API_HELPERS_H
+
+#include "binlogconv.h"
+
+/* For a callback. While output is held, a commit callback may come before the output of its transaction.
+ * Ending the hold writes out every earlier transaction, and from a commit callback its own too. */
+blc_status blc_run_hold_output(blc_run *run, bool hold);
+
+/* `table` is NULL for a database as a whole. Both are NULL for tables that the statement does not name, as
+ * when it calls a stored function. */
+typedef blc_status (*blc_target_visitor)(void *context, const char *database, const char *table);
+
+/* For a statement callback: visits what the statement changes or defines, in the order of its text. */
+blc_status blc_change_each_target(blc_change *change, blc_target_visitor visit, void *context);
+
+#endif
