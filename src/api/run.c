@@ -10,6 +10,7 @@
 #include "select/select.h"
 #include "stage/link.h"
 #include "state/output_dir.h"
+#include "state/protect.h"
 
 enum { ANYONE_READS_AND_WRITES = 0666 };
 
@@ -26,7 +27,7 @@ static blc_status open_format(blc_run *run)
 {
     const blc_options *options = &run->options;
     if (options->output_dir) {
-        BLC_TRY(blc_output_dir_new(&run->stages, options, &run->report));
+        BLC_TRY(blc_output_dir_new(&run->stages, &run->planner, options, &run->report));
         run->output_dir = run->stages;
         run->options.colour = false;
         return BLC_OK;
@@ -71,6 +72,8 @@ static blc_status build_stages(blc_run *run, const blc_dump_point *dump)
     blc_stage *next = run->stages;
     run->stages = NULL;
     BLC_TRY(blc_select_new(&run->stages, next, &run->options, dump, report));
+    if (run->planner)
+        BLC_TRY(put_first(run, blc_planner_stage(run->planner, run->stages)));
     if (has_callbacks(run)) {
         blc_checkpoint_setup setup = {run->store, run->save_interval_ms, &run->callbacks, run->catalog};
         BLC_TRY(put_first(run, run->checkpoint = blc_checkpoint_new(run->stages, setup, report)));
@@ -105,12 +108,19 @@ static blc_status load_schemas(blc_run *run, const blc_dump_point **dump)
     return BLC_OK;
 }
 
+static blc_status protect_files(blc_run *run, int input_fd)
+{
+    blc_other_files others = {input_fd, !run->write && run->fd_name ? run->fd : -1, run->state_file.path};
+    return blc_protect_files(&run->options, others, &run->report);
+}
+
 static blc_status start(blc_run *run)
 {
     blc_report *report = &run->report;
     const blc_dump_point *dump = NULL;
     blc_state state = {0};
     BLC_TRY(blc_options_settle(&run->options, report));
+    BLC_TRY(protect_files(run, -1));
     BLC_TRY(blc_select_check(&run->options, report));
     report->allowed = run->options.allowed;
     if (!(run->catalog = blc_catalog_new(report)))
@@ -153,7 +163,7 @@ static blc_status open_source(void *context, const blc_source *source)
     blc_run *run = context;
     run->input_mode &= source->mode;
     if (run->output_dir)
-        blc_output_dir_open_input(run->output_dir, source);
+        blc_planner_open_input(run->planner, source);
     return blc_feeder_open(&run->feeder, source);
 }
 
@@ -161,7 +171,7 @@ static blc_status take_block(void *context, blc_bytes block)
 {
     blc_run *run = context;
     if (run->output_dir)
-        blc_output_dir_depend_on(run->output_dir, block);
+        blc_planner_depend_on(run->planner, block);
     return blc_feeder_take(&run->feeder, block);
 }
 
@@ -200,7 +210,7 @@ static blc_status preview_event(void *context, blc_event *event)
 {
     blc_run *run = context;
     if (run->output_dir)
-        blc_output_dir_foresee(run->output_dir, event);
+        blc_planner_foresee(run->planner, event);
     return blc_catalog_preview(run->catalog, event);
 }
 
@@ -220,28 +230,12 @@ static void preview(blc_run *run, const char *const *paths, size_t count)
     blc_catalog_end_preview(run->catalog);
 }
 
-static blc_status protect_inputs(blc_run *run, const char *const *paths, size_t count)
-{
-    const blc_options *options = &run->options;
-    const char *victim = NULL;
-    if (blc_file_is_among(options->output, paths, count) ||
-        blc_file_is_among(options->output, options->schemas.items, options->schemas.count) ||
-        blc_file_is_among(options->output, &options->from_dump, 1))
-        victim = options->output;
-    if (blc_file_is_among(options->save_schema, paths, count) ||
-        blc_file_is_among(options->save_schema, &options->from_dump, 1))
-        victim = options->save_schema;
-    return victim ? blc_fail_at(&run->report, BLC_USAGE, (blc_place){.path = victim},
-                                "the output would replace this input")
-                  : BLC_OK;
-}
-
 blc_status blc_run_read(blc_run *run, const char *const *paths, size_t count)
 {
     bool first = !run->started;
-    if (run->status == BLC_OK)
-        run->status = protect_inputs(run, paths, count);
     run->options.inputs = (blc_strings){(const char **)paths, count};
+    if (!first && run->status == BLC_OK)
+        run->status = protect_files(run, -1);
     if (ready(run) == BLC_OK && !run->finished) {
         if (first && blc_catalog_wants_preview(run->catalog) && blc_input_can_reread(paths, count))
             preview(run, paths, count);
@@ -255,6 +249,7 @@ blc_status blc_run_read(blc_run *run, const char *const *paths, size_t count)
 blc_status blc_run_read_fd(blc_run *run, int fd, const char *name)
 {
     BLC_TRY(ready(run));
+    BLC_TRY(run->status = protect_files(run, fd));
     blc_input_sink sink = input_sink(run);
     return run->status =
                blc_input_read_fd(fd, name ? name : "input", input_options(run), &sink, &run->report);

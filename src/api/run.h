@@ -33,6 +33,7 @@ struct blc_run {
     blc_status status; /* BLC_OK while more input is wanted */
     blc_catalog *catalog;
     blc_stage *stages, *checkpoint, *format, *output_dir; /* the last three are among the first */
+    struct blc_output_planner *planner;                   /* of output_dir */
     blc_grouper *grouper;
     blc_feeder feeder;
     blc_source pushed;

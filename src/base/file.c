@@ -271,15 +271,3 @@ blc_status blc_temporary_file(int *fd, blc_report *report)
     free(path);
     return status;
 }
-
-bool blc_file_is_among(const char *path, const char *const *paths, size_t count)
-{
-    struct stat file, other;
-    if (!path || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (paths[i] && stat(paths[i], &other) == 0 && other.st_dev == file.st_dev &&
-            other.st_ino == file.st_ino)
-            return true;
-    return false;
-}

@@ -64,7 +64,4 @@ const char *blc_base_name(const char *path);
 /* A new string with the part before it ("." if there is none), or NULL. */
 char *blc_directory_name(const char *path);
 
-/* Whether `path` is a regular file that one of `paths` also leads to. Any of them may be NULL. */
-bool blc_file_is_among(const char *path, const char *const *paths, size_t count);
-
 #endif

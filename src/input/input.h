@@ -50,7 +50,10 @@ bool blc_input_can_reread(const char *const *paths, size_t count);
 /* A sum of the stamps of all files under `paths`; 0 if one of them has none. */
 uint64_t blc_input_stamp(const char *const *paths, size_t count);
 
-/* Whether a regular file is a log, or an archive with one. */
+/* Whether `holds` for any file that `path` stands for: itself, or the logs of a directory or an index. */
+bool blc_input_any_file(const char *path, bool (*holds)(void *context, const char *file), void *context);
+
+/* Whether a regular file is a log, an archive with one, or an index of logs that exist. */
 bool blc_input_holds_logs(const char *path);
 
 #endif

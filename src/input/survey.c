@@ -34,6 +34,25 @@ uint64_t blc_input_stamp(const char *const *paths, size_t count)
     return known ? sum | 1 : 0;
 }
 
+bool blc_input_any_file(const char *path, bool (*holds)(void *context, const char *file), void *context)
+{
+    blc_report silent = {.allowed = BLC_ALLOW_GAPS};
+    blc_reading reading = {.report = &silent, .cancel_fd = -1};
+    blc_listing files = {0};
+    bool found = false;
+    if (!blc_is_standard_input(path))
+        (void)blc_expand_path(&reading, path, &files);
+    for (size_t i = 0; !found && i < files.count; i++)
+        found = holds(context, files.entries[i].path);
+    blc_listing_free(&files);
+    return found;
+}
+
+static bool is_another(void *path, const char *file)
+{
+    return strcmp(*(const char **)path, file) != 0;
+}
+
 bool blc_input_holds_logs(const char *path)
 {
     blc_report silent = {0};
@@ -41,5 +60,5 @@ bool blc_input_holds_logs(const char *path)
     blc_listing found = {0};
     bool holds = blc_probe_file(&reading, path, &found) == BLC_OK && blc_entry_holds_logs(&found.entries[0]);
     blc_listing_free(&found);
-    return holds;
+    return holds || blc_input_any_file(path, is_another, &path);
 }

@@ -1,18 +1,18 @@
-#include "config.h"
-
 #include "state/output_dir.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/checksum.h"
 #include "base/file.h"
 #include "output/format.h"
-#include "state/output_names.h"
-#include "state/record.h"
+#include "state/protect.h"
+
+#define PAST_STOP ".past-stop"
 
 /* Small outputs go to the disk together, which takes a fraction of the time of one after another. */
 enum { MAX_WAITING = 32, MAX_WAIT_SIZE = 1 << 20 };
@@ -21,21 +21,13 @@ typedef struct output_dir {
     blc_stage stage;
     const blc_options *options;
     blc_report *report;
-    blc_ledger ledger;
-    blc_output_names names;
-    uint64_t history; /* a sum of the setting and of all input so far */
-    bool repeatable;  /* the sum covers the whole setting */
+    blc_output_planner planner;
 
-    /* The open input. */
-    const blc_source *source;
-    uint64_t input_causes;
-
-    /* The open log. It has no format if its output is finished. */
+    /* The open log, whose plan is the oldest. It has no format if its output is finished. */
+    blc_output_plan *plan;
     blc_stage *format;
-    blc_buffer path;
     blc_draft draft;
-    blc_outcome outcome;
-    bool worth_recording;
+    bool has_nameless, has_ended;
 
     /* Finished outputs that have no name yet, and how much of the logs has gone by meanwhile. */
     blc_draft waiting[MAX_WAITING];
@@ -46,8 +38,9 @@ typedef struct output_dir {
 static blc_status write_output(void *context, blc_bytes bytes, blc_report *report)
 {
     output_dir *self = context;
-    self->outcome.size += bytes.size;
-    self->outcome.sum = blc_sum_bytes(self->outcome.sum, bytes);
+    blc_outcome *outcome = &self->plan->outcome;
+    outcome->size += bytes.size;
+    outcome->sum = blc_sum_bytes(outcome->sum, bytes);
     return blc_write_all(self->draft.fd, bytes, self->draft.path, report);
 }
 
@@ -55,8 +48,11 @@ static void drop_output(output_dir *self)
 {
     if (self->format)
         self->format->free(self->format);
-    self->format = NULL;
     blc_draft_discard(&self->draft);
+    if (self->plan)
+        blc_planner_drop_oldest(&self->planner);
+    self->format = NULL;
+    self->plan = NULL;
 }
 
 static blc_status publish_waiting(blc_stage *stage)
@@ -67,18 +63,43 @@ static blc_status publish_waiting(blc_stage *stage)
     return blc_drafts_publish(self->waiting, count, self->report);
 }
 
-/* The ledger comes first, so that a kill never leaves a finished output that it does not know. */
+/* The record comes first, so that a kill never leaves a finished output that it does not know. */
+static blc_status accept_output(output_dir *self)
+{
+    BLC_TRY(blc_dir_record_add(&self->planner.record, &self->plan->outcome, self->report));
+    self->waiting[self->waiting_count++] = self->draft;
+    self->draft = (blc_draft){0};
+    return BLC_OK;
+}
+
+/* The new output does not replace a better one of the same log. That stays if it has the same changes. */
+static blc_status weigh_output(output_dir *self)
+{
+    const blc_output_plan *plan = self->plan;
+    const blc_outcome *earlier = plan->earlier, *now = &plan->outcome;
+    blc_place place = {.path = plan->path.data};
+    if (earlier && plan->read_to_end && now->end < earlier->end)
+        return blc_fail_at(self->report, BLC_REFUSED, place,
+                           "this was made from a longer copy of %s; give that copy, or remove this file",
+                           plan->log->path);
+    if (!earlier || !self->has_nameless || !plan->may_know_less || plan->nameless <= earlier->nameless)
+        return accept_output(self);
+    if (now->options != earlier->options || now->end != earlier->end)
+        return blc_fail_at(
+            self->report, BLC_REFUSED, place,
+            "this has column names that the run no longer knows; give the earlier logs or their "
+            "definitions (--schema), or remove this file");
+    blc_note(self->report, place, "this stays as it is: it has column names that the run no longer knows");
+    blc_outcome kept = *earlier;
+    kept.causes = now->causes;
+    return blc_dir_record_add(&self->planner.record, &kept, self->report);
+}
+
 static blc_status end_output(output_dir *self)
 {
-    if (!self->format)
-        return BLC_OK;
-    blc_status status = self->format->finish(self->format, true);
-    if (status == BLC_OK && self->worth_recording)
-        status = blc_ledger_add(&self->ledger, self->outcome, self->report);
-    if (status == BLC_OK) {
-        self->waiting[self->waiting_count++] = self->draft;
-        self->draft = (blc_draft){0};
-    }
+    blc_status status = self->format ? self->format->finish(self->format, true) : BLC_OK;
+    if (self->format && status == BLC_OK)
+        status = weigh_output(self);
     drop_output(self);
     BLC_TRY(status);
     bool due = self->waiting_count == MAX_WAITING || self->wait_size >= MAX_WAIT_SIZE;
@@ -88,67 +109,128 @@ static blc_status end_output(output_dir *self)
 /* People call the text of mysqlbinlog bin.000001.sql too. A link is replaced, not followed. */
 static blc_status clear_the_way(output_dir *self, const char *path)
 {
-    const blc_options *options = self->options;
     struct stat old;
-    if (lstat(path, &old) != 0)
-        return BLC_OK;
-    if (blc_input_holds_logs(path) || blc_file_is_among(path, &options->from_dump, 1) ||
-        blc_file_is_among(path, options->schemas.items, options->schemas.count))
+    const char *victim = blc_precious_to_script(self->options, path);
+    if (victim)
         return blc_fail_at(self->report, BLC_REFUSED, (blc_place){.path = path},
-                           "an output would replace this log or dump; choose another directory");
-    return S_ISREG(old.st_mode) || unlink(path) == 0 ? BLC_OK : blc_fail_errno(self->report, path, "replace");
+                           "an output would replace %s; choose another directory", victim);
+    return lstat(path, &old) != 0 || S_ISREG(old.st_mode) || unlink(path) == 0
+               ? BLC_OK
+               : blc_fail_errno(self->report, path, "replace");
 }
 
 static blc_status start_output(output_dir *self)
 {
-    const blc_source *source = self->source;
-    BLC_TRY(end_output(self));
-    BLC_TRY(blc_output_names_next(&self->names, self->options, source->name, &self->path, self->report));
-    const char *path = blc_buffer_text(&self->path);
-    self->outcome = (blc_outcome){.causes = blc_sum_text(self->input_causes, blc_base_name(path))};
-    self->worth_recording = self->repeatable && source->stamp != 0;
-    if (self->worth_recording && blc_ledger_confirms(&self->ledger, self->outcome.causes, path))
+    const blc_output_plan *plan = self->plan = self->planner.oldest;
+    self->has_nameless = self->has_ended = false;
+    if (plan->is_finished)
         return BLC_OK;
-
-    BLC_TRY(clear_the_way(self, path));
-    BLC_TRY(blc_draft_open(&self->draft, path, source->mode | S_IRUSR | S_IWUSR, self->report));
+    BLC_TRY(clear_the_way(self, plan->path.data));
+    BLC_TRY(blc_draft_open(&self->draft, plan->path.data, plan->mode | S_IRUSR | S_IWUSR, self->report));
     return blc_format_new(&self->format, self->options, (blc_writer){write_output, self}, self->report);
+}
+
+/* Goes on to the output of `log`, or with NULL past the last. A log that the selection has left out whole
+ * gets an empty one. */
+static blc_status move_to(output_dir *self, const blc_log *log)
+{
+    do {
+        BLC_TRY(end_output(self));
+        if (self->planner.oldest)
+            BLC_TRY(start_output(self));
+    } while (self->plan && self->plan->log != log);
+    return BLC_OK;
 }
 
 static blc_status mark(blc_stage *stage, const blc_event *event)
 {
     output_dir *self = (output_dir *)stage;
     if (event->kind == BLC_EVENT_LOG_START)
-        BLC_TRY(start_output(self));
+        BLC_TRY(move_to(self, event->log));
+    self->has_ended = event->kind == BLC_EVENT_LOG_END;
     return self->format ? blc_stage_mark(self->format, event) : BLC_OK;
 }
 
-/* A script with LOAD DATA needs other files too, by their full paths, which the ledger does not vouch for. */
-static blc_status look_for_load(void *context, blc_event *event)
+static blc_status look_at_event(void *context, blc_event *event)
 {
     output_dir *self = context;
+    self->has_nameless |= event->kind == BLC_EVENT_ROWS && event->table->origin == BLC_NAMES_UNKNOWN;
+    /* Such a script needs other files too, by their full paths, which the record does not vouch for. */
     if (event->kind == BLC_EVENT_STATEMENT && event->statement == BLC_SQL_LOAD && !event->log->from_text)
-        self->worth_recording = false;
+        self->plan->outcome.causes = self->plan->outcome.own_causes = 0;
     return BLC_OK;
 }
 
 static blc_status take(blc_stage *stage, blc_transaction *transaction)
 {
     output_dir *self = (output_dir *)stage;
+    if (!self->plan)
+        return blc_fail(self->report, BLC_REFUSED,
+                        "--output-dir cannot tell which log this transaction is of");
     self->wait_size += transaction->info.size;
     if (self->waiting_count > 0 && self->wait_size >= MAX_WAIT_SIZE)
         BLC_TRY(publish_waiting(stage));
     if (!self->format)
         return BLC_OK;
-    if (self->worth_recording)
-        BLC_TRY(blc_spool_each(&transaction->events, look_for_load, self, self->report));
+    BLC_TRY(blc_spool_each(&transaction->events, look_at_event, self, self->report));
     return self->format->take(self->format, transaction);
+}
+
+/* It is not deleted, since its log may be gone. */
+static blc_status set_aside(output_dir *self, const char *name, size_t *count)
+{
+    blc_buffer from = {0}, to = {0};
+    blc_buffer_printf(&from, "%s/%s", self->options->output_dir, name);
+    blc_buffer_printf(&to, "%s/" PAST_STOP "/", self->options->output_dir);
+    const char *path = blc_buffer_text(&from);
+    blc_status status = BLC_OK;
+    if (!blc_precious_to_script(self->options, path)) {
+        (void)mkdir(blc_buffer_text(&to), ACCESSPERMS);
+        blc_buffer_add_text(&to, name);
+        if (rename(path, blc_buffer_text(&to)) == 0) {
+            ++*count;
+            status = blc_sync_name(to.data, self->report);
+        } else if (errno != ENOENT || from.failed || to.failed) { /* another run may have been quicker */
+            status = blc_fail_errno(self->report, path, "move it to " PAST_STOP);
+        }
+    }
+    if (status == BLC_OK && *count > 0)
+        status = blc_sync_name(path, self->report);
+    blc_buffer_free(&from);
+    blc_buffer_free(&to);
+    return status;
+}
+
+/* Whoever runs all scripts of the directory must not run on past the stop. */
+static blc_status set_later_outputs_aside(output_dir *self)
+{
+    const char *directory = self->options->output_dir;
+    const blc_output_names *names = &self->planner.names;
+    struct dirent **items;
+    int item_count = scandir(directory, &items, NULL, NULL);
+    if (item_count < 0)
+        return blc_fail_errno(self->report, directory, "read");
+    blc_status status = BLC_OK;
+    size_t count = 0;
+    for (int i = 0; i < item_count; i++) {
+        if (status == BLC_OK && blc_output_names_is_later(names, self->options, items[i]->d_name))
+            status = set_aside(self, items[i]->d_name, &count);
+        free(items[i]);
+    }
+    free(items);
+    if (count > 0)
+        blc_note(self->report, BLC_NOWHERE,
+                 "an earlier run left outputs of logs after the stop (%zu); they are now in %s/" PAST_STOP,
+                 count, directory);
+    return status;
 }
 
 static blc_status finish(blc_stage *stage, bool complete)
 {
     output_dir *self = (output_dir *)stage;
-    blc_status status = complete ? end_output(self) : BLC_OK;
+    blc_status status = complete ? move_to(self, NULL) : BLC_OK;
+    if (complete && status == BLC_OK && self->planner.stopped)
+        status = set_later_outputs_aside(self);
     drop_output(self);
     BLC_TRY(publish_waiting(stage));
     return status;
@@ -160,52 +242,22 @@ static void free_output_dir(blc_stage *stage)
     drop_output(self);
     for (size_t i = 0; i < self->waiting_count; i++)
         blc_draft_discard(&self->waiting[i]);
-    blc_ledger_close(&self->ledger);
-    blc_output_names_free(&self->names);
-    blc_buffer_free(&self->path);
+    blc_planner_close(&self->planner);
     free(self);
 }
 
-static void depend_on_files(output_dir *self, const char *const *paths, size_t count)
+static blc_status make_directory(const char *path, blc_report *report)
 {
-    uint64_t stamp = blc_input_stamp(paths, count);
-    self->history = blc_sum_number(self->history, stamp);
-    self->repeatable &= stamp != 0;
+    if (mkdir(path, ACCESSPERMS) != 0)
+        return errno == EEXIST ? BLC_OK : blc_fail_errno(report, path, "create");
+    char *real = realpath(path, NULL);
+    blc_status status = real ? blc_sync_name(real, report) : blc_fail_errno(report, path, "create");
+    free(real);
+    return status;
 }
 
-/* The local zone, by its offset in each month of the years that a log can have. */
-static void depend_on_time_zone(output_dir *self)
-{
-    enum { MONTH = 30 * 24 * 60 * 60 };
-    struct tm local;
-    for (int64_t moment = 0; moment < UINT32_MAX; moment += MONTH)
-        if (localtime_r(&(time_t){(time_t)moment}, &local))
-            self->history = blc_sum_number(self->history, (uint64_t)local.tm_gmtoff);
-}
-
-static void depend_on_setting(output_dir *self)
-{
-    const blc_options *options = self->options;
-    self->repeatable = true;
-    self->history = blc_options_sum(blc_sum_text(0, PACKAGE_VERSION), options);
-    depend_on_files(self, options->schemas.items, options->schemas.count);
-    if (options->from_dump)
-        depend_on_files(self, &options->from_dump, 1);
-    if (options->stop_position) /* it counts in whichever log is the last */
-        depend_on_files(self, options->inputs.items, options->inputs.count);
-    if (options->start_datetime || options->stop_datetime)
-        depend_on_time_zone(self);
-}
-
-/* File times move in ticks. Once one has passed, a change to an input cannot get the time of the last. */
-static void outlast_a_tick(void)
-{
-    struct timespec tick;
-    if (clock_getres(CLOCK_REALTIME_COARSE, &tick) == 0)
-        (void)nanosleep(&tick, NULL);
-}
-
-blc_status blc_output_dir_new(blc_stage **stage, const blc_options *options, blc_report *report)
+blc_status blc_output_dir_new(blc_stage **stage, blc_output_planner **planner, const blc_options *options,
+                              blc_report *report)
 {
     output_dir *self = malloc(sizeof *self);
     if (!self)
@@ -217,39 +269,14 @@ blc_status blc_output_dir_new(blc_stage **stage, const blc_options *options, blc
         .report = report,
     };
     *stage = &self->stage;
-    if (mkdir(options->output_dir, ACCESSPERMS) != 0 && errno != EEXIST)
-        return blc_fail_errno(report, options->output_dir, "create");
-    outlast_a_tick();
-    depend_on_setting(self);
-    return blc_ledger_open(&self->ledger, options->output_dir, report);
-}
-
-void blc_output_dir_open_input(blc_stage *stage, const blc_source *source)
-{
-    output_dir *self = (output_dir *)stage;
-    self->source = source;
-    self->history = blc_sum_text(self->history, source->name);
-    self->input_causes = blc_sum_text(blc_sum_number(self->history, source->stamp), source->path);
+    *planner = &self->planner;
+    BLC_TRY(make_directory(options->output_dir, report));
+    return blc_planner_open(&self->planner, options, report);
 }
 
 /* Only now has a compressor's checksum vouched for the log. */
 blc_status blc_output_dir_close_input(blc_stage *stage)
 {
-    return end_output((output_dir *)stage);
-}
-
-void blc_output_dir_depend_on(blc_stage *stage, blc_bytes bytes)
-{
     output_dir *self = (output_dir *)stage;
-    self->history = blc_sum_bytes(self->history, bytes);
-}
-
-void blc_output_dir_foresee(blc_stage *stage, const blc_event *event)
-{
-    output_dir *self = (output_dir *)stage;
-    if (event->kind == BLC_EVENT_STATEMENT && !blc_statement_changes_data(event->statement) &&
-        !blc_statement_is_control(event->statement)) {
-        self->history = blc_sum_text(self->history, event->session->settings.database);
-        self->history = blc_sum_bytes(blc_sum_number(self->history, event->time.seconds), event->data);
-    }
+    return self->has_ended ? end_output(self) : BLC_OK;
 }

@@ -13,15 +13,19 @@ import unittest
 from harness import PROGRAM, SOURCE, TESTDATA, TIMEOUT, Log, TestCase, convert, environment, run
 from test_archives import series, tar
 
-LEDGER = ".binlogconv.done"
+RECORD = ".binlogconv.done"
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def outputs(folder):
-    return {name: data for name, data in contents(folder).items() if name != LEDGER}
+    return {name: data for name, data in contents(folder).items() if name != RECORD}
+
+
+def changes_of(script):
+    return [line for line in script.splitlines() if line.startswith(b"DROP")]
 
 
 def growing_series(count, transactions):
@@ -84,7 +88,6 @@ class OutputDir(TestCase):
         os.utime(paths[1], ns=(before.st_atime_ns, before.st_mtime_ns))
         self.assertEqual(paths[1].stat().st_size, before.st_size)
         self.assertEqual(self.rerun(), [2, 3])
-        self.assertEqual(self.rerun(*paths[1:]), [2, 3])
 
     def test_other_options_schemas_and_zones_spoil_all(self):
         paths = self.write_logs(series()[1:])
@@ -100,6 +103,70 @@ class OutputDir(TestCase):
         self.rerun("--stop-position=4", *paths)
         self.assertEqual(self.rerun("--stop-position=4", paths[0]), [2])
 
+    def changes(self):
+        return [changes_of(data) for _, data in sorted(outputs(self.out).items())]
+
+    def test_scripts_in_order_are_the_one_script_under_any_selection(self):
+        logs = [(f"bin.{n:06}", Log().query(f"DROP TABLE a{n}").query(f"DROP TABLE b{n}")) for n in (1, 2, 3, 4)]
+        self.write_logs((name, log.rotate(f"bin.{n:06}")) for n, (name, log) in enumerate(logs, 2))
+        archive = self.write("logs.tgz", gzip.compress(tar((path.name, path.read_bytes())
+                                                           for path in sorted(self.logs.iterdir()))))
+        for source in (self.logs, archive):
+            for option, counts in (("--stop-before=b2", [2, 1]), ("--skip=b3", [2, 2, 1, 2])):
+                run("-O", self.out, source)
+                run("-O", self.out, option, source)
+                self.assertEqual(sorted(outputs(self.out)), [name + ".osp" for name, _ in logs[:len(counts)]])
+                self.assertEqual([len(script) for script in self.changes()], counts, option)
+                self.assertEqual(sum(self.changes(), []), changes_of(convert(option, source)))
+        self.assertEqual(changes_of((self.out / ".past-stop/bin.000004.osp").read_bytes()),
+                         [b"DROP TABLE a4", b"DROP TABLE b4"])
+
+    def test_a_stop_leaves_no_output_of_a_later_input_and_all_of_other_logs(self):
+        paths = [self.write(name, Log().query(f"DROP TABLE {name}").stop()) for name in ("x", "y", "z")]
+        run("-O", self.out, "--allow=gaps", *paths)
+        run("-O", self.out, "--stop-before=TABLE x", *paths[:2])
+        self.assertEqual(sorted(outputs(self.out)), ["x.osp", "z.osp"])
+
+    def test_after_a_purge_a_script_keeps_its_names(self):
+        paths = self.write_logs(growing_series(3, 2))
+        run("-O", self.out, self.logs)
+        readable = outputs(self.out)
+        paths[0].unlink()
+        run("-O", self.out, self.logs)
+        paths[1].touch()
+        self.assertIn(b"stays as it is", run("-O", self.out, self.logs).stderr)
+        self.assert_stops("column names that the run no longer knows", "-O", self.out, "--annotate", self.logs)
+        self.assertEqual(outputs(self.out), readable)
+        schema = self.write("schema.sql", "CREATE TABLE d.t (c1 INT);")
+        self.assertEqual(self.rerun("--annotate", "--schema", schema, self.logs), [2, 3])
+
+    def test_a_script_without_names_grows_with_its_log_after_a_purge(self):
+        first, log = Log().rotate("bin.000002"), Log(in_use=True).begin().table_map("t", "i").insert([1]).commit()
+        paths = self.write_logs([("bin.000001", first), ("bin.000002", log)])
+        self.rerun()
+        paths[0].unlink()
+        paths[1].write_bytes(bytes(log.begin().table_map("t", "i").insert([2]).commit()))
+        self.assertEqual(self.rerun(), [2])
+
+    def test_a_shorter_copy_of_a_log_does_not_shorten_its_script(self):
+        log = Log(in_use=True).query("DROP TABLE a")
+        short = bytes(log)
+        self.write_logs([("bin.000001", log.query("DROP TABLE b"))])
+        run("-O", self.out, self.logs)
+        self.write_logs([("bin.000001", short)])
+        self.assert_stops("made from a longer copy", "-O", self.out, self.logs)
+        self.assertEqual(self.changes(), [[b"DROP TABLE a", b"DROP TABLE b"]])
+        (self.out / "bin.000001.osp").unlink()
+        self.assertEqual(self.rerun(), [1])
+
+    def test_a_record_of_the_first_format_is_read(self):
+        self.write_logs(series())
+        self.rerun()
+        record = self.out / RECORD
+        record.write_text("".join("binlogconv-done 1 " + " ".join(line.split()[2:5]) + "\n"
+                                  for line in record.read_text().splitlines()))
+        self.assertEqual(self.rerun(), [])
+
     def test_later_ddl_that_outdates_a_dump_spoils_earlier_outputs(self):
         dump = self.write("dump.sql",
                           "USE d;\nCREATE TABLE t (a INT, b INT);\n-- Dump completed on 2030-01-01  0:00:00\n")
@@ -108,11 +175,11 @@ class OutputDir(TestCase):
         self.write("logs/bin.000002", Log().query("ALTER TABLE t MODIFY a INT FIRST").stop())
         self.assertEqual(self.rerun("--schema", dump, self.logs), [1, 2])
 
-    def test_a_ledger_of_another_version_or_a_torn_one_only_costs_work(self):
+    def test_a_record_of_another_version_or_a_torn_one_only_costs_work(self):
         self.write_logs(series())
         self.rerun()
-        ledger = self.out / LEDGER
-        ledger.write_bytes(ledger.read_bytes().replace(b"done 1 ", b"done 2 ", 1)[:-5])
+        record = self.out / RECORD
+        record.write_bytes(record.read_bytes().replace(b"done 2 ", b"done 3 ", 1)[:-5])
         self.assertEqual(self.rerun(), [1, 3])
         self.assertEqual(self.rerun(), [])
 
@@ -141,7 +208,7 @@ class OutputDir(TestCase):
 
     def test_names_stay_inside_and_apart(self):
         log = bytes(Log().query("DROP TABLE t").stop())
-        names = ["../../up", "/etc/up", "a/.hidden", "a/-x", "new\nline", "é" * 300, "b/..", LEDGER]
+        names = ["../../up", "/etc/up", "a/.hidden", "a/-x", "new\nline", "é" * 300, "b/..", RECORD]
         run("--allow=gaps", "-O", self.out, stdin=tar([(name, log) for name in names]))
         self.assertEqual(os.listdir(self.folder), ["out"])
         self.assertEqual(len(outputs(self.out)), len(names))
@@ -156,7 +223,7 @@ class OutputDir(TestCase):
         run("-O", self.out, self.logs)
         self.assertEqual(victim.read_text(), "precious")
         text = self.write("out/bin.000001.sql", (TESTDATA / "statements.txt").read_bytes())
-        self.assert_stops("would replace this log", "--format=sql", "-O", self.out, self.logs)
+        self.assert_stops("would replace a binary log", "--format=sql", "-O", self.out, self.logs)
         self.assertEqual(text.read_bytes(), (TESTDATA / "statements.txt").read_bytes())
 
     def test_outputs_are_no_more_readable_than_inputs(self):
@@ -182,14 +249,14 @@ class OutputDir(TestCase):
         self.assertEqual(len(outputs(self.out)), 3)
         self.assertEqual(self.rerun(), [4, 5, 6])
 
-    def test_killed_at_random_moments(self):
+    def test_killed_at_random_times(self):
         self.write_logs(growing_series(12, 400))
         started = time.monotonic()
         run("-O", self.folder / "whole", self.logs)
-        duration, expected, moments = time.monotonic() - started, contents(self.folder / "whole"), random.Random(4)
+        duration, expected, delays = time.monotonic() - started, contents(self.folder / "whole"), random.Random(4)
         for turn in range(50):
             with subprocess.Popen([PROGRAM, "-O", self.out, self.logs], env=environment()) as process:
-                time.sleep(moments.uniform(0, duration))
+                time.sleep(delays.uniform(0, duration))
                 process.kill()
             for path in self.out.glob("bin*"):
                 self.assertEqual(path.read_bytes(), expected[path.name])

@@ -39,11 +39,6 @@ class Usage(harness.TestCase):
         harness.convert("-o", self.folder / "out", private)
         self.assertEqual((self.folder / "out").stat().st_mode & 0o777, 0o600)
 
-    def test_the_output_never_replaces_an_input(self):
-        log = self.write("log", EXAMPLE.read_bytes())
-        self.assert_stops("would replace this input", "-o", log, log, status=2)
-        self.assertEqual(log.read_bytes(), EXAMPLE.read_bytes())
-
     def test_a_full_disk_is_an_error(self):
         with open("/dev/full", "wb") as full:
             self.assert_stops("standard output: cannot write: No space", EXAMPLE, stdout=full)

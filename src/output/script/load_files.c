@@ -13,11 +13,10 @@
 /* A new string with the directory that the options ask for, which exists; or NULL. */
 static char *make_directory(const blc_options *options)
 {
-    struct stat output;
     const char *named = options->local_load ? options->local_load : options->output_dir;
     if (named)
         return mkdir(named, S_IRWXU) == 0 || errno == EEXIST ? strdup(named) : NULL;
-    if (options->output && (stat(options->output, &output) != 0 || S_ISREG(output.st_mode)))
+    if (options->output && !blc_is_written_in_place(options->output))
         return blc_directory_name(options->output);
     char *path;
     if (asprintf(&path, "%s/binlogconv-XXXXXX", blc_temporary_directory()) < 0)
