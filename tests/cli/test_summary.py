@@ -54,8 +54,23 @@ class Summary(TestCase):
                          [(first, 90, 100)])
         self.assertEqual([line["table"] for line in
                           json_lines(f"--start-position={start}", f"--stop-position={end}", path)], ["wide"])
-        self.assertRegex(convert("--format=summary", path).decode(),
-                         rf"Largest transactions.*\n +10\.0 KiB +0 s +1 +22:14:50 +{start} +{end} +d\.wide\n")
+        self.assertRegex(
+            convert("--format=summary", path).decode(),
+            rf"Largest transactions.*\n +10\.0 KiB +0 s +1 +22:14:50 "
+            rf"+bin\.000001:{start} +bin\.000001:{end} +d\.wide\n")
+
+    def test_a_line_for_each_log(self):
+        first, second = Log(), Log(time=1700010000)
+        for number, first.time in enumerate((1700000000, 1700000600, 1700010000), 1):
+            first.gtid(number, "0" * 32).begin().table_map("t", "i").insert([1]).commit()
+        self.write("logs/bin.000001", first.rotate("bin.000002"))
+        self.write("logs/bin.000002", second.stop())
+        self.assertRegex(convert("--format=summary", self.folder / "logs").decode(),
+                         r"\n  bin\.000001  2023-11-14 22:13:20 to 2023-11-15 01:00:00 +3 .* [0-]{36}:1-3\n"
+                         r"  bin\.000002  no transactions\n")
+        self.assertEqual([(log["file"], log["last_commit"], log["transactions"])
+                          for log in figures(self.folder / "logs")["files"]],
+                         [("bin.000001", "2023-11-15T01:00:00Z", 3), ("bin.000002", None, 0)])
 
     def test_activity_in_any_order(self):
         chance = random.Random(1)

@@ -64,17 +64,22 @@ blc_bytes blc_text_start(blc_bytes text, size_t most)
     return text;
 }
 
-void blc_add_count(blc_buffer *out, uint64_t count)
+char *blc_put_count(char *to, uint64_t count)
 {
-    char digits[BLC_NUMBER_SIZE], *to = blc_buffer_reserve(out, BLC_NUMBER_SIZE);
-    if (!to)
-        return;
+    char digits[BLC_NUMBER_SIZE];
     for (const char *digit = digits, *end = blc_put_unsigned(digits, count); digit < end; digit++) {
         if (digit > digits && (end - digit) % 3 == 0)
             *to++ = ',';
         *to++ = *digit;
     }
-    blc_buffer_commit(out, to);
+    return to;
+}
+
+void blc_add_count(blc_buffer *out, uint64_t count)
+{
+    char *to = blc_buffer_reserve(out, BLC_NUMBER_SIZE);
+    if (to)
+        blc_buffer_commit(out, blc_put_count(to, count));
 }
 
 void blc_add_things(blc_buffer *out, uint64_t count, const char *noun)

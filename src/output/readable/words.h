@@ -27,7 +27,8 @@ void blc_add_escaped(blc_buffer *out, blc_bytes text, bool quoted);
 /* At most `most` bytes of the start of `text`, ending between two characters. */
 blc_bytes blc_text_start(blc_bytes text, size_t most);
 
-/* 5,000 */
+/* 5,000, in at most BLC_NUMBER_SIZE bytes. */
+char *blc_put_count(char *to, uint64_t count);
 void blc_add_count(blc_buffer *out, uint64_t count);
 
 /* 1 row, 5,000 rows */

@@ -79,6 +79,24 @@ static void add_sources(blc_buffer *out, const blc_summary *summary)
     add_flag(out, "],\"more_gtids\":", summary->more_gtids);
 }
 
+static void add_logs(blc_buffer *out, const blc_summary *summary)
+{
+    BLC_ADD(out, ",\"files\":[");
+    for (size_t i = 0; i < summary->read_log_count; i++) {
+        const blc_log_figures *log = &summary->logs[i];
+        start_item(out, i == 0);
+        add_text(out, "\"file\":", log->log->name);
+        add_time(out, ",\"first_commit\":", log->first_time);
+        add_time(out, ",\"last_commit\":", log->last_time);
+        add_gtid(out, ",\"first_gtid\":", &log->first_gtid);
+        add_gtid(out, ",\"last_gtid\":", &log->last_gtid);
+        add_number(out, ",\"transactions\":", log->transactions);
+        add_number(out, ",\"bytes\":", log->bytes);
+        BLC_ADD(out, "}");
+    }
+    BLC_ADD(out, "]");
+}
+
 static void add_tables(blc_buffer *out, const blc_table_figures *tables)
 {
     BLC_ADD(out, ",\"tables\":[");
@@ -169,6 +187,7 @@ void blc_summary_add_json(blc_buffer *out, const blc_summary *summary)
     add_number(out, ",\"rolled_back_rows\":", summary->rolled_back_rows);
     add_tallies(out, summary->tallies);
     add_sources(out, summary);
+    add_logs(out, summary);
     add_tables(out, summary->tables);
     add_ranking(out, "largest", &summary->largest);
     add_ranking(out, "longest", &summary->longest);

@@ -6,7 +6,8 @@
 #include <strings.h>
 
 #include "base/calendar.h"
-#include "base/number.h"
+#include "event/place.h"
+#include "output/readable/words.h"
 
 enum {
     SHOWN_SOURCES = 3,
@@ -34,15 +35,8 @@ typedef struct phrase {
 
 static phrase spell_count(uint64_t count)
 {
-    char digits[BLC_NUMBER_SIZE];
     phrase result;
-    char *to = result.text;
-    for (const char *digit = digits, *end = blc_put_unsigned(digits, count); digit < end; digit++) {
-        if (digit > digits && (end - digit) % 3 == 0)
-            *to++ = ',';
-        *to++ = *digit;
-    }
-    *to = '\0';
+    *blc_put_count(result.text, count) = '\0';
     return result;
 }
 
@@ -157,6 +151,19 @@ static void add_servers(const screen *self)
     add_more(self, summary->server_count, summary->more_servers);
 }
 
+static void add_gtid_range(const screen *self, const blc_gtid *first, const blc_gtid *last)
+{
+    char text[BLC_GTID_TEXT_SIZE + 1];
+    bool one_source = blc_gtids_share_source(first, last);
+    *blc_put_gtid(text, first) = '\0';
+    blc_buffer_add_text(self->out, text);
+    *blc_put_gtid(text, last) = '\0';
+    if (one_source && last->kind == BLC_GTID_MYSQL && last->number > first->number)
+        blc_buffer_printf(self->out, "-%" PRIu64, last->number);
+    else if (!one_source || last->number != first->number)
+        blc_buffer_printf(self->out, " to %s", text);
+}
+
 static void add_gtids(const screen *self)
 {
     const blc_summary *summary = self->summary;
@@ -166,14 +173,8 @@ static void add_gtids(const screen *self)
     for (size_t i = 0; i < summary->gtid_count && i < SHOWN_SOURCES; i++) {
         const blc_gtid_figures *source = &summary->gtids[i];
         uint64_t span = source->highest.number - source->lowest.number;
-        char text[BLC_GTID_TEXT_SIZE + 1];
-        *blc_put_gtid(text, &source->lowest) = '\0';
-        blc_buffer_printf(self->out, "%s%s", i ? "\n          " : "", text);
-        *blc_put_gtid(text, &source->highest) = '\0';
-        if (span > 0 && source->highest.kind == BLC_GTID_MARIADB)
-            blc_buffer_printf(self->out, " to %s", text);
-        else if (span > 0)
-            blc_buffer_printf(self->out, "-%" PRIu64, source->highest.number);
+        blc_buffer_add_text(self->out, i ? "\n          " : "");
+        add_gtid_range(self, &source->lowest, &source->highest);
         if (source->transactions <= span)
             blc_buffer_printf(self->out, " (%s of them)", spell_count(source->transactions).text);
     }
@@ -334,24 +335,37 @@ static void add_tables(const screen *self)
                           spell_count(count - SHOWN_TALLIES).text, self->plain);
 }
 
+static blc_log_place_text spell_place(const blc_log *log, uint64_t position)
+{
+    return blc_spell_log_place(log->name, position);
+}
+
+static int widen(int width, const char *text)
+{
+    return (int)strlen(text) > width ? (int)strlen(text) : width;
+}
+
 static void add_ranking(const screen *self, const char *title, const blc_ranking *ranking)
 {
-    if (ranking->scores[0] == 0)
+    int time_width = (int)strlen(spell_moment(self, 0).text), width = sizeof "start" - 1;
+    size_t count = 0;
+    for (; count < SHOWN_TRANSACTIONS && ranking->scores[count] > 0; count++) {
+        const blc_transaction_info *info = &ranking->places[count].info;
+        width = widen(width, spell_place(info->log, info->end_position).text);
+    }
+    if (count == 0)
         return;
-    int time_width = (int)strlen(spell_moment(self, 0).text);
-    blc_buffer_printf(self->out, "\n%s%-23s%s%s %11s  %-*s  %11s %11s%s\n", self->bold, title, self->plain,
-                      self->dim, "rows", time_width, "began", "start pos", "stop pos", self->plain);
-    for (size_t i = 0; i < SHOWN_TRANSACTIONS && ranking->scores[i] > 0; i++) {
+    blc_buffer_printf(self->out, "\n%s%-23s%s%s %11s  %-*s  %-*s  %s%s\n", self->bold, title, self->plain,
+                      self->dim, "rows", time_width, "began", width, "start", "end", self->plain);
+    for (size_t i = 0; i < count; i++) {
         const blc_transaction_figures *figures = &ranking->places[i];
-        blc_buffer_printf(self->out, "  %9s %11s %11s  %s  %11" PRIu64 " %11" PRIu64,
-                          spell_bytes(figures->bytes).text, spell_duration(blc_figures_seconds(figures)).text,
+        const blc_transaction_info *info = &figures->info;
+        blc_buffer_printf(self->out, "  %9s %11s %11s  %s  %-*s  %-*s", spell_bytes(figures->bytes).text,
+                          spell_duration(blc_figures_seconds(figures)).text,
                           figures->rows ? spell_count(figures->rows).text : "-",
-                          spell_moment(self, figures->info.first_time).text, figures->info.position,
-                          figures->info.end_position);
-        if (self->summary->log_count > 1) {
-            BLC_ADD(self->out, "  ");
-            add_log(self, figures->info.log);
-        }
+                          spell_moment(self, info->first_time).text, width,
+                          spell_place(info->log, info->position).text, figures->table ? width : 0,
+                          spell_place(info->log, info->end_position).text);
         if (figures->table) {
             BLC_ADD(self->out, "  ");
             add_table(self, figures->table);
@@ -360,19 +374,45 @@ static void add_ranking(const screen *self, const char *title, const blc_ranking
     }
 }
 
-static void add_definition(const screen *self, const blc_definition_figures *figures)
+static void add_logs(const screen *self)
+{
+    const blc_summary *summary = self->summary;
+    if (summary->read_log_count < 2)
+        return;
+    bool spans_days = false;
+    for (size_t i = 0; i < summary->read_log_count; i++)
+        spans_days |= summary->logs[i].first_time / DAY != summary->logs[i].last_time / DAY;
+    add_title(self, "Each log");
+    BLC_ADD(self->out, "  its first and last commit (UTC), transactions, size and GTIDs\n");
+    for (size_t i = 0; i < summary->read_log_count; i++) {
+        const blc_log_figures *log = &summary->logs[i];
+        BLC_ADD(self->out, "  ");
+        add_log(self, log->log);
+        if (log->last_time != 0)
+            blc_buffer_printf(self->out, "  %s to %s", spell_time(log->first_time, true).text,
+                              spell_time(log->last_time, spans_days).text);
+        if (log->transactions == 0)
+            BLC_ADD(self->out, "  no transactions");
+        else
+            blc_buffer_printf(self->out, " %11s %10s", spell_count(log->transactions).text,
+                              spell_bytes(log->bytes).text);
+        if (log->first_gtid.kind != BLC_GTID_NONE) {
+            BLC_ADD(self->out, "  ");
+            add_gtid_range(self, &log->first_gtid, &log->last_gtid);
+        }
+        BLC_ADD(self->out, "\n");
+    }
+}
+
+static void add_definition(const screen *self, const blc_definition_figures *figures, int width)
 {
     const char *sql = figures->sql;
     int size = 0;
     for (int shown = 0; sql[size] && ((sql[size] & 0xc0) == 0x80 || shown++ < SHOWN_SQL);)
         size++;
     bool destroys = strncasecmp(sql, "DROP ", 5) == 0 || strncasecmp(sql, "TRUNCATE ", 9) == 0;
-    blc_buffer_printf(self->out, "  %s %11" PRIu64 "  ", spell_moment(self, figures->time).text,
-                      figures->position);
-    if (self->summary->log_count > 1) {
-        add_log(self, figures->log);
-        BLC_ADD(self->out, "  ");
-    }
+    blc_buffer_printf(self->out, "  %s  %-*s  ", spell_moment(self, figures->time).text, width,
+                      spell_place(figures->log, figures->position).text);
     blc_buffer_printf(self->out, "%s%.*s%s%s\n", destroys ? self->alert : "", size, sql,
                       sql[size] || figures->cut ? "…" : "", self->plain);
 }
@@ -385,10 +425,15 @@ static void add_definitions(const screen *self)
     if (count == 0)
         BLC_ADD(self->out, "  none\n");
     else
-        blc_buffer_printf(self->out, "  %s%s, by time and start position\n", first > 0 ? "the last of " : "",
+        blc_buffer_printf(self->out, "  %s%s, by time and place\n", first > 0 ? "the last of " : "",
                           spell_things(count, "statement").text);
+    int width = 0;
+    for (uint64_t number = first; number < count; number++) {
+        const blc_definition_figures *figures = &self->summary->definitions[number % BLC_SUMMARY_DEFINITIONS];
+        width = widen(width, spell_place(figures->log, figures->position).text);
+    }
     for (uint64_t number = first; number < count; number++)
-        add_definition(self, &self->summary->definitions[number % BLC_SUMMARY_DEFINITIONS]);
+        add_definition(self, &self->summary->definitions[number % BLC_SUMMARY_DEFINITIONS], width);
 }
 
 void blc_summary_add_screen(blc_buffer *out, const blc_summary *summary, bool colour)
@@ -408,6 +453,7 @@ void blc_summary_add_screen(blc_buffer *out, const blc_summary *summary, bool co
         return;
     }
     add_overview(&self);
+    add_logs(&self);
     add_activity(&self);
     add_tables(&self);
     add_ranking(&self, "Largest transactions", &summary->largest);

@@ -184,7 +184,7 @@ static void count_server(blc_summary *summary, const blc_transaction_info *info)
         memcpy(server->version, info->log->server_version, sizeof server->version);
 }
 
-static bool same_source(const blc_gtid *a, const blc_gtid *b)
+bool blc_gtids_share_source(const blc_gtid *a, const blc_gtid *b)
 {
     if (a->kind != b->kind)
         return false;
@@ -196,7 +196,7 @@ static bool same_source(const blc_gtid *a, const blc_gtid *b)
 static void count_gtid(blc_summary *summary, const blc_gtid *gtid)
 {
     blc_gtid_figures *source = summary->gtids, *end = source + summary->gtid_count;
-    while (source < end && !same_source(&source->lowest, gtid))
+    while (source < end && !blc_gtids_share_source(&source->lowest, gtid))
         source++;
     if (source == summary->gtids + BLC_SUMMARY_SOURCES) {
         summary->more_gtids = true;
@@ -249,6 +249,39 @@ static void count_transaction(blc_summary *summary, const blc_transaction_figure
     rank(&summary->longest, figures, blc_figures_seconds(figures));
 }
 
+/* Makes `log` the last of the list. */
+static blc_status enter_log(counter *self, blc_log *log)
+{
+    blc_summary *summary = &self->summary;
+    if (BLC_LIKELY(summary->read_log_count > 0 && summary->logs[summary->read_log_count - 1].log == log))
+        return BLC_OK;
+    if (!BLC_ARRAY_GROW(summary->logs, summary->read_log_count, summary->log_capacity))
+        return blc_fail_memory(self->report);
+    summary->logs[summary->read_log_count++] = (blc_log_figures){.log = blc_retain(log)};
+    return BLC_OK;
+}
+
+static blc_status mark(blc_stage *stage, const blc_event *event)
+{
+    return event->kind == BLC_EVENT_LOG_END ? enter_log((counter *)stage, event->log) : BLC_OK;
+}
+
+static void count_in_log(blc_log_figures *log, const blc_transaction_figures *figures)
+{
+    const blc_transaction_info *info = &figures->info;
+    log->transactions++;
+    log->bytes += figures->bytes;
+    if (info->commit_time != 0 && (log->first_time == 0 || info->commit_time < log->first_time))
+        log->first_time = info->commit_time;
+    if (info->commit_time > log->last_time)
+        log->last_time = info->commit_time;
+    if (info->id.gtid.kind == BLC_GTID_NONE)
+        return;
+    if (log->first_gtid.kind == BLC_GTID_NONE)
+        log->first_gtid = info->id.gtid;
+    log->last_gtid = info->id.gtid;
+}
+
 static blc_status take(blc_stage *stage, blc_transaction *transaction)
 {
     counter *self = (counter *)stage;
@@ -261,6 +294,8 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     if (transaction->info.xa) /* its size is that of the XA COMMIT alone */
         self->current.bytes += self->event_bytes;
     count_transaction(&self->summary, &self->current);
+    BLC_TRY(enter_log(self, transaction->info.log));
+    count_in_log(&self->summary.logs[self->summary.read_log_count - 1], &self->current);
     return BLC_OK;
 }
 
@@ -301,6 +336,9 @@ static void free_counter(blc_stage *stage)
     }
     for (size_t i = 0; i < BLC_SUMMARY_DEFINITIONS; i++)
         blc_release(summary->definitions[i].log);
+    for (size_t i = 0; i < summary->read_log_count; i++)
+        blc_release(summary->logs[i].log);
+    free(summary->logs);
     blc_release(summary->first_log);
     blc_release(summary->last_log);
     blc_rows_free(&self->rows);
@@ -315,7 +353,7 @@ blc_status blc_summary_new(blc_stage **stage, const blc_options *options, blc_wr
     counter *self = calloc(1, sizeof *self);
     if (!self)
         return blc_fail_memory(report);
-    self->stage = (blc_stage){.take = take, .finish = finish, .free = free_counter};
+    self->stage = (blc_stage){.take = take, .mark = mark, .finish = finish, .free = free_counter};
     self->options = options;
     self->writer = writer;
     self->report = report;

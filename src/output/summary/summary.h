@@ -1,6 +1,6 @@
 /* The formats summary and summary-json: figures about the selected transactions, written at the end.
  *
- * Memory follows the number of tables; every other list has a fixed size. */
+ * Memory follows the number of tables and logs; every other list has a fixed size. */
 #ifndef BLC_OUTPUT_SUMMARY_SUMMARY_H
 #define BLC_OUTPUT_SUMMARY_SUMMARY_H
 
@@ -76,7 +76,17 @@ typedef struct blc_gtid_figures {
     uint64_t transactions;
 } blc_gtid_figures;
 
+typedef struct blc_log_figures {
+    blc_log *log; /* a reference */
+    uint64_t transactions, bytes;
+    uint32_t first_time, last_time; /* the earliest and latest commit; 0 if none has a time */
+    blc_gtid first_gtid, last_gtid;
+} blc_log_figures;
+
 typedef struct blc_summary {
+    blc_log_figures *logs; /* each that was read, with or without transactions */
+    size_t read_log_count, log_capacity;
+
     blc_log *first_log, *last_log; /* references; NULL until there is a transaction */
     uint64_t log_count;
     uint32_t first_time, last_time; /* 0 if no transaction has one */
@@ -100,6 +110,8 @@ static inline uint64_t blc_summary_rows(const blc_summary *summary)
     const blc_tally *tallies = summary->tallies;
     return tallies[BLC_OP_INSERT].count + tallies[BLC_OP_UPDATE].count + tallies[BLC_OP_DELETE].count;
 }
+
+bool blc_gtids_share_source(const blc_gtid *a, const blc_gtid *b);
 
 void blc_summary_add_screen(blc_buffer *out, const blc_summary *summary, bool colour);
 void blc_summary_add_json(blc_buffer *out, const blc_summary *summary);
