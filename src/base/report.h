@@ -30,7 +30,9 @@ typedef enum blc_allowance {
     BLC_ALLOW_TRUNCATED = 2,
     BLC_ALLOW_LOSSY = 4,
     BLC_ALLOW_INCOMPLETE_UNDO = 8,
-    BLC_ALLOW_MISSING_ROWS = 16, /* a stop of the script, not of the run */
+    /* These are stops of the script, not of the run. */
+    BLC_ALLOW_MISSING_ROWS = 16,
+    BLC_ALLOW_DUPLICATE_ROWS = 32,
 } blc_allowance;
 
 enum { BLC_MESSAGE_SIZE = 2048 };

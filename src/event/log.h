@@ -6,9 +6,6 @@
 
 enum { BLC_SERVER_VERSION_SIZE = 50 };
 
-/* From 8.0 on, MySQL computes stored generated columns anew when it applies rows. */
-enum { BLC_RECOMPUTES_STORED_COLUMNS = 80000 };
-
 /* Immutable once a front end has handed it on. */
 typedef struct blc_log {
     blc_object object;
@@ -24,6 +21,12 @@ typedef struct blc_log {
     bool relay;
     blc_bytes description; /* the format description event, whole; empty if the text lacks it */
 } blc_log;
+
+/* Whether its server computes stored generated columns anew when it applies rows. */
+static inline bool blc_log_recomputes_stored_columns(const blc_log *log)
+{
+    return log->version >= (log->mariadb ? 110000 : 80000);
+}
 
 /* A log with copies of `path` and of `name`, which may be NULL; or NULL. */
 blc_log *blc_log_new(const char *path, const char *name);

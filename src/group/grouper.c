@@ -252,7 +252,7 @@ static bool may_depend_on_zone(const blc_event *rows)
 {
     const blc_table *table = rows->table;
     if (table->mariadb || table->origin >= BLC_NAMES_FROM_DUMP ||
-        rows->log->version < BLC_RECOMPUTES_STORED_COLUMNS)
+        !blc_log_recomputes_stored_columns(rows->log))
         return table->zone_dependent && !table->mariadb;
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].type == BLC_COLUMN_TIMESTAMP)

@@ -122,10 +122,10 @@ static const option table[] = {
      NULL},
 
     /* The words are in the order of blc_allowance. */
-    {{"allow", 0, "LIST", "only warn of gaps, truncated, lossy or incomplete-undo", "Running"},
+    {{"allow", 0, "LIST", "go on past gaps, truncated, lossy, missing-rows...", "Running"},
      CHOICES,
      AT(allowed),
-     "gaps,truncated,lossy,incomplete-undo"},
+     "gaps,truncated,lossy,incomplete-undo,missing-rows,duplicate-rows"},
     {{"jobs", 'j', "N", "use N threads (default: all cores)", NULL}, COUNT, AT(jobs), NULL},
     {{"quiet", 'q', NULL, "give no notes", NULL}, FLAG, AT(quiet), NULL},
     {{"progress", 0, NULL, "show progress even if standard error is no terminal", NULL},

@@ -16,6 +16,7 @@ A case is SQL run as root in an empty database `d`; @SCRATCH@ names a scratch fo
   -- allow: opaque       BINLOG statements may appear (always allowed in `bare`)
   -- allow: different    `text` need not equal `binary`
   -- allow: no-undo      --undo may refuse, with a message and no output
+  -- allow: twins        the undo may take equal rows for a sign that it has been run, and need its remedy
   -- allow: errors       statements of the workload may fail
 """
 import argparse
@@ -128,7 +129,12 @@ class Trial:
             if "no-undo" in self.allow and done.returncode == 1 and done.stderr and not done.stdout:
                 return
             raise
-        self.replay(self.readable(script), 2, 1)
+        try:
+            self.replay(self.readable(script), 2, 1)
+        except Failure as failure:
+            if "twins" not in self.allow or "--allow=duplicate-rows" not in str(failure):
+                raise
+            self.replay(self.convert(*self.last_run.args[len(self.arguments.program):], "--allow=duplicate-rows"), 2, 1)
 
     def readable(self, script):
         if "opaque" not in self.allow and re.search(rb"^BINLOG '", script, re.M):

@@ -118,6 +118,39 @@ class Undo(servers.ServerTest):
         self.server.execute("INSERT INTO `o'd,d` VALUES ('b,c', x'ff', 1)")
         self.assert_conflict('again in d.o"d d: k"=b c AND b=0xFF')
 
+    def test_controls_in_names_and_keys(self):
+        self.accident("CREATE TABLE `t\x1b` (`k\x07` VARCHAR(9), l CHAR(2) CHARSET latin1, e INT, é INT,"
+                      "PRIMARY KEY (`k\x07`, l)) CHARSET utf8mb4; INSERT INTO `t\x1b` VALUES ('a\x1b', 'é', 1, 2),"
+                      "('\x9b', 'é', 1, 2)", "DELETE FROM `t\x1b`")
+        for key, shown in (("a\x1b", "0x611B"), ("\x9b", "0xC29B")):
+            self.server.execute(f"INSERT INTO `t\x1b` VALUES ('{key}', 'é', 0, 0)")
+            self.assert_conflict(rf"again in d\.t\?: k\?={shown} AND l=é")
+            self.server.execute("DELETE FROM `t\x1b`")
+        self.assert_restored()
+
+    def test_second_run_without_a_key(self):
+        rows = "CREATE TABLE t (a INT, b TEXT); INSERT INTO t VALUES (1, 'x'), (1, 'x'), (2, NULL), (3, 'x');"
+        for sql in ("DELETE FROM t WHERE a < 3", "UPDATE t SET a = 3 WHERE a = 1 LIMIT 1; DELETE FROM t WHERE a = 2",
+                    "INSERT INTO t VALUES (4, ''); DELETE FROM t WHERE a = 4; DELETE FROM t WHERE a = 3",
+                    "UPDATE t SET b = REPEAT('y', 20000) WHERE a = 2; DELETE FROM t WHERE a = 2"):
+            with self.subTest(sql):
+                self.server.clear()
+                self.accident(rows, sql)
+                self.assert_restored()
+                self.assert_conflict("d.t has no key and may have had this undo already")
+
+    def test_second_run_of_more_rows_than_are_sampled(self):
+        self.accident(f"CREATE TABLE t (a INT); INSERT INTO t VALUES {','.join(f'({n})' for n in range(3000))}",
+                      "DELETE FROM t WHERE a > 9")
+        self.assert_restored()
+        self.server.execute("DELETE FROM t WHERE a % 2")
+        self.assert_conflict("may have had this undo already")
+
+    def test_twin_that_looks_like_a_second_run(self):
+        self.accident("CREATE TABLE t (a INT); INSERT INTO t VALUES (1), (1)", "DELETE FROM t LIMIT 1")
+        self.assert_conflict("if not convert with --allow=duplicate-rows")
+        self.assert_restored("--allow=duplicate-rows")
+
     def test_same_column_changed_since(self):
         self.accident(USERS, "UPDATE u SET bal = 0")
         self.server.execute("UPDATE u SET bal = bal + 5, city = 'Paris' WHERE id = 42")

@@ -84,10 +84,10 @@ blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_
 
     /* The message is put together behind the statement, and moved out of its way. */
     size_t end = out->size;
-    blc_buffer_add_text(out,
-                        match == BLC_MATCH_STORED
-                            ? "this server computed a stored column in another time zone than the source in "
-                            : "row changed or missing in ");
+    blc_buffer_add_text(
+        out, match == BLC_MATCH_STORED
+                 ? "a stored column was computed in another time zone (SET @writer_zone to the right one) in "
+                 : "row changed or missing in ");
     blc_buffer_add_text(out, writer->table->database);
     BLC_ADD(out, ".");
     blc_buffer_add_text(out, writer->table->name);
@@ -148,12 +148,16 @@ static void close_binlog(blc_buffer *out, blc_style style)
 static void add_binlog(blc_row_writer *writer, blc_style style, const blc_event *event)
 {
     blc_buffer *encoded = &writer->converted;
-    bool has_zone = event->context.size > 0 && event->operation != BLC_OP_DELETE;
+    bool has_zone = blc_binlog_is_verified(writer->plan, event) ||
+                    (event->context.size > 0 && event->operation != BLC_OP_DELETE);
     encoded->size = 0;
     if (has_zone) { /* for the servers that compute stored columns anew */
-        BLC_ADD(writer->out, "SET @binlogconv_zone=@@time_zone/*!80000 , time_zone=");
-        blc_add_plain_string(writer->out, event->context);
-        BLC_ADD_STATEMENT(writer->out, style, "*/");
+        BLC_ADD(writer->out, "SET @binlogconv_zone=@@time_zone, time_zone=IFNULL(@writer_zone,");
+        if (event->context.size > 0)
+            blc_add_plain_string(writer->out, event->context);
+        else
+            BLC_ADD(writer->out, "@@global.time_zone");
+        BLC_ADD_STATEMENT(writer->out, style, ")");
     }
     open_binlog(writer->out, style);
     blc_encode_table_map(encoded, event);

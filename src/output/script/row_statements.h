@@ -8,12 +8,11 @@
 /* All rows of the event that `writer` has open. With `check`, each UPDATE and DELETE comes behind a check. */
 blc_status blc_add_rows_as_sql(blc_row_writer *writer, blc_style style, bool check);
 
-/* MySQL 8 computes stored columns anew even for BINLOG. Where those read a TIMESTAMP, each row is applied in
- * its likely zone and then checked, which needs the session of blc_settings_for_rows. */
+/* MySQL 8 and MariaDB 11 compute stored columns anew even for BINLOG. Where those read a TIMESTAMP, each row
+ * is applied in its likely zone and then checked, which needs the session of blc_settings_for_rows. */
 static inline bool blc_binlog_is_verified(const blc_table_plan *plan, const blc_event *rows)
 {
-    return rows->table->zone_dependent && !rows->table->mariadb && plan->has_names &&
-           rows->operation != BLC_OP_DELETE;
+    return rows->table->zone_dependent && plan->has_names && rows->operation != BLC_OP_DELETE;
 }
 
 enum { BLC_CHECK_BEFORE = 1, BLC_CHECK_STORED = 2 };

@@ -150,6 +150,8 @@ void blc_undo_guard(blc_buffer *out, blc_style style, const blc_undo_table *reco
         add_guard(out, style, table, blc_guard_plain_table);
     if (!table->non_transactional)
         add_guard(out, style, table, guard_engine);
+    if (record->sample && blc_guard_rerun(out, style, table, record->sample))
+        blc_undo_record_error(out, style);
     if (record->deletes_matter || has_updates(record)) {
         guard_references(out, style, record);
         blc_undo_record_error(out, style);

@@ -235,8 +235,8 @@ static blc_status review_binlog(blc_undo_review *self, const blc_event *event, c
         return refuse(self, event, TOPIC_UNSPELT,
                       "a row holds a value that no SQL spells, so it cannot be checked; ",
                       "--format=json shows it");
-    if (event->table->zone_dependent && !event->table->mariadb &&
-        event->log->version >= BLC_RECOMPUTES_STORED_COLUMNS && event->operation != BLC_OP_INSERT)
+    if (event->table->zone_dependent && blc_log_recomputes_stored_columns(event->log) &&
+        event->operation != BLC_OP_INSERT)
         return refuse(self, event, TOPIC_UNSPELT,
                       "a stored column reads a TIMESTAMP, and this server would compute it anew ",
                       "in a time zone that the log does not hold; --format=json shows the old rows");
@@ -313,6 +313,8 @@ blc_status blc_undo_review_rows(blc_undo_review *self, blc_event *event, bool *k
     BLC_TRY(review_cascades(self, event));
     event->flags &= (uint8_t)~BLC_NO_UNIQUE_CHECKS; /* other rows may have come since */
     BLC_TRY(choose_form(self, event, kept));
+    if (*kept && table->key_count == 0 && !(self->report->allowed & BLC_ALLOW_DUPLICATE_ROWS))
+        BLC_TRY(blc_row_sample_add(&plan_of(event)->undo->sample, event, &self->sampler, self->report));
     if (*kept && table->non_transactional)
         note(self, event, TOPIC_NO_TRANSACTIONS,
              "has no transactions: its rows are restored after the COMMIT, ",
@@ -325,6 +327,7 @@ void blc_undo_review_free(blc_undo_review *self)
     blc_undo_tables_free(&self->tables);
     blc_release(self->described);
     blc_rows_free(&self->rows);
+    blc_row_writer_free(&self->sampler);
     blc_buffer_free(&self->document);
     blc_buffer_free(&self->whole);
 }

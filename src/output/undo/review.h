@@ -14,6 +14,7 @@ typedef struct blc_undo_review {
     blc_undo_tables tables;
     blc_log *described; /* a reference to the log of the latest server whose rows go as BINLOG, or NULL */
     blc_rows rows;
+    blc_row_writer sampler;
     blc_buffer document, whole;
 } blc_undo_review;
 

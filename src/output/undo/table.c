@@ -40,15 +40,21 @@ void blc_undo_tame(blc_buffer *out, size_t start)
     blc_buffer_commit(out, to);
 }
 
+/* Text with a C0 or C1 control, or DEL, is shown in hex like bytes: the message goes to a terminal. */
 static void add_shown_column(blc_buffer *out, const blc_column_plan *column)
 {
+    int size = (int)column->name.size;
+    const uint8_t *name = column->name.data;
     if (column->spelling == BLC_SPELL_BYTES || column->spelling == BLC_SPELL_BIT)
-        blc_buffer_printf(out, "'0x',HEX(%.*s)", (int)column->name.size, column->name.data);
+        blc_buffer_printf(out, "'0x',HEX(%.*s)", size, name);
     else if (column->spelling <= BLC_SPELL_DECIMAL)
         blc_buffer_add(out, column->name);
     else
-        blc_buffer_printf(out, "REPLACE(CONVERT(%.*s USING utf8mb4),',',' ')", (int)column->name.size,
-                          column->name.data);
+        blc_buffer_printf(
+            out,
+            "IF(HEX(CONVERT(%.*s USING utf8mb4)) REGEXP '^(..)*([01]|7F|C2[89])',"
+            "CONCAT('0x',HEX(%.*s)),REPLACE(CONVERT(%.*s USING utf8mb4),',',' ') COLLATE utf8mb4_bin)",
+            size, name, size, name, size, name);
 }
 
 static void add_tamed(blc_buffer *out, blc_bytes name)
@@ -123,9 +129,15 @@ blc_status blc_undo_table_meet(blc_undo_tables *tables, blc_table *table, blc_re
     return blc_shelf_put(&tables->shelf, table, &plan->undo->ticket, report);
 }
 
+static void free_record(blc_undo_table *record)
+{
+    blc_row_sample_free(record->sample);
+    free(record);
+}
+
 void blc_undo_tables_free(blc_undo_tables *tables)
 {
-    BLC_HASH_FREE(tables->records, free);
+    BLC_HASH_FREE(tables->records, free_record);
     blc_shelf_free(&tables->shelf);
     blc_buffer_free(&tables->scratch);
 }

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "event/shelf.h"
-#include "output/script/table_plan.h"
+#include "output/undo/rerun.h"
 
 /* One for each table and list of columns; plan->undo points to it. It stays small: there may be very many. */
 typedef struct blc_undo_table {
@@ -16,8 +16,9 @@ typedef struct blc_undo_table {
     atomic_bool *updated;   /* by column; workers set it where a foreign key could act on an update */
 
     /* For the reading thread. */
-    uint64_t ticket;  /* on the shelf, of the latest table with these columns */
-    blc_table *table; /* that table, from blc_undo_table_load until the next load */
+    uint64_t ticket;        /* on the shelf, of the latest table with these columns */
+    blc_table *table;       /* that table, from blc_undo_table_load until the next load */
+    blc_row_sample *sample; /* NULL if it has a key */
     bool uses_sql, uses_binlog;
     bool deletes_matter; /* if a foreign key that the input does not know acts on them */
     unsigned told;       /* a bit for each note or warning that has been given */
