@@ -44,3 +44,13 @@ void blc_annotate_original(blc_buffer *out, blc_style style, blc_bytes statement
     }
     end_comment(out, style);
 }
+
+blc_status blc_annotate_rows(blc_change_writer *writer, blc_buffer *out, blc_style style,
+                             const blc_event *rows, blc_report *report)
+{
+    if (blc_table_hides_sizes(rows->table))
+        return BLC_OK;
+    BLC_TRY(blc_add_changes(writer, out, rows, BLC_LAYOUT_COMMENT, report));
+    end_comment(out, style);
+    return BLC_OK;
+}

@@ -4,10 +4,16 @@
 #include "output/script/row_statements.h"
 #include "output/script/statement.h"
 
+typedef struct row_writers {
+    blc_row_writer sql;
+    blc_change_writer comments;
+} row_writers;
+
 typedef struct rendering {
     const blc_options *options;
     blc_style style;
     blc_row_writer *writer;
+    blc_change_writer *comments;
     blc_batch *batch;
     blc_report *report;
     unsigned marks; /* of the current transaction */
@@ -49,6 +55,8 @@ static blc_status render_rows(rendering *self, const blc_event *event)
         blc_batch_report(self->batch, event);
         BLC_TRY(blc_row_writer_open(self->writer, event, out, self->report));
     }
+    if (event->marks & BLC_MARK_EXPLAINED)
+        BLC_TRY(blc_annotate_rows(self->comments, out, self->style, event, self->report));
     unsigned checks = (check ? BLC_CHECK_BEFORE : 0) |
                       (blc_binlog_is_verified(self->writer->plan, event) ? BLC_CHECK_STORED : 0);
     return blc_add_rows_as_binlog(self->writer, self->style, event, checks);
@@ -89,7 +97,8 @@ static blc_status render(const blc_options *options, void *scratch, blc_batch *b
 {
     rendering self = {.options = options,
                       .style = blc_style_of(options),
-                      .writer = scratch,
+                      .writer = &((row_writers *)scratch)->sql,
+                      .comments = &((row_writers *)scratch)->comments,
                       .batch = batch,
                       .report = report};
     size_t offset = 0;
@@ -106,10 +115,12 @@ static blc_status render(const blc_options *options, void *scratch, blc_batch *b
 
 static void free_scratch(void *scratch)
 {
-    blc_row_writer_free(scratch);
+    row_writers *writers = scratch;
+    blc_row_writer_free(&writers->sql);
+    blc_change_writer_free(&writers->comments);
 }
 
 blc_renderer blc_script_renderer(blc_status (*review)(void *context, const blc_event *finding), void *context)
 {
-    return (blc_renderer){render, sizeof(blc_row_writer), free_scratch, review, context};
+    return (blc_renderer){render, sizeof(row_writers), free_scratch, review, context};
 }

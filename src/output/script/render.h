@@ -12,6 +12,7 @@ enum {
     BLC_MARK_SPILLED = 1 << 3,   /* it may go on in later batches; it is described if it may need that */
     /* On rows. */
     BLC_MARK_BINLOG = 1 << 4,
+    BLC_MARK_EXPLAINED = 1 << 14, /* if they go as BINLOG, comments say what they are */
     /* On a statement. */
     BLC_MARK_SEND = 1 << 5,
 };

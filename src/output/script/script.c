@@ -106,7 +106,9 @@ BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
         blc_table_guard(&self->text, self->style, event->table, plan);
     else if (binlog && !self->all_binlog)
         blc_table_note_binlog(event, plan, plan->obstacles[event->operation], self->report);
-    return blc_script_add_change(self, event, binlog ? BLC_MARK_BINLOG : 0);
+    bool explained = self->options->annotate && !self->after_atomic_create;
+    return blc_script_add_change(self, event,
+                                 (binlog ? BLC_MARK_BINLOG : 0) | (explained ? BLC_MARK_EXPLAINED : 0));
 }
 
 #define IS_ODD_IN_NAME(c) ((c) >= 0x80 || (c) == '\n')
