@@ -31,7 +31,7 @@ AC_ARG_ENABLE([relay],
   [AS_HELP_STRING([--disable-relay], [leave out binlogconv-relay and libbinlogconv-live])])
 have_relay=no
 AS_IF([test "x$enable_relay" != xno],
-  [PKG_CHECK_MODULES([MARIADB], [libmariadb],
+  [PKG_CHECK_MODULES([MARIADB], [libmariadb libssl >= 3 libcrypto],
      [PKG_CHECK_MODULES([RELAY], [librabbitmq yaml-0.1 jansson libmicrohttpd libcrypto],
         [AC_CHECK_LIB([msgpuck], [mp_check], [have_relay=yes])], [:])], [:])
    AS_IF([test $have_relay = no],

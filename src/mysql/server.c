@@ -2,65 +2,150 @@
 
 #include <errmsg.h>
 #include <mysqld_error.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
+#include "base/encoding.h"
+#include "mysql/tls.h"
 #include "sql/token.h"
 
-enum { CONNECT_TIMEOUT = 10, MARIADB_CONNECTION_KILLED = 1927, MYSQL_CLIENT_IDLE = 4031 };
+enum { CONNECT_TIMEOUT = 10 };
 
-static bool may_pass(unsigned code)
+/* From 3000 on, the two servers give one number to different errors. */
+enum {
+    MYSQL_OFFLINE = 3032,
+    MYSQL_UNAVAILABLE = 3168,
+    MYSQL_SESSION_KILLED = 3169,
+    MYSQL_CLIENT_IDLE = 4031
+};
+
+static bool may_pass(const blc_server *server, unsigned code)
 {
-    static const unsigned codes[] = {
-        CR_CONNECTION_ERROR, CR_CONN_HOST_ERROR,   CR_UNKNOWN_HOST,           CR_SERVER_GONE_ERROR,
-        CR_SERVER_LOST,      ER_CON_COUNT_ERROR,   ER_SERVER_SHUTDOWN,        ER_QUERY_INTERRUPTED,
-        ER_LOCK_DEADLOCK,    ER_LOCK_WAIT_TIMEOUT, MARIADB_CONNECTION_KILLED, MYSQL_CLIENT_IDLE};
-    for (size_t i = 0; i < BLC_COUNT(codes); i++)
-        if (code == codes[i])
-            return true;
-    return false;
+    switch (code) {
+    case CR_SOCKET_CREATE_ERROR:
+    case CR_CONNECTION_ERROR:
+    case CR_CONN_HOST_ERROR:
+    case CR_IPSOCK_ERROR:
+    case CR_UNKNOWN_HOST:
+    case CR_SERVER_GONE_ERROR:
+    case CR_SERVER_HANDSHAKE_ERR:
+    case CR_SERVER_LOST:
+    case CR_ERR_NET_READ:
+    case CR_ERR_NET_WRITE:
+    case ER_CON_COUNT_ERROR:
+    case ER_UNKNOWN_COM_ERROR: /* a Galera node that is not ready */
+    case ER_SERVER_SHUTDOWN:
+    case ER_CANT_CREATE_THREAD:
+    case ER_ABORTING_CONNECTION:
+    case ER_NET_READ_ERROR:
+    case ER_NET_READ_INTERRUPTED:
+    case ER_NET_ERROR_ON_WRITE:
+    case ER_NET_WRITE_INTERRUPTED:
+    case ER_NEW_ABORTING_CONNECTION:
+    case ER_TOO_MANY_USER_CONNECTIONS:
+    case ER_LOCK_WAIT_TIMEOUT:
+    case ER_LOCK_DEADLOCK:
+    case ER_USER_LIMIT_REACHED:
+    case ER_QUERY_INTERRUPTED:
+    case ER_CONNECTION_KILLED:
+        return true;
+    case MYSQL_OFFLINE:
+    case MYSQL_UNAVAILABLE:
+    case MYSQL_SESSION_KILLED:
+    case MYSQL_CLIENT_IDLE:
+        return !server->mariadb;
+    case CR_SSL_CONNECTION_ERROR: /* after the login it can only mean that the connection broke */
+        return server->version != 0 || blc_tls_was_cut(server->mysql);
+    default:
+        return false;
+    }
+}
+
+static blc_status status_of(const blc_server *server, unsigned code)
+{
+    if (code == CR_OUT_OF_MEMORY)
+        return BLC_NO_MEMORY;
+    if (code == CR_NET_PACKET_TOO_LARGE || code == ER_NET_PACKET_TOO_LARGE)
+        return BLC_LIMIT;
+    /* MySQL also sends it to a reader whose server id another has taken. */
+    if (code == ER_MASTER_FATAL_ERROR_READING_BINLOG && !strstr(mysql_error(server->mysql), "same server_"))
+        return BLC_GAP;
+    return may_pass(server, code) ? BLC_IO : BLC_REFUSED;
 }
 
 blc_status blc_server_fail(blc_server *server, const char *action)
 {
     unsigned code = mysql_errno(server->mysql);
-    blc_status status = may_pass(code)                                 ? BLC_IO
-                        : code == ER_MASTER_FATAL_ERROR_READING_BINLOG ? BLC_GAP
-                                                                       : BLC_REFUSED;
-    return blc_fail_at(server->report, status, (blc_place){.path = server->role}, "cannot %s: error %u: %s",
-                       action, code, mysql_error(server->mysql));
+    return blc_fail_at(server->report, status_of(server, code), (blc_place){.path = server->role},
+                       "cannot %s: error %u: %s", action, code, mysql_error(server->mysql));
+}
+
+static blc_status log_in(blc_server *server, const blc_login *login, blc_tls_mode mode, unsigned timeout)
+{
+    char *const *values = login->values;
+    const blc_place place = {.path = server->role};
+    const unsigned connect_timeout = CONNECT_TIMEOUT;
+    const unsigned protocol = blc_login_uses_tcp(login) ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
+    blc_server_close(server);
+    server->version = 0;
+    MYSQL *mysql = server->mysql = mysql_init(NULL);
+    if (!mysql || mysql_options(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &connect_timeout) != 0 ||
+        mysql_options(mysql, MYSQL_OPT_READ_TIMEOUT, &timeout) != 0 ||
+        mysql_options(mysql, MYSQL_OPT_PROTOCOL, &protocol) != 0 ||
+        mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4") != 0 ||
+        mysql_options(mysql, MYSQL_PLUGIN_DIR, values[BLC_LOGIN_PLUGIN_DIR]) != 0)
+        return blc_fail_memory(server->report);
+    blc_tls_check check;
+    BLC_TRY(blc_locate(server->report, blc_tls_prepare(&check, mysql, login, mode, server->report), place));
+
+    unsigned port = values[BLC_LOGIN_PORT] ? (unsigned)strtoul(values[BLC_LOGIN_PORT], NULL, 10) : 0;
+    bool connected = mysql_real_connect(mysql, values[BLC_LOGIN_HOST], values[BLC_LOGIN_USER],
+                                        check.pending ? "" : values[BLC_LOGIN_PASSWORD], NULL, port,
+                                        values[BLC_LOGIN_SOCKET], 0);
+    if (check.refusal || (connected && check.pending))
+        return blc_fail_at(server->report, BLC_REFUSED, place, "cannot connect: error %d: %s%s",
+                           CR_SSL_CONNECTION_ERROR,
+                           check.refusal ? check.refusal : "the server is too old for its TLS to be checked",
+                           check.refusal ? check.detail : "");
+    return connected ? BLC_OK : blc_server_fail(server, "connect");
+}
+
+/* Has the kernel find out within a minute that the server's machine is gone, however long a statement takes.
+ * The library has turned the probes on, at the system's pace of hours. */
+static void quicken_probes(int socket)
+{
+    static const int settings[][2] = {{TCP_KEEPIDLE, 30}, {TCP_KEEPINTVL, 10}, {TCP_KEEPCNT, 3}};
+    for (size_t i = 0; i < BLC_COUNT(settings); i++)
+        (void)setsockopt(socket, IPPROTO_TCP, settings[i][0], &settings[i][1], sizeof settings[i][1]);
+}
+
+static bool has_tls_keys(const blc_login *login)
+{
+    for (blc_login_key key = BLC_LOGIN_SSL_CA; key < BLC_LOGIN_KEY_COUNT; key++)
+        if (login->values[key])
+            return true;
+    return false;
 }
 
 blc_status blc_server_connect(blc_server *server, const blc_login *login, unsigned timeout)
 {
-    char *const *values = login->values;
-    const unsigned connect_timeout = CONNECT_TIMEOUT;
-    const my_bool yes = 1;
-    blc_server_close(server);
-    MYSQL *mysql = server->mysql = mysql_init(NULL);
-    if (!mysql)
-        return blc_fail_memory(server->report);
-    mysql_options(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &connect_timeout);
-    mysql_options(mysql, MYSQL_OPT_READ_TIMEOUT, &timeout);
-    mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
-    if (blc_login_wants_tls(login)) {
-        mysql_ssl_set(mysql, values[BLC_LOGIN_SSL_KEY], values[BLC_LOGIN_SSL_CERT], values[BLC_LOGIN_SSL_CA],
-                      NULL, NULL);
-        /* Only this keeps the library from logging in to a server without TLS. */
-        mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &yes);
+    blc_tls_mode mode = blc_login_tls_mode(login);
+    if (mode == BLC_TLS_PREFERRED && !blc_login_uses_tcp(login))
+        mode = BLC_TLS_DISABLED;
+    blc_status status = log_in(server, login, mode, timeout);
+    /* An old server may offer only versions of TLS that OpenSSL no longer speaks. */
+    if (status == BLC_REFUSED && mysql_errno(server->mysql) == CR_SSL_CONNECTION_ERROR &&
+        !has_tls_keys(login)) {
+        server->report->status = BLC_OK;
+        status = log_in(server, login, BLC_TLS_DISABLED, timeout);
     }
-    unsigned port = values[BLC_LOGIN_PORT] ? (unsigned)strtoul(values[BLC_LOGIN_PORT], NULL, 10) : 0;
-    if (port != 0 && !values[BLC_LOGIN_SOCKET]) { /* else "localhost" would mean the default socket */
-        const unsigned tcp = MYSQL_PROTOCOL_TCP;
-        mysql_options(mysql, MYSQL_OPT_PROTOCOL, &tcp);
-    }
-    if (!mysql_real_connect(mysql, values[BLC_LOGIN_HOST], values[BLC_LOGIN_USER], values[BLC_LOGIN_PASSWORD],
-                            NULL, port, values[BLC_LOGIN_SOCKET], 0))
-        return blc_server_fail(server, "connect");
-    if (blc_login_wants_tls(login) && !mysql_get_ssl_cipher(mysql))
-        return blc_fail_at(server->report, BLC_REFUSED, (blc_place){.path = server->role},
-                           "TLS is asked for, and the connection has none");
-    server->mariadb = mariadb_connection(mysql);
-    server->version = mysql_get_server_version(mysql);
+    BLC_TRY(status);
+    quicken_probes(mysql_get_socket(server->mysql));
+    blc_tls_outlast_signals(server->mysql);
+    server->mariadb = mariadb_connection(server->mysql);
+    server->version = mysql_get_server_version(server->mysql);
     return BLC_OK;
 }
 

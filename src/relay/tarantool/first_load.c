@@ -193,22 +193,7 @@ static blc_status read_dump(loader *self, FILE *dump)
 static blc_status write_login(int fd, const blc_login *login, blc_report *report)
 {
     blc_buffer text = {0};
-    BLC_ADD(&text, "[client]\n");
-    if (blc_login_wants_tls(login))
-        BLC_ADD(&text, "loose-ssl-mode=VERIFY_IDENTITY\nloose-ssl-verify-server-cert\n");
-    if (login->values[BLC_LOGIN_PORT] && !login->values[BLC_LOGIN_SOCKET])
-        BLC_ADD(&text, "protocol=tcp\n");
-    for (size_t i = 0; i < BLC_LOGIN_KEY_COUNT; i++) {
-        if (!login->values[i] || i == BLC_LOGIN_SSL || i == BLC_LOGIN_SSL_MODE)
-            continue;
-        blc_buffer_printf(&text, "%s=\"", blc_login_keys[i]);
-        for (const char *at = login->values[i]; *at; at++) {
-            if (strchr("\\\"\n", *at))
-                BLC_ADD(&text, "\\");
-            blc_buffer_add_byte(&text, *at == '\n' ? 'n' : (uint8_t)*at);
-        }
-        BLC_ADD(&text, "\"\n");
-    }
+    blc_option_file_write(login, &text);
     blc_status status = text.failed || fchmod(fd, S_IRUSR) != 0
                             ? blc_fail_memory(report)
                             : blc_write_all(fd, blc_buffer_bytes(&text), NULL, report);
