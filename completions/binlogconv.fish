@@ -10,6 +10,7 @@ complete -c binlogconv -l merge -x -d 'join up to N transactions into one commit
 complete -c binlogconv -l check-rows -d 'stop the replay at a row that is not as the log has it'
 complete -c binlogconv -l annotate -d 'add comments: position, time, GTID, original statement'
 complete -c binlogconv -l keep-gtids -d 'replay each transaction under its own GTID'
+complete -c binlogconv -s D -l disable-log-bin -d 'keep the replay out of the target\'s own binary log'
 complete -c binlogconv -l local-load -x -a '(__fish_complete_directories)' -d 'put the contents of LOAD DATA statements in DIR'
 complete -c binlogconv -l start-position -x -d 'from this position of the first log'
 complete -c binlogconv -l stop-position -x -d 'up to this position of the last log'

@@ -68,6 +68,10 @@ static const option table[] = {
      AT(annotate),
      NULL},
     {{"keep-gtids", 0, NULL, "replay each transaction under its own GTID", NULL}, FLAG, AT(keep_gtids), NULL},
+    {{"disable-log-bin", 'D', NULL, "keep the replay out of the target's own binary log", NULL},
+     FLAG,
+     AT(disable_log_bin),
+     NULL},
     {{"local-load", 0, "DIR", "put the contents of LOAD DATA statements in DIR", NULL},
      TEXT,
      AT(local_load),
@@ -229,6 +233,8 @@ static const char *find_conflict(const blc_options *options)
     if (!is_script && (options->undo || options->merge || options->check_rows || options->keep_gtids ||
                        options->rows != BLC_ROWS_AUTO))
         return "--undo, --rows, --merge, --check-rows and --keep-gtids need --format=osp or --format=sql";
+    if (options->disable_log_bin && !is_script && !options->undo)
+        return "--disable-log-bin needs --format=osp or --format=sql";
     if (options->keep_gtids && options->merge > 1)
         return "--keep-gtids and --merge exclude each other: one commit has one GTID";
     if (options->undo && options->keep_gtids)

@@ -4,6 +4,7 @@
 #include "output/readable/csv.h"
 #include "output/readable/diff.h"
 #include "output/readable/list.h"
+#include "output/script/banner.h"
 #include "output/script/script.h"
 #include "output/summary/summary.h"
 #include "output/undo/undo.h"
@@ -14,7 +15,8 @@ blc_status blc_format_new(blc_stage **stage, const blc_options *options, blc_wri
     switch ((blc_format)options->format) {
     case BLC_FORMAT_OSP:
     case BLC_FORMAT_SQL:
-        return (options->undo ? blc_undo_new : blc_script_new)(stage, options, writer, report);
+        return options->undo ? blc_undo_new(stage, options, writer, report)
+                             : blc_banner_new(stage, blc_script_new, options, writer, report);
     case BLC_FORMAT_JSON:
     case BLC_FORMAT_TH2:
         return blc_lines_new(stage, options, writer, report);

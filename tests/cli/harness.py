@@ -4,6 +4,7 @@
 """
 import json
 import os
+import re
 import struct
 import subprocess
 import tempfile
@@ -46,6 +47,11 @@ def run(*arguments, stdin=b"", status=0, env=None, **options):
 def convert(*arguments, **options):
     """The output of a run that has to succeed."""
     return run(*arguments, **options).stdout
+
+
+def body(script):
+    """An sql script without the comments that open and close it, which name its input."""
+    return re.sub(rb"\A(-- .*\n)*|^-- The script is whole.*\n\Z", b"", script, flags=re.M)
 
 
 def json_lines(*arguments, **options):

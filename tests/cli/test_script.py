@@ -34,8 +34,8 @@ class Statements(harness.TestCase):
         for log in TESTDATA.glob("*/*.bin"):
             for form in ("osp", "sql"):
                 with self.subTest(log=log, form=form):
-                    self.assertEqual(harness.convert("-f", form, log),
-                                     harness.convert("-f", form, log.with_suffix(".txt")))
+                    self.assertEqual(harness.body(harness.convert("-f", form, log)),
+                                     harness.body(harness.convert("-f", form, log.with_suffix(".txt"))))
 
     def test_osp_has_no_semicolon_line_inside_a_statement(self):
         log = Log().query("CREATE PROCEDURE p() BEGIN DO 'a\n;\n;\nb\\\n;\n' /*\n;\n*/\n;\nEND").stop()
@@ -48,12 +48,13 @@ class Statements(harness.TestCase):
 
     def test_sql_escapes_what_the_client_would_change(self):
         script = harness.convert("-f", "sql", stdin=bytes(Log().query("DO 'a\r\n\0;' -- it's").stop()))
-        self.assertTrue(script.endswith(b"\nDO 'a\\r\n\\0;' -- it's\n;\n"), script)
+        self.assertTrue(harness.body(script).endswith(b"\nDO 'a\\r\n\\0;' -- it's\n;\n"), script)
         self.assertNotIn(b"DELIMITER", script)
 
     def test_only_a_compound_statement_gets_a_delimiter(self):
         script = harness.convert("-f", "sql", stdin=bytes(Log().query("CREATE PROCEDURE p() BEGIN DO 1; END").stop()))
-        self.assertTrue(script.endswith(b"DELIMITER ;;\nCREATE PROCEDURE p() BEGIN DO 1; END\n;;\nDELIMITER ;\n"))
+        self.assertTrue(harness.body(script).endswith(
+            b"DELIMITER ;;\nCREATE PROCEDURE p() BEGIN DO 1; END\n;;\nDELIMITER ;\n"))
 
     def test_a_fragment_without_its_settings_gets_a_note(self):
         text = (TESTDATA / "mysql84/statements.txt").read_bytes()

@@ -107,7 +107,8 @@ class Trial:
             self.replay(self.readable(self.convert("--format=sql", *self.logs)), 0, whole)
         elif way == "text":
             script = self.convert("--format=sql", stdin=self.source.mysqlbinlog(*self.logs))
-            if "different" not in self.allow and script != self.convert("--format=sql", *self.logs):
+            body = servers.harness.body
+            if "different" not in self.allow and body(script) != body(self.convert("--format=sql", *self.logs)):
                 raise Failure("differs from the script made from the binary file")
             self.replay(self.readable(script), 0, whole)
         elif way == "undo":

@@ -198,7 +198,8 @@ class Relayed(Replays):
         logs = sorted(self.folder.glob("relay.0*"))
         self.assertGreater(len(logs), 2)
         script = self.assert_replays(*logs)
-        self.assertEqual(harness.convert("--format=sql", self.folder / "relay.index"), script)
+        self.assertEqual(harness.body(harness.convert("--format=sql", self.folder / "relay.index")),
+                         harness.body(script))
         self.assert_stops("relay", *logs[:2], *logs[3:])
 
 
