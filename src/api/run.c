@@ -123,7 +123,7 @@ static blc_status start(blc_run *run)
     BLC_TRY(protect_files(run, -1));
     BLC_TRY(blc_select_check(&run->options, report));
     report->allowed = run->options.allowed;
-    if (!(run->catalog = blc_catalog_new(report)))
+    if (!(run->options.team = blc_team_new(run->options.jobs)) || !(run->catalog = blc_catalog_new(report)))
         return blc_fail_memory(report);
 
     BLC_TRY(blc_checkpoint_fetch(run->store, &state, report));
@@ -167,12 +167,17 @@ static blc_status open_source(void *context, const blc_source *source)
     return blc_feeder_open(&run->feeder, source);
 }
 
-static blc_status take_block(void *context, blc_bytes block)
+static void prepare_chunk(void *context, const blc_chunk *chunk)
+{
+    blc_feeder_prepare(&((blc_run *)context)->feeder, chunk);
+}
+
+static blc_status take_chunk(void *context, const blc_chunk *chunk)
 {
     blc_run *run = context;
     if (run->output_dir)
-        blc_planner_depend_on(run->planner, block);
-    return blc_feeder_take(&run->feeder, block);
+        blc_planner_depend_on(run->planner, chunk->bytes);
+    return blc_feeder_take(&run->feeder, chunk);
 }
 
 static blc_status stall(void *context)
@@ -192,18 +197,20 @@ static blc_status close_source(void *context)
 static void show_progress(void *context, uint64_t done, uint64_t total)
 {
     blc_run *run = context;
-    run->on_progress(run->progress_context, done, total);
+    blc_notes_deliver(&run->notes);
+    if (run->on_progress)
+        run->on_progress(run->progress_context, done, total);
 }
 
 static blc_input_sink input_sink(blc_run *run)
 {
-    return (blc_input_sink){
-        open_source, take_block, stall, close_source, run->on_progress ? show_progress : NULL, run};
+    return (blc_input_sink){open_source,  prepare_chunk, take_chunk, stall,
+                            close_source, show_progress, run,        .on_any_thread = !has_callbacks(run)};
 }
 
 static blc_input_options input_options(const blc_run *run)
 {
-    return (blc_input_options){.jobs = (unsigned)run->options.jobs};
+    return (blc_input_options){.team = run->options.team, .chunk_size = run->options.chunk_size};
 }
 
 static blc_status preview_event(void *context, blc_event *event)
@@ -221,11 +228,9 @@ static void preview(blc_run *run, const char *const *paths, size_t count)
     blc_feeder feeder = {.sink = {preview_event, run},
                          .definitions = {describe, run->catalog, blc_catalog_generation(run->catalog)},
                          .report = &silent};
-    blc_input_sink sink = {blc_feeder_open, blc_feeder_take, blc_feeder_stall, blc_feeder_close, NULL,
-                           &feeder};
-    (void)blc_input_read(paths, count,
-                         (blc_input_options){.jobs = input_options(run).jobs, .is_preview = true}, &sink,
-                         &silent);
+    blc_input_sink sink = blc_feeder_sink(&feeder);
+    (void)blc_input_read(paths, count, (blc_input_options){.team = run->options.team, .is_preview = true},
+                         &sink, &silent);
     blc_feeder_free(&feeder);
     blc_catalog_end_preview(run->catalog);
 }
@@ -272,7 +277,7 @@ blc_status blc_run_push_start(blc_run *run, const char *name)
 blc_status blc_run_push(blc_run *run, const void *bytes, size_t size)
 {
     BLC_TRY(run->pushed.path ? ready(run) : blc_run_push_start(run, NULL));
-    return run->status = size ? take_block(run, (blc_bytes){bytes, size}) : BLC_OK;
+    return run->status = size ? take_chunk(run, &(blc_chunk){.bytes = {bytes, size}}) : BLC_OK;
 }
 
 blc_status blc_run_push_end(blc_run *run)

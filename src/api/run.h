@@ -2,6 +2,7 @@
 #ifndef BLC_API_RUN_H
 #define BLC_API_RUN_H
 
+#include "api/notes.h"
 #include "base/file.h"
 #include "group/grouper.h"
 #include "options/options.h"
@@ -12,8 +13,7 @@
 struct blc_run {
     blc_options options;
     blc_report report;
-    void (*on_note)(void *context, bool warning, const char *message);
-    void *note_context;
+    blc_notes notes;
     void (*on_progress)(void *context, uint64_t done, uint64_t total);
     void *progress_context;
     blc_callbacks callbacks;

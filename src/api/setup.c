@@ -13,14 +13,16 @@ const char *blc_version(void)
 static void forward_note(void *context, bool warning, const char *message)
 {
     blc_run *run = context;
-    if (run->on_note && (warning || !run->options.quiet))
-        run->on_note(run->note_context, warning, message);
+    if (warning || !run->options.quiet)
+        blc_notes_add(&run->notes, warning, message,
+                      !run->options.team || blc_team_turn(run->options.team) == 0);
 }
 
 blc_run *blc_run_new(void)
 {
     blc_run *run = calloc(1, sizeof *run);
     if (run) {
+        run->notes = BLC_NO_NOTES;
         run->report.on_note = forward_note;
         run->report.note_context = run;
         run->input_mode = (mode_t)-1;
@@ -41,6 +43,8 @@ void blc_run_free(blc_run *run)
     blc_draft_discard(&run->draft);
     blc_state_file_free(&run->state_file);
     blc_callbacks_free(&run->callbacks);
+    blc_team_free(run->options.team);
+    blc_notes_free(&run->notes);
     blc_options_free(&run->options);
     free(run->pushed_name);
     free(run);
@@ -65,8 +69,8 @@ blc_status blc_run_set(blc_run *run, const char *option, const char *value)
 void blc_run_on_note(blc_run *run, void (*note)(void *context, bool warning, const char *message),
                      void *context)
 {
-    run->on_note = note;
-    run->note_context = context;
+    run->notes.receive = note;
+    run->notes.context = context;
 }
 
 void blc_run_on_progress(blc_run *run, void (*progress)(void *context, uint64_t done, uint64_t total),

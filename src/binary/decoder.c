@@ -5,6 +5,7 @@
 #include "base/inflate.h"
 #include "base/limits.h"
 #include "binary/state.h"
+#include "binary/table_map.h"
 
 blc_decoder *blc_decoder_new(blc_event_sink sink, blc_session_tracker *tracker, blc_report *report)
 {
@@ -51,6 +52,36 @@ void blc_decoder_start(blc_decoder *decoder, blc_log *log)
 void blc_decoder_notice_ddl(blc_decoder *decoder)
 {
     blc_table_cache_notice_ddl(&decoder->tables);
+}
+
+bool blc_decoder_is_light(const blc_decoder *decoder)
+{
+    enum { LIGHT_CACHE = 2 << 20 };
+    return decoder->tables.memory <= LIGHT_CACHE;
+}
+
+bool blc_decoder_is_between(const blc_decoder *decoder)
+{
+    return !decoder->in_transaction && !decoder->loading && decoder->mapping_count == 0 &&
+           decoder->context_size == 0;
+}
+
+blc_checksums blc_decoder_checksums(const blc_decoder *decoder)
+{
+    return decoder->checksums;
+}
+
+void blc_decoder_jump(blc_decoder *decoder, blc_log *log, blc_checksums checksums)
+{
+    if (decoder->log != log)
+        blc_decoder_start(decoder, log);
+    decoder->checksums = checksums;
+}
+
+blc_status blc_decoder_adopt_table(blc_decoder *decoder, const blc_table *other, blc_table **table)
+{
+    return blc_table_cache_get(&decoder->tables, (uintptr_t)other / sizeof *other, blc_table_map_of(other),
+                               decoder->log, table, decoder->report);
 }
 
 blc_status blc_fail_event(blc_decoder *decoder, const char *what)

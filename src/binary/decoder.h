@@ -10,6 +10,8 @@
 
 typedef struct blc_decoder blc_decoder;
 
+typedef enum blc_checksums { BLC_CHECKSUMS_UNKNOWN, BLC_CHECKSUMS_OFF, BLC_CHECKSUMS_ON } blc_checksums;
+
 /* One event with its checksum, and where it is. The places go into what it yields as they are. */
 typedef struct blc_raw_event {
     blc_bytes bytes;
@@ -31,6 +33,16 @@ void blc_decoder_start(blc_decoder *decoder, blc_log *log);
 
 /* A statement that does not come through the decoder defines something. */
 void blc_decoder_notice_ddl(blc_decoder *decoder);
+
+/* The decoder's part of a blc_bookmark, and of a jump to one. It is light unless it knows so many tables that
+ * other decoders should not learn them too. */
+bool blc_decoder_is_light(const blc_decoder *decoder);
+bool blc_decoder_is_between(const blc_decoder *decoder);
+blc_checksums blc_decoder_checksums(const blc_decoder *decoder);
+void blc_decoder_jump(blc_decoder *decoder, blc_log *log, blc_checksums checksums);
+
+/* Its own table for one that another decoder has read from the same log; lent until the next call on it. */
+blc_status blc_decoder_adopt_table(blc_decoder *decoder, const blc_table *other, blc_table **table);
 
 /* Verifies one event and yields what it holds, which may be nothing. A format description is passed over.
  * Failures have a place. */

@@ -384,14 +384,68 @@ static void free_reader(blc_front *front)
     free(r);
 }
 
+/* Whether an event that would end where it says it does starts `bytes`, at `position`. */
+static bool may_be_header(blc_bytes bytes, uint64_t position)
+{
+    uint32_t size = blc_header_size(bytes.data);
+    return blc_header_end_position(bytes.data) == (uint32_t)(position + size) && size >= BLC_HEADER_SIZE;
+}
+
+/* A cut is before a GTID or after an Xid. */
+static size_t find_cut(blc_bytes bytes, uint64_t position)
+{
+    blc_cursor rest = blc_cursor_over(bytes);
+    while (rest.left >= BLC_HEADER_SIZE &&
+           !may_be_header(blc_cursor_rest(&rest), position + (bytes.size - rest.left)))
+        blc_cursor_skip(&rest, 1);
+    for (uint8_t last = 0; rest.left >= BLC_HEADER_SIZE && blc_header_size(rest.next) >= BLC_HEADER_SIZE;) {
+        uint8_t type = rest.next[BLC_HEADER_TYPE];
+        if (last == BLC_RAW_XID || type == BLC_RAW_GTID || type == BLC_RAW_ANONYMOUS_GTID ||
+            type == BLC_RAW_TAGGED_GTID || type == BLC_RAW_MARIADB_GTID)
+            return bytes.size - rest.left;
+        last = type;
+        blc_cursor_skip(&rest, blc_header_size(rest.next));
+    }
+    return bytes.size;
+}
+
+static blc_bookmark mark(const blc_front *front)
+{
+    const reader *r = (const reader *)front;
+    bool is_plain = r->positions == POSITIONS_CHECKED && !r->streamed && !r->next_name[0] &&
+                    blc_decoder_is_light(r->decoder);
+    return (blc_bookmark){.log = is_plain ? r->log : NULL,
+                          .between = blc_decoder_is_between(r->decoder),
+                          .position = r->position,
+                          .habits = {blc_decoder_checksums(r->decoder)}};
+}
+
+static void jump(blc_front *front, const blc_bookmark *to)
+{
+    reader *r = (reader *)front;
+    if (!r->log) {
+        r->log = blc_retain(to->log);
+        r->path = to->log->path;
+    }
+    r->position = to->position;
+    blc_decoder_jump(r->decoder, to->log, (blc_checksums)to->habits[0]);
+}
+
+static void notice_ddl(blc_front *front)
+{
+    blc_decoder_notice_ddl(front->decoder);
+}
+
 blc_front *blc_binary_reader_new(blc_event_sink sink, blc_report *report)
 {
+    static const blc_front_calls calls = {open_input, feed, close_input, free_reader,
+                                          find_cut,   mark, jump,        notice_ddl};
     reader *r = calloc(1, sizeof *r);
     if (!r || !(r->decoder = blc_decoder_new(sink, &r->tracker, report))) {
         free(r);
         return NULL;
     }
-    r->front = (blc_front){open_input, feed, close_input, free_reader};
+    r->front = (blc_front){&calls, &r->tracker, r->decoder};
     r->sink = sink;
     r->report = report;
     return &r->front;

@@ -7,8 +7,6 @@
 #include "binary/status.h"
 #include "binary/table_cache.h"
 
-typedef enum blc_checksums { BLC_CHECKSUMS_UNKNOWN, BLC_CHECKSUMS_OFF, BLC_CHECKSUMS_ON } blc_checksums;
-
 /* A table that the current statement has mapped. */
 typedef struct blc_mapping {
     uint64_t id;

@@ -9,7 +9,10 @@
 /* A NUL follows `database`. */
 BLC_INLINE bool use_database(blc_session_tracker *tracker, blc_bytes database)
 {
-    return database.size == 0 || memcmp(tracker->settings.database, database.data, database.size + 1) == 0 ||
+    const blc_settings *settings = &tracker->settings;
+    return database.size == 0 ||
+           (memcmp(settings->database, database.data, database.size + 1) == 0 &&
+            !(settings->assumed >> BLC_FIELD_DATABASE & 1)) ||
            BLC_TRACKER_SET_TEXT(tracker, database, database);
 }
 

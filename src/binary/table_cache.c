@@ -11,8 +11,7 @@ enum { MEMORY_LIMIT = 8 << 20, TABLE_OVERHEAD = 512 };
 typedef struct blc_cached_table {
     UT_hash_handle hh;
     blc_table *table;
-    size_t size;
-    uint8_t map[];
+    blc_bytes map; /* a part of the table */
 } cached_table;
 
 static void free_entry(cached_table *entry)
@@ -55,14 +54,13 @@ BLC_OUTLINE blc_status find_or_add(blc_table_cache *cache, blc_bytes map, const 
     BLC_TRY(blc_table_map_read(map, log, &cache->transcoder, &table, report));
     if (cache->memory > MEMORY_LIMIT)
         blc_table_cache_clear(cache);
-    if (!(entry = malloc(sizeof *entry + map.size))) {
+    if (!(entry = malloc(sizeof *entry))) {
         blc_release(table);
         return blc_fail_memory(report);
     }
     entry->table = table;
-    entry->size = map.size;
-    memcpy(entry->map, map.data, map.size);
-    HASH_ADD_KEYPTR(hh, cache->by_bytes, entry->map, (unsigned)map.size, entry);
+    entry->map = blc_table_map_of(table);
+    HASH_ADD_KEYPTR(hh, cache->by_bytes, entry->map.data, (unsigned)map.size, entry);
     if (!BLC_HASH_ADDED(entry)) {
         free_entry(entry);
         return blc_fail_memory(report);
@@ -76,7 +74,7 @@ blc_status blc_table_cache_get(blc_table_cache *cache, uint64_t id, blc_bytes ma
                                blc_table **table, blc_report *report)
 {
     cached_table **guess = &cache->guesses[id % BLC_TABLE_CACHE_GUESSES];
-    if (BLC_UNLIKELY(!*guess || !blc_bytes_equal((blc_bytes){(*guess)->map, (*guess)->size}, map)))
+    if (BLC_UNLIKELY(!*guess || !blc_bytes_equal((*guess)->map, map)))
         BLC_TRY(find_or_add(cache, map, log, guess, report));
     *table = (*guess)->table;
     return BLC_OK;

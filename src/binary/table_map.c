@@ -212,10 +212,10 @@ blc_status blc_table_map_read(blc_bytes map, const blc_log *log, blc_transcoder 
     blc_table *made = blc_table_new(database, name, (size_t)count);
     if (!made)
         return blc_fail_memory(report);
-    const char *copy = blc_object_copy(made, layout);
+    const char *copy = blc_object_copy(made, map);
     blc_status status = copy ? read_columns(made, &cursor, report) : blc_fail_memory(report);
     if (status == BLC_OK) {
-        made->map = (blc_bytes){(const uint8_t *)copy, layout.size};
+        made->map = (blc_bytes){(const uint8_t *)copy + map.size - layout.size, layout.size};
         made->mariadb = log->mariadb;
         made->has_triggers = flags & BLC_MAP_HAS_TRIGGERS;
         status = blc_table_metadata_read(made, blc_cursor_rest(&cursor), log, transcoder, report);
@@ -225,6 +225,13 @@ blc_status blc_table_map_read(blc_bytes map, const blc_log *log, blc_transcoder 
     else
         blc_release(made);
     return status;
+}
+
+blc_bytes blc_table_map_of(const blc_table *table)
+{
+    enum { FLAGS_SIZE = 2, AROUND_NAME = 2 };
+    size_t before = FLAGS_SIZE + 2 * AROUND_NAME + strlen(table->database) + strlen(table->name);
+    return (blc_bytes){table->map.data - before, before + table->map.size};
 }
 
 /* The reverse of read_type. */

@@ -10,6 +10,9 @@
 blc_status blc_table_map_read(blc_bytes map, const blc_log *log, blc_transcoder *transcoder,
                               blc_table **table, blc_report *report);
 
+/* The `map` from which blc_table_map_read made this very table. */
+blc_bytes blc_table_map_of(const blc_table *table);
+
 /* Adds what the optional metadata at the end of a map says, to a table that has its column types. */
 blc_status blc_table_metadata_read(blc_table *table, blc_bytes metadata, const blc_log *log,
                                    blc_transcoder *transcoder, blc_report *report);

@@ -8,9 +8,25 @@
 
 #include "event/event.h"
 
+/* All that a front end carries from one transaction to the next, but for its session. With it, another front
+ * end of the same kind can read on from there. */
+typedef struct blc_bookmark {
+    blc_log *log;      /* NULL if this part of the input has to be read by one front end alone */
+    bool between;      /* transactions, with nothing left over from the last */
+    uint64_t position; /* in the log, of what comes next */
+    uint64_t line;     /* likewise, in text; else 0 */
+    int64_t habits[5]; /* what it has learnt about its input; they seldom change */
+} blc_bookmark;
+
 /* The first member of a front end's own state. Its failures have a place. */
 typedef struct blc_front blc_front;
 struct blc_front {
+    const struct blc_front_calls *calls;
+    blc_session_tracker *tracker;
+    struct blc_decoder *decoder;
+};
+
+typedef struct blc_front_calls {
     /* `path` and `name` are those of blc_log, and are good until `close`. */
     blc_status (*open)(blc_front *front, const char *path, const char *name);
     /* Reads the whole units (events, lines, statements) at the start of `bytes`, and sets *used to their
@@ -22,6 +38,15 @@ struct blc_front {
      * inside a quoted string". */
     blc_status (*close)(blc_front *front);
     void (*free)(blc_front *front);
-};
+
+    /* Guesses the offset at which the first transaction starts in bytes that may lie anywhere in a log, and
+     * would be at `position` if it is binary. bytes.size if it finds none. */
+    size_t (*find_cut)(blc_bytes bytes, uint64_t position);
+    blc_bookmark (*mark)(const blc_front *front);
+    /* Moves a front end that is new, or between transactions, to a bookmark that is between them. */
+    void (*jump)(blc_front *front, const blc_bookmark *to);
+    /* What it jumps over has a statement that defines something. */
+    void (*notice_ddl)(blc_front *front);
+} blc_front_calls;
 
 #endif

@@ -38,6 +38,14 @@ blc_session *blc_session_new(const blc_settings *settings)
     return session;
 }
 
+/* Whether the field was only assumed until now. */
+static bool confirm(blc_settings *settings, unsigned field)
+{
+    bool assumed = settings->assumed >> field & 1;
+    settings->assumed &= ~(1U << field);
+    return assumed;
+}
+
 void blc_tracker_set(blc_session_tracker *tracker, blc_setting setting, uint64_t value)
 {
     if (setting == BLC_SET_CHARACTER_SET_CLIENT) {
@@ -45,7 +53,8 @@ void blc_tracker_set(blc_session_tracker *tracker, blc_setting setting, uint64_t
         const blc_charset *charset = blc_charset_by_collation((uint32_t)value);
         value = charset ? charset->primary_collation : value;
     }
-    if (blc_settings_have(&tracker->settings, setting) && tracker->settings.values[setting] == value)
+    if (!confirm(&tracker->settings, setting) && blc_settings_have(&tracker->settings, setting) &&
+        tracker->settings.values[setting] == value)
         return;
     blc_settings_put(&tracker->settings, setting, value);
     blc_tracker_release(tracker);
@@ -53,13 +62,64 @@ void blc_tracker_set(blc_session_tracker *tracker, blc_setting setting, uint64_t
 
 bool blc_tracker_set_text(blc_session_tracker *tracker, char *field, size_t field_size, blc_bytes text)
 {
-    if (blc_bytes_equal(blc_bytes_of(field), text))
+    blc_settings *settings = &tracker->settings;
+    unsigned which = field == settings->database    ? BLC_FIELD_DATABASE
+                     : field == settings->time_zone ? BLC_FIELD_TIME_ZONE
+                                                    : BLC_FIELD_COLLATIONS;
+    if (!confirm(settings, which) && blc_bytes_equal(blc_bytes_of(field), text))
         return true;
     if (text.size >= field_size || blc_bytes_contain(text, BLC_LITERAL("\0")))
         return false;
     *blc_put_bytes(field, text) = '\0';
     blc_tracker_release(tracker);
     return true;
+}
+
+void blc_tracker_assume(blc_session_tracker *tracker, const blc_settings *guess)
+{
+    tracker->settings = *guess;
+    tracker->settings.assumed = UINT32_MAX;
+    tracker->consulted = false;
+    blc_tracker_release(tracker);
+}
+
+static bool are_tokenized_alike(blc_dialect a, blc_dialect b)
+{
+    const uint64_t modes = BLC_MODE_ANSI_QUOTES | BLC_MODE_NO_BACKSLASH_ESCAPES | BLC_MODE_ORACLE;
+    bool has_pairs = (a.charset && a.charset->family == BLC_CHARSET_DOUBLE_BYTE) ||
+                     (b.charset && b.charset->family == BLC_CHARSET_DOUBLE_BYTE);
+    return (a.sql_mode & modes) == (b.sql_mode & modes) && (a.charset == b.charset || !has_pairs);
+}
+
+bool blc_tracker_assumed_well(const blc_session_tracker *tracker, const blc_settings *guess,
+                              const blc_settings *truth)
+{
+    if (guess->known != truth->known || guess->bare_database != truth->bare_database)
+        return false;
+    if (!tracker->consulted)
+        return are_tokenized_alike(blc_settings_dialect(guess), blc_settings_dialect(truth));
+    return memcmp(guess->values, truth->values, sizeof truth->values) == 0 &&
+           strcmp(guess->database, truth->database) == 0 && strcmp(guess->time_zone, truth->time_zone) == 0 &&
+           strcmp(guess->character_set_collations, truth->character_set_collations) == 0;
+}
+
+void blc_tracker_take_over(blc_session_tracker *tracker, const blc_settings *settings)
+{
+    uint32_t given = ~settings->assumed;
+    for (blc_setting setting = 0; setting < BLC_SETTING_COUNT; setting++)
+        if (given >> setting & 1)
+            blc_tracker_set(tracker, setting, settings->values[setting]);
+    if (given >> BLC_FIELD_DATABASE & 1)
+        (void)BLC_TRACKER_SET_TEXT(tracker, database, blc_bytes_of(settings->database));
+    if (given >> BLC_FIELD_TIME_ZONE & 1)
+        (void)BLC_TRACKER_SET_TEXT(tracker, time_zone, blc_bytes_of(settings->time_zone));
+    if (given >> BLC_FIELD_COLLATIONS & 1)
+        (void)BLC_TRACKER_SET_TEXT(tracker, character_set_collations,
+                                   blc_bytes_of(settings->character_set_collations));
+    if (tracker->settings.bare_database != settings->bare_database) {
+        tracker->settings.bare_database = settings->bare_database;
+        blc_tracker_release(tracker);
+    }
 }
 
 void blc_tracker_release(blc_session_tracker *tracker)

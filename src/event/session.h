@@ -28,6 +28,10 @@ typedef enum blc_setting {
     BLC_SETTING_COUNT
 } blc_setting;
 
+/* The bits of `assumed`: one for each blc_setting, and then these. */
+enum { BLC_FIELD_DATABASE = BLC_SETTING_COUNT, BLC_FIELD_TIME_ZONE, BLC_FIELD_COLLATIONS };
+_Static_assert(BLC_FIELD_COLLATIONS < 32, "each field has a bit");
+
 /* The name of each setting's system variable. */
 extern const char *const blc_setting_names[BLC_SETTING_COUNT];
 
@@ -39,7 +43,8 @@ enum {
 /* A log does not repeat every setting for every statement, and text has only those that changed, so a
  * setting keeps its last value until the log gives another. */
 typedef struct blc_settings {
-    uint32_t known; /* a bit for each blc_setting */
+    uint32_t known;   /* a bit for each blc_setting */
+    uint32_t assumed; /* see blc_tracker_assume; 0 in every session that a stage sees */
     uint64_t values[BLC_SETTING_COUNT];
     char database[BLC_NAME_SIZE];                       /* UTF-8; "" if there is none, or it is not known */
     bool bare_database;                                 /* old text gave it without quotes */
@@ -73,6 +78,7 @@ blc_session *blc_session_new(const blc_settings *settings);
 typedef struct blc_session_tracker {
     blc_settings settings;
     blc_session *snapshot; /* NULL when the settings have changed since it was taken */
+    bool consulted;        /* the front end has gone by more of the settings than their dialect */
 } blc_session_tracker;
 
 void blc_tracker_set(blc_session_tracker *tracker, blc_setting setting, uint64_t value);
@@ -82,6 +88,17 @@ bool blc_tracker_set_text(blc_session_tracker *tracker, char *field, size_t fiel
 
 #define BLC_TRACKER_SET_TEXT(tracker, field, text)                                                           \
     blc_tracker_set_text(tracker, (tracker)->settings.field, sizeof(tracker)->settings.field, text)
+
+/* For a front end that starts in the middle of a log: it takes `guess` for the settings there, and keeps
+ * track of which the log has since given. */
+void blc_tracker_assume(blc_session_tracker *tracker, const blc_settings *guess);
+
+/* Whether that front end has read as it would have with `truth` in the place of `guess`. */
+bool blc_tracker_assumed_well(const blc_session_tracker *tracker, const blc_settings *guess,
+                              const blc_settings *truth);
+
+/* Takes those of `settings` that are not merely assumed. */
+void blc_tracker_take_over(blc_session_tracker *tracker, const blc_settings *settings);
 
 /* The current settings, lent until they change; NULL if memory ran out. */
 static inline blc_session *blc_tracker_session(blc_session_tracker *tracker)

@@ -17,7 +17,6 @@ typedef struct walk {
     blc_blocks *blocks;
     bool any_content; /* a tar is not looked into */
     bool is_preview;
-    bool verifying; /* the sink has had enough, and the rest is read only for its checksum */
     uint64_t total; /* of all inputs; 0 if it is not known */
     uint64_t done;  /* the shares of the finished logs */
 } walk;
@@ -35,52 +34,64 @@ static uint64_t part_of(uint64_t share, uint64_t part, uint64_t whole)
     return part >= whole ? share : (uint64_t)((double)share * ((double)part / (double)whole));
 }
 
+/* One log on its way from the blocks to the sink. */
+typedef struct delivery {
+    const blc_input_sink *sink;
+    const walk *walk;
+    uint64_t share, stored_size;
+    /* A compressor's checksum comes last. Before a stop it tells whether the bytes so far were right, and
+     * after a decoding error whether the compressed file is to blame. A live pipe is not waited for. */
+    bool has_checksum;
+    blc_status verdict; /* of the sink, while the rest is read only for that */
+} delivery;
+
+static void prepare_chunk(void *context, const blc_chunk *chunk)
+{
+    const blc_input_sink *sink = ((delivery *)context)->sink;
+    sink->prepare(sink->context, chunk);
+}
+
+static blc_status take_chunk(void *context, const blc_chunk *chunk)
+{
+    delivery *self = context;
+    if (self->verdict == BLC_OK)
+        self->verdict = self->sink->take(self->sink->context, chunk);
+    return self->has_checksum && (self->verdict == BLC_STOPPED || self->verdict == BLC_CORRUPT)
+               ? BLC_OK
+               : self->verdict;
+}
+
 static blc_status on_stall(void *context)
 {
-    walk *self = context;
-    return self->verifying ? BLC_STOPPED : self->sink->stall(self->sink->context);
+    delivery *self = context;
+    return self->verdict != BLC_OK ? self->verdict : self->sink->stall(self->sink->context);
 }
 
-/* A compressor's checksum comes last. Before a stop it tells whether the bytes so far were right, and after
- * a decoding error whether the compressed file is to blame. A live pipe is not waited for. */
-static blc_status verify_rest(walk *self, blc_status verdict)
+static void show_progress(void *context, uint64_t stored_position, uint64_t unknown)
 {
-    blc_block block;
-    blc_status status;
-    self->verifying = true;
-    while ((status = blc_blocks_next(self->blocks, &block)) == BLC_OK && block.bytes.size > 0)
-        continue;
-    return status == BLC_OK || status == BLC_STOPPED ? verdict : status;
-}
-
-static blc_status pump(walk *self, bool compressed, uint64_t stored_size, uint64_t share)
-{
-    const blc_input_sink *sink = self->sink;
-    for (;;) {
-        blc_block block;
-        BLC_TRY(blc_blocks_next(self->blocks, &block));
-        uint64_t done = self->done + part_of(share, block.stored_position, stored_size);
-        if (block.bytes.size == 0) {
-            self->done = done;
-            return BLC_OK;
-        }
-        blc_status status = sink->take(sink->context, block.bytes);
-        if (compressed && !self->is_preview && (status == BLC_STOPPED || status == BLC_CORRUPT))
-            return verify_rest(self, status);
-        BLC_TRY(status);
-        if (sink->progress)
-            sink->progress(sink->context, done, self->total);
-    }
+    const delivery *self = context;
+    (void)unknown;
+    self->sink->progress(self->sink->context,
+                         self->walk->done + part_of(self->share, stored_position, self->stored_size),
+                         self->walk->total);
 }
 
 static blc_status deliver(walk *self, blc_stream *stream, const item *log)
 {
-    const blc_input_sink stall_sink = {.stall = on_stall, .context = self};
-    BLC_TRY(self->sink->open(self->sink->context, &log->source));
-    blc_blocks_start(self->blocks, stream, &stall_sink);
-    blc_status status = pump(self, stream->compressed != NULL, blc_stream_stored(stream)->size, log->share);
-    blc_blocks_stop(self->blocks);
-    return status == BLC_OK ? self->sink->close(self->sink->context) : status;
+    const blc_input_sink *sink = self->sink;
+    const blc_stream *stored = blc_stream_stored(stream);
+    delivery way = {sink, self, log->share, stored->size, stream->compressed && !self->is_preview, BLC_OK};
+    BLC_TRY(sink->open(sink->context, &log->source));
+    BLC_TRY(blc_blocks_pump(self->blocks, stream,
+                            &(blc_input_sink){.prepare = sink->prepare ? prepare_chunk : NULL,
+                                              .take = take_chunk,
+                                              .stall = on_stall,
+                                              .progress = sink->progress ? show_progress : NULL,
+                                              .context = &way,
+                                              .on_any_thread = sink->on_any_thread}));
+    BLC_TRY(way.verdict);
+    self->done += part_of(log->share, stored->position, stored->size);
+    return sink->close(sink->context);
 }
 
 /* Lists a tar from its start. Without random access it gives up, with *usable false, at the first log that
@@ -244,7 +255,7 @@ static blc_status start(walk *self, blc_input_options options, const blc_input_s
         .reading = {.report = report, .stall_sink = sink, .cancel_fd = -1},
         .sink = sink,
         .report = report,
-        .blocks = blc_blocks_new(options.jobs > 1),
+        .blocks = blc_blocks_new(options),
         .is_preview = options.is_preview,
     };
     return self->blocks ? BLC_OK : blc_fail_memory(report);

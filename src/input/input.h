@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "base/bytes.h"
-#include "base/report.h"
+#include "base/team.h"
 
 /* One binary log or text. It is good from `open` until `close` returns. */
 typedef struct blc_source {
@@ -16,23 +16,37 @@ typedef struct blc_source {
     uint64_t stamp;   /* another if the file is changed or replaced; 0 if nothing would tell */
 } blc_source;
 
+/* A part of a source, lent. */
+typedef struct blc_chunk {
+    blc_bytes bytes; /* never empty */
+    uint64_t offset; /* in the source */
+    size_t slot;     /* below BLC_MAX_SLOTS; no other chunk has it from `prepare` until `take` returns */
+} blc_chunk;
+
+/* Its calls come on the calling thread, and never overlap, except as said here. */
 typedef struct blc_input_sink {
     blc_status (*open)(void *context, const blc_source *source);
-    blc_status (*take)(void *context, blc_bytes block); /* lent; never empty */
-    blc_status (*stall)(void *context);                 /* a pipe has had nothing to give for a moment */
-    blc_status (*close)(void *context);                 /* not called after a failure */
+    /* May be NULL, and may be left out for any chunk. Comes before `take`, on any thread, beside other calls.
+     */
+    void (*prepare)(void *context, const blc_chunk *chunk);
+    blc_status (*take)(void *context, const blc_chunk *chunk);
+    blc_status (*stall)(void *context); /* a pipe has had nothing to give for a moment */
+    blc_status (*close)(void *context); /* not called after a failure */
     /* May be NULL. Bytes of the files as they are stored; `total` is 0 if it is not known. */
     void (*progress)(void *context, uint64_t done, uint64_t total);
     void *context;
+    bool on_any_thread; /* `take` and `stall` may come in any thread's turn, and beside `progress` */
 } blc_input_sink;
 
 typedef struct blc_input_options {
-    unsigned jobs;   /* with more than one, reading and decompression overlap the sink's work */
-    bool is_preview; /* the input will be read again, so a stop need not wait for a compressor's checksum */
+    blc_team *team; /* the threads that read; or NULL, for so many of its own: */
+    unsigned jobs;
+    size_t chunk_size; /* 0: the one that is quickest */
+    bool is_preview;   /* the input will be read again, so a stop need not wait for a compressor's checksum */
 } blc_input_options;
 
-/* Feeds the sink with every log under `paths`, in order, on the calling thread. "-" is standard input. The
- * first status of the sink other than BLC_OK ends the reading and is returned. */
+/* Feeds the sink with every log under `paths`, in order. "-" is standard input. The first status of the sink
+ * other than BLC_OK ends the reading and is returned. */
 blc_status blc_input_read(const char *const *paths, size_t count, blc_input_options options,
                           const blc_input_sink *sink, blc_report *report);
 

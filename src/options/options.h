@@ -37,6 +37,10 @@ typedef struct blc_options {
     /* No option: the paths that the run reads, if it knows them. They tell which log is the last. */
     blc_strings inputs;
 
+    /* No options: the threads of the run, and for tests the size of its chunks of input. */
+    struct blc_team *team;
+    size_t chunk_size;
+
     unsigned format; /* a blc_format */
     const char *output, *output_dir;
     blc_strings schemas;

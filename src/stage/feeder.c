@@ -6,6 +6,8 @@
 enum {
     SMALLEST_STEP = 2048, /* by which a unit of unknown size is extended */
     KEPT_CARRY = 4 << 20,
+    FREE_FAILURES = 4,
+    MOST_FAILURES = FREE_FAILURES + 6,
     FRAMING = 1 << 16, /* what a unit may hold beside its largest event or statement */
 };
 
@@ -30,7 +32,7 @@ static blc_status choose_front(blc_feeder *self, blc_bytes start)
     if (!*front)
         return blc_fail_memory(self->report);
     self->front = *front;
-    return self->front->open(self->front, self->source->path, self->source->name);
+    return self->front->calls->open(self->front, self->source->path, self->source->name);
 }
 
 /* Sets *left to the size of what the front end did not read. */
@@ -39,7 +41,7 @@ static blc_status feed(blc_feeder *self, blc_bytes bytes, bool last, size_t *lef
     size_t used = 0, wanted = 0;
     if (!self->front)
         BLC_TRY(choose_front(self, bytes));
-    BLC_TRY(self->front->feed(self->front, bytes, last, &used, &wanted));
+    BLC_TRY(self->front->calls->feed(self->front, bytes, last, &used, &wanted));
     *left = bytes.size - used;
     if (*left > BLC_MAX_EVENT_SIZE + FRAMING)
         return blc_fail_at(self->report, BLC_LIMIT, (blc_place){.path = self->source->path},
@@ -63,9 +65,8 @@ static blc_status feed_carry(blc_feeder *self, bool last)
     return BLC_OK;
 }
 
-blc_status blc_feeder_take(void *context, blc_bytes block)
+static blc_status take_bytes(blc_feeder *self, blc_bytes block)
 {
-    blc_feeder *self = context;
     size_t taken = 0;
     while (self->carry.size > 0 || !self->front) {
         size_t missing = self->retry_size - self->carry.size;
@@ -86,6 +87,78 @@ blc_status blc_feeder_take(void *context, blc_bytes block)
     return blc_buffer_status(&self->carry, self->report);
 }
 
+/* Rows that need the catalog are for the lead to read. */
+static blc_status describe_nothing(void *context, const blc_event *at, blc_bytes database, blc_bytes name,
+                                   blc_table **table)
+{
+    (void)context, (void)at, (void)database, (void)name, (void)table;
+    return BLC_STOPPED;
+}
+
+static blc_front *new_text_scout(blc_event_sink sink, blc_report *report)
+{
+    static const uint64_t generation = 0;
+    return blc_text_reader_new(sink, (blc_definitions){describe_nothing, NULL, &generation}, report);
+}
+
+void blc_feeder_prepare(void *context, const blc_chunk *chunk)
+{
+    blc_feeder *self = context;
+    self->prepared[chunk->slot] = true;
+    if (self->scouts[chunk->slot])
+        blc_scout_explore(self->scouts[chunk->slot], chunk);
+}
+
+/* Sets *trusted if the scout's events could be used. */
+static blc_status take_scouted(blc_feeder *self, blc_bytes bytes, blc_scout *scout, bool *trusted)
+{
+    blc_bytes ground = blc_scout_ground(scout);
+    if (ground.size == 0 || self->carry.size > bytes.size)
+        return take_bytes(self, bytes);
+    BLC_TRY(take_bytes(self, blc_bytes_between(bytes.data, ground.data)));
+    BLC_TRY(blc_feeder_stall(self));
+    *trusted = self->carry.size == 0 && blc_scout_was_right(scout, self->front);
+    if (*trusted)
+        BLC_TRY(blc_scout_deliver(scout, self->front, self->sink, self->report));
+    return take_bytes(self,
+                      blc_bytes_between(ground.data + (*trusted ? ground.size : 0), bytes.data + bytes.size));
+}
+
+blc_status blc_feeder_take(void *context, const blc_chunk *chunk)
+{
+    blc_feeder *self = context;
+    blc_scout **scout = &self->scouts[chunk->slot];
+    bool trusted = false;
+    if (!self->prepared[chunk->slot])
+        return take_bytes(self, chunk->bytes);
+    self->prepared[chunk->slot] = false;
+    BLC_TRY(*scout ? take_scouted(self, chunk->bytes, *scout, &trusted) : take_bytes(self, chunk->bytes));
+
+    /* While scouts fail, ever fewer are sent. */
+    self->trusted_scouts += trusted;
+    if (*scout)
+        self->failures = trusted ? 0 : self->failures + (self->failures < MOST_FAILURES);
+    if (!self->front ||
+        (self->failures > FREE_FAILURES && ++self->pause < 1U << (self->failures - FREE_FAILURES))) {
+        blc_scout_free(*scout);
+        *scout = NULL;
+        return BLC_OK;
+    }
+    self->pause = 0;
+    blc_scout_brief(scout, self->front, self->front == self->binary ? blc_binary_reader_new : new_text_scout,
+                    chunk->offset + chunk->bytes.size - self->carry.size);
+    return BLC_OK;
+}
+
+static void dismiss_scouts(blc_feeder *self)
+{
+    for (size_t i = 0; i < BLC_COUNT(self->scouts); i++) {
+        blc_scout_free(self->scouts[i]);
+        self->scouts[i] = NULL;
+        self->prepared[i] = false;
+    }
+}
+
 blc_status blc_feeder_stall(void *context)
 {
     blc_feeder *self = context;
@@ -95,16 +168,25 @@ blc_status blc_feeder_stall(void *context)
 blc_status blc_feeder_close(void *context)
 {
     blc_feeder *self = context;
+    dismiss_scouts(self);
     BLC_TRY(feed_carry(self, true));
     blc_buffer_reset(&self->carry, KEPT_CARRY);
-    return self->front->close(self->front);
+    return self->front->calls->close(self->front);
+}
+
+blc_input_sink blc_feeder_sink(blc_feeder *feeder)
+{
+    return (blc_input_sink){blc_feeder_open,  blc_feeder_prepare,   blc_feeder_take,
+                            blc_feeder_stall, blc_feeder_close,     NULL,
+                            feeder,           .on_any_thread = true};
 }
 
 void blc_feeder_free(blc_feeder *feeder)
 {
+    dismiss_scouts(feeder);
     if (feeder->binary)
-        feeder->binary->free(feeder->binary);
+        feeder->binary->calls->free(feeder->binary);
     if (feeder->text)
-        feeder->text->free(feeder->text);
+        feeder->text->calls->free(feeder->text);
     blc_buffer_free(&feeder->carry);
 }

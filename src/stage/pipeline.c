@@ -1,50 +1,40 @@
 #include "stage/pipeline.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
-#include "base/idle.h"
+#include "base/team.h"
 
 enum {
-    MAX_THREADS = 12, /* one reading thread cannot keep more busy */
     MAX_BYTES_IN_FLIGHT = 4 << 20,
+    WORTH_A_STEP = 8 << 10, /* of events; fewer wait for the next turn */
     KEPT_EVENTS = 1 << 20,
     KEPT_OUTPUT = 2 << 20,
 };
 
 typedef struct slot {
     blc_batch batch;
-    bool rendered;
     blc_status status;
     blc_report report;
 } slot;
 
-typedef struct worker {
-    struct blc_workers *team;
-    pthread_t thread;
-    void *scratch;
-} worker;
-
-/* Batch N lives in slots[N % slot_count]. It is submitted, claimed by a thread that renders it, written by
- * whichever thread finds it first in line, and recycled by the reading thread, which is workers[0]. */
+/* A batch is filled in a turn, rendered and written by any thread, and recycled in a later turn. */
 typedef struct blc_workers {
+    blc_task task;
+    blc_team *team;
+    blc_pipeline *pipeline;
     blc_renderer renderer;
     blc_writer writer;
     const blc_options *options;
-    slot *slots;
-    size_t slot_count;
-    worker workers[MAX_THREADS];
-    size_t wanted_threads, threads;
-    uint64_t recycled;
+    void *scratch[BLC_MAX_THREADS];
+    size_t current; /* the slot of pipeline->batch */
     size_t bytes_in_flight;
 
-    pthread_mutex_t lock; /* over the rest */
-    blc_idlers idlers;
-    pthread_cond_t batch_written;
-    uint64_t submitted, claimed, written;
-    bool writing, closing, failed;
+    /* Under the team's lock. */
+    blc_work_queue queue;
+    bool failed; /* nothing more is written */
     blc_report failure;
+
+    slot slots[];
 } blc_workers;
 
 void blc_batch_report(blc_batch *batch, const blc_event *event)
@@ -54,125 +44,61 @@ void blc_batch_report(blc_batch *batch, const blc_event *event)
     blc_buffer_add(&batch->findings.records, (blc_bytes){(const uint8_t *)&copy, sizeof copy});
 }
 
-/* Called with the lock, like the next function; both let go of it while they work. */
-static void write_ready(blc_workers *team)
+static void render_batch(blc_workers *self, size_t index, unsigned thread)
 {
-    if (team->writing)
-        return;
-    team->writing = true;
-    for (slot *next; (next = &team->slots[team->written % team->slot_count])->rendered;) {
-        if (!team->failed) {
-            pthread_mutex_unlock(&team->lock);
-            blc_bytes out = blc_buffer_bytes(&next->batch.out);
-            blc_status status =
-                out.size ? team->writer.write(team->writer.context, out, &next->report) : BLC_OK;
-            pthread_mutex_lock(&team->lock);
-            team->failed = status != BLC_OK || next->status != BLC_OK;
-            if (team->failed)
-                blc_adopt_failure(&team->failure, &next->report);
-        }
-        next->rendered = false;
-        team->written++;
-        pthread_cond_signal(&team->batch_written);
-    }
-    team->writing = false;
-}
-
-static void render_next(worker *self)
-{
-    blc_workers *team = self->team;
-    slot *claimed = &team->slots[team->claimed++ % team->slot_count];
-    pthread_mutex_unlock(&team->lock);
+    slot *claimed = &self->slots[index];
     blc_batch *batch = &claimed->batch;
-    claimed->status = team->renderer.render(team->options, self->scratch, batch, &claimed->report);
+    self->queue.slots[index].state = BLC_SLOT_WORKING;
+    self->queue.slots[index].thread = thread;
+    blc_team_unlock(self->team);
+    claimed->status = self->renderer.render(self->options, self->scratch[thread], batch, &claimed->report);
     if (batch->out.failed) { /* it may have holes */
         batch->out.size = 0;
         claimed->status = blc_fail_memory(&claimed->report);
     }
-    pthread_mutex_lock(&team->lock);
-    claimed->rendered = true;
-    write_ready(team);
+    blc_team_lock(self->team);
+    self->queue.slots[index].state = BLC_SLOT_DONE;
 }
 
-static void *work(void *argument)
+static void write_batch(blc_workers *self, size_t index)
 {
-    worker *self = argument;
-    blc_workers *team = self->team;
-    pthread_mutex_lock(&team->lock);
-    for (unsigned naps = 0; !team->closing;) {
-        if (team->claimed < team->submitted) {
-            render_next(self);
-            naps = 0;
-        } else {
-            blc_idle(&team->idlers, &team->lock, &naps);
+    slot *claimed = &self->slots[index];
+    self->queue.slots[index].state = BLC_SLOT_DELIVERING;
+    if (!self->failed) {
+        blc_team_unlock(self->team);
+        blc_bytes out = blc_buffer_bytes(&claimed->batch.out);
+        blc_status status =
+            out.size ? self->writer.write(self->writer.context, out, &claimed->report) : BLC_OK;
+        blc_team_lock(self->team);
+        if (status != BLC_OK || claimed->status != BLC_OK) {
+            self->failed = true;
+            blc_adopt_failure(&self->failure, &claimed->report);
         }
     }
-    pthread_mutex_unlock(&team->lock);
-    return NULL;
+    self->queue.slots[index].state = BLC_SLOT_DELIVERED;
+    self->queue.delivered++;
 }
 
-/* If a thread cannot be had, those that there are do the work. */
-static void start_threads(blc_workers *team)
+static bool step(blc_task *task, unsigned thread, blc_reach reach)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before); /* signals are the client's business */
-    while (team->threads < team->wanted_threads) {
-        worker *next = &team->workers[team->threads];
-        *next = (worker){.team = team, .scratch = calloc(1, team->renderer.scratch_size + 1)};
-        if (next->scratch && pthread_create(&next->thread, NULL, work, next) == 0) {
-            team->threads++;
-        } else {
-            free(next->scratch);
-            team->wanted_threads = team->threads;
-        }
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    blc_workers *self = (blc_workers *)task;
+    unsigned owner = reach == BLC_ANY_WORK ? BLC_ANY_THREAD : thread;
+    size_t index = blc_work_queue_head(&self->queue, owner);
+    if (index != BLC_NO_SLOT)
+        write_batch(self, index);
+    else if ((index = blc_work_queue_find(&self->queue, BLC_SLOT_FILLED, owner)) != BLC_NO_SLOT)
+        render_batch(self, index, thread);
+    return index != BLC_NO_SLOT;
 }
 
-blc_status blc_pipeline_open(blc_pipeline *pipeline, blc_renderer renderer, blc_writer writer,
-                             const blc_options *options, blc_report *report)
+static blc_status recycle(blc_workers *self, blc_batch *batch)
 {
-    size_t threads = options->jobs < 1             ? 1
-                     : options->jobs > MAX_THREADS ? MAX_THREADS
-                                                   : (size_t)options->jobs;
-    size_t slot_count = threads == 1 ? 1 : threads + 4;
-    blc_workers *team = malloc(sizeof *team);
-    slot *slots = calloc(slot_count, sizeof *slots);
-    void *scratch = calloc(1, renderer.scratch_size + 1);
-    *pipeline = (blc_pipeline){.report = report};
-    if (!team || !slots || !scratch) {
-        free(team);
-        free(slots);
-        free(scratch);
-        return blc_fail_memory(report);
-    }
-    *team = (blc_workers){
-        .renderer = renderer,
-        .writer = writer,
-        .options = options,
-        .slots = slots,
-        .slot_count = slot_count,
-        .workers = {{.team = team, .scratch = scratch}},
-        .wanted_threads = threads,
-        .threads = 1,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .idlers = BLC_NO_IDLERS,
-        .batch_written = PTHREAD_COND_INITIALIZER,
-    };
-    pipeline->workers = team;
-    pipeline->batch = &slots[0].batch;
-    return BLC_OK;
-}
-
-static blc_status recycle(blc_workers *team, blc_batch *batch, blc_report *report)
-{
-    blc_status status = blc_buffer_status(&batch->findings.records, report);
+    blc_status status = blc_buffer_status(&batch->findings.records, self->pipeline->report);
     size_t offset = 0;
     for (blc_event *finding;
          status == BLC_OK && (finding = blc_records_next(&batch->findings.records, &offset));)
-        status = team->renderer.review ? team->renderer.review(team->renderer.context, finding) : BLC_OK;
-    team->bytes_in_flight -= batch->events.records.size;
+        status = self->renderer.review ? self->renderer.review(self->renderer.context, finding) : BLC_OK;
+    self->bytes_in_flight -= batch->events.records.size;
     blc_buffer_reset(&batch->findings.records, KEPT_EVENTS);
     blc_buffer_reset(&batch->events.records, KEPT_EVENTS);
     blc_buffer_reset(&batch->out, KEPT_OUTPUT);
@@ -180,79 +106,115 @@ static blc_status recycle(blc_workers *team, blc_batch *batch, blc_report *repor
     return status;
 }
 
-/* Submits the current batch, then helps or waits until there is room for the next, or with `all` until
- * nothing is in flight. */
-static blc_status advance(blc_pipeline *pipeline, bool all)
+/* Submits the current batch unless it is empty, then helps or waits until there is room for the next, or with
+ * `all` until nothing is in flight. */
+static blc_status advance(blc_workers *self, bool all)
 {
-    blc_workers *team = pipeline->workers;
+    blc_pipeline *pipeline = self->pipeline;
+    blc_work_queue *queue = &self->queue;
+    unsigned thread = blc_team_turn(self->team);
+    size_t size = pipeline->batch->events.records.size, index;
     blc_status status = BLC_OK;
-    size_t size = pipeline->batch->events.records.size;
-    team->bytes_in_flight += size;
-    if (!all && team->threads < team->wanted_threads)
-        start_threads(team);
+    self->bytes_in_flight += size;
 
-    pthread_mutex_lock(&team->lock);
-    team->submitted += size > 0;
-    blc_rouse(&team->idlers, team->submitted - team->claimed > 2);
+    blc_team_lock(self->team);
+    if (!all && blc_pipeline_is_full(pipeline))
+        blc_team_gather(self->team);
+    if (size > 0) {
+        blc_work_queue_fill(queue, self->current, thread);
+        blc_team_announce(self->team);
+    } else {
+        queue->slots[self->current].state = BLC_SLOT_FREE;
+    }
     for (;;) {
-        uint64_t in_flight = team->submitted - team->recycled;
-        if (team->recycled < team->written) {
-            pthread_mutex_unlock(&team->lock);
-            blc_status reviewed =
-                recycle(team, &team->slots[team->recycled++ % team->slot_count].batch, pipeline->report);
+        if ((index = blc_work_queue_find(queue, BLC_SLOT_DELIVERED, BLC_ANY_THREAD)) != BLC_NO_SLOT) {
+            blc_team_unlock(self->team);
+            blc_status reviewed = recycle(self, &self->slots[index].batch);
             status = status == BLC_OK ? reviewed : status;
-            pthread_mutex_lock(&team->lock);
-        } else if (in_flight == 0 ||
-                   (!all && in_flight < team->slot_count && team->bytes_in_flight < MAX_BYTES_IN_FLIGHT)) {
+            blc_team_lock(self->team);
+            queue->slots[index].state = BLC_SLOT_FREE;
+        } else if (self->bytes_in_flight <= (all ? 0 : MAX_BYTES_IN_FLIGHT) &&
+                   (index = blc_work_queue_open(queue, thread)) != BLC_NO_SLOT) {
             break;
-        } else if (team->claimed < team->submitted) {
-            render_next(&team->workers[0]);
         } else {
-            pthread_cond_wait(&team->batch_written, &team->lock);
+            blc_team_help(self->team, thread, &self->task);
         }
     }
-    if (team->failed)
-        status = blc_adopt_failure(pipeline->report, &team->failure);
-    pipeline->batch = &team->slots[team->submitted % team->slot_count].batch;
-    pthread_mutex_unlock(&team->lock);
+    if (self->failed)
+        status = blc_adopt_failure(pipeline->report, &self->failure);
+    blc_team_unlock(self->team);
+    self->current = index;
+    pipeline->batch = &self->slots[index].batch;
     return status;
+}
+
+/* A turn fills a batch that is in its thread's cache, and leaves it for that thread to render. */
+static blc_status on_turn(blc_task *task, bool starts)
+{
+    blc_workers *self = (blc_workers *)task;
+    size_t size = self->pipeline->batch->events.records.size;
+    return (starts ? size == 0 : size >= WORTH_A_STEP) ? advance(self, false) : BLC_OK;
 }
 
 blc_status blc_pipeline_submit(blc_pipeline *pipeline)
 {
-    return advance(pipeline, false);
+    return advance(pipeline->workers, false);
 }
 
 blc_status blc_pipeline_drain(blc_pipeline *pipeline)
 {
-    return advance(pipeline, true);
+    return advance(pipeline->workers, true);
+}
+
+blc_status blc_pipeline_open(blc_pipeline *pipeline, blc_renderer renderer, blc_writer writer,
+                             const blc_options *options, blc_report *report)
+{
+    blc_work_queue queue = blc_work_queue_for(options->team);
+    blc_workers *self = calloc(1, sizeof *self + queue.count * sizeof *self->slots);
+    *pipeline = (blc_pipeline){.report = report, .workers = self};
+    if (!self)
+        return blc_fail_memory(report);
+    *self = (blc_workers){.task = {.step = step, .on_turn = on_turn},
+                          .team = options->team,
+                          .pipeline = pipeline,
+                          .renderer = renderer,
+                          .writer = writer,
+                          .options = options,
+                          .queue = queue};
+    self->current = blc_work_queue_open(&self->queue, 0);
+    pipeline->batch = &self->slots[self->current].batch;
+    blc_team_lock(self->team);
+    blc_team_add(self->team, &self->task);
+    blc_team_unlock(self->team);
+    for (unsigned i = 0; i < blc_team_size(self->team); i++)
+        if (!(self->scratch[i] = calloc(1, renderer.scratch_size + 1))) {
+            blc_pipeline_close(pipeline);
+            return blc_fail_memory(report);
+        }
+    return BLC_OK;
 }
 
 void blc_pipeline_close(blc_pipeline *pipeline)
 {
-    blc_workers *team = pipeline->workers;
-    if (!team)
+    blc_workers *self = pipeline->workers;
+    if (!self)
         return;
-    pthread_mutex_lock(&team->lock);
-    team->closing = true;
-    pthread_cond_broadcast(&team->idlers.signal);
-    pthread_mutex_unlock(&team->lock);
-    for (size_t i = 0; i < team->threads; i++) {
-        if (i > 0)
-            pthread_join(team->workers[i].thread, NULL);
-        if (team->renderer.free_scratch)
-            team->renderer.free_scratch(team->workers[i].scratch);
-        free(team->workers[i].scratch);
+    blc_team_lock(self->team);
+    self->failed = true;
+    while (self->queue.delivered < self->queue.filled)
+        blc_team_help(self->team, blc_team_turn(self->team), &self->task);
+    blc_team_remove(self->team, &self->task);
+    blc_team_unlock(self->team);
+    for (size_t i = 0; i < BLC_MAX_THREADS && self->scratch[i]; i++) {
+        if (self->renderer.free_scratch)
+            self->renderer.free_scratch(self->scratch[i]);
+        free(self->scratch[i]);
     }
-    for (size_t i = 0; i < team->slot_count; i++) {
-        blc_list_free(&team->slots[i].batch.events);
-        blc_list_free(&team->slots[i].batch.findings);
-        blc_buffer_free(&team->slots[i].batch.out);
+    for (size_t i = 0; i < self->queue.count; i++) {
+        blc_list_free(&self->slots[i].batch.events);
+        blc_list_free(&self->slots[i].batch.findings);
+        blc_buffer_free(&self->slots[i].batch.out);
     }
-    pthread_mutex_destroy(&team->lock);
-    pthread_cond_destroy(&team->idlers.signal);
-    pthread_cond_destroy(&team->batch_written);
-    free(team->slots);
-    free(team);
+    free(self);
     *pipeline = (blc_pipeline){0};
 }

@@ -1,7 +1,8 @@
-/* Batches of events go to worker threads, and what those make of them is written in order.
+/* Batches of events are rendered by the threads of options->team, and written in order.
  *
- * A format is a stage that decides, on the reading thread, whatever depends on order, and adds events to the
- * pipeline; and a renderer, a pure function of one batch. No output byte may depend on where batches end. */
+ * A format is a stage that decides, in the turn, whatever depends on order, and adds events to the pipeline;
+ * and a renderer, a pure function of one batch. No output byte may depend on where batches end, and one may
+ * end between any two calls of the stage. */
 #ifndef BLC_STAGE_PIPELINE_H
 #define BLC_STAGE_PIPELINE_H
 
@@ -17,7 +18,7 @@ typedef struct blc_writer {
 typedef struct blc_batch {
     blc_event_list events; /* read them with blc_records_next */
     blc_buffer out;
-    blc_event_list findings; /* events that the renderer hands back to the reading thread */
+    blc_event_list findings; /* events that the renderer hands back to the stage */
 } blc_batch;
 
 typedef struct blc_renderer {
@@ -26,7 +27,7 @@ typedef struct blc_renderer {
     blc_status (*render)(const blc_options *options, void *scratch, blc_batch *batch, blc_report *report);
     size_t scratch_size;
     void (*free_scratch)(void *scratch); /* frees what it points to */
-    /* May be NULL. Called on the reading thread, in order, with each event given to blc_batch_report. */
+    /* May be NULL. Called in a turn, in order, with each event given to blc_batch_report. */
     blc_status (*review)(void *context, const blc_event *finding);
     void *context;
 } blc_renderer;
@@ -34,6 +35,7 @@ typedef struct blc_renderer {
 /* Copies `event` into the findings. A worker may call it, since it counts no references. */
 void blc_batch_report(blc_batch *batch, const blc_event *event);
 
+/* It stays where it was opened. */
 typedef struct blc_pipeline {
     blc_batch *batch; /* being filled */
     blc_report *report;

@@ -22,8 +22,9 @@ static bool starts_with_any(blc_bytes line, const char *const *starts)
 }
 
 /* Only the first line counts, since a script of ours may quote anything further down. */
-static blc_status tell_sql_file(void *kind, blc_bytes head)
+static blc_status tell_sql_file(void *kind, const blc_chunk *chunk)
 {
+    blc_bytes head = chunk->bytes;
     static const char *const before[] = {
         "Warning: ", "WARNING: ", "mysqldump: ", "mariadb-dump: ", "/*M!999999", "/*!999999", NULL};
     static const char *const dumps[] = {

@@ -117,14 +117,35 @@ static void reader_free(blc_front *front)
     free(self);
 }
 
+static blc_bookmark reader_mark(const blc_front *front)
+{
+    return blc_assembler_mark(&((const reader *)front)->assembler);
+}
+
+static void reader_jump(blc_front *front, const blc_bookmark *to)
+{
+    ((reader *)front)->knows_encoding = true;
+    blc_assembler_jump(&((reader *)front)->assembler, to);
+}
+
+static void reader_notice_ddl(blc_front *front)
+{
+    blc_assembler_notice_ddl(&((reader *)front)->assembler);
+}
+
 blc_front *blc_text_reader_new(blc_event_sink sink, blc_definitions definitions, blc_report *report)
 {
+    static const blc_front_calls calls = {
+        reader_open, reader_feed, reader_close,     reader_free, blc_assembler_find_cut,
+        reader_mark, reader_jump, reader_notice_ddl};
     reader *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
-    self->front = (blc_front){reader_open, reader_feed, reader_close, reader_free};
-    if (blc_assembler_init(&self->assembler, sink, definitions, report))
+    blc_assembler *assembler = &self->assembler;
+    if (blc_assembler_init(assembler, sink, definitions, report)) {
+        self->front = (blc_front){&calls, &assembler->commands.tracker, assembler->logs.decoder};
         return &self->front;
+    }
     reader_free(&self->front);
     return NULL;
 }

@@ -23,8 +23,9 @@ static blc_status on_open(void *context, const blc_source *source)
     return BLC_OK;
 }
 
-static blc_status on_block(void *context, blc_bytes block)
+static blc_status on_chunk(void *context, const blc_chunk *chunk)
 {
+    blc_bytes block = chunk->bytes;
     tally *seen = context;
     REQUIRE(seen->open && block.size > 0);
     /* Touches both ends, for the sanitizer. */
@@ -53,7 +54,7 @@ void fuzz_input(blc_bytes input)
     tally seen = {0};
     blc_report report = {0};
     blc_input_sink sink = {
-        .open = on_open, .take = on_block, .stall = on_stall, .close = on_close, .context = &seen};
+        .open = on_open, .take = on_chunk, .stall = on_stall, .close = on_close, .context = &seen};
     int fd = memory_file(input);
     blc_status status = blc_input_read_fd(fd, "fuzz", (blc_input_options){.jobs = 1}, &sink, &report);
     close(fd);

@@ -51,20 +51,21 @@ static blc_buffer read_in_steps(blc_bytes text, size_t step)
     blc_front *front = blc_text_reader_new(
         (blc_event_sink){record, &out}, (blc_definitions){know_nothing, NULL, &(const uint64_t){0}}, &report);
     assert_non_null(front);
-    assert_int_equal(front->open(front, "text", NULL), BLC_OK);
+    assert_int_equal(front->calls->open(front, "text", NULL), BLC_OK);
     for (size_t start = 0, end = 0; end < text.size;) {
         size_t used = 0, wanted = 0;
         end += step < text.size - end ? step : text.size - end;
         uint8_t *copy = malloc(end - start);
         assert_non_null(copy);
         memcpy(copy, text.data + start, end - start);
-        if (front->feed(front, (blc_bytes){copy, end - start}, end == text.size, &used, &wanted) != BLC_OK)
+        if (front->calls->feed(front, (blc_bytes){copy, end - start}, end == text.size, &used, &wanted) !=
+            BLC_OK)
             fail_msg("%s", report.message);
         start += used;
         free(copy);
     }
-    assert_int_equal(front->close(front), BLC_OK);
-    front->free(front);
+    assert_int_equal(front->calls->close(front), BLC_OK);
+    front->calls->free(front);
     return out;
 }
 

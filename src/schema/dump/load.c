@@ -323,9 +323,10 @@ static blc_status take_utf16(loader *self, blc_bytes block)
     return blc_splitter_take(&self->splitter, blc_buffer_bytes(&self->narrowed));
 }
 
-static blc_status take_block(void *context, blc_bytes block)
+static blc_status take_chunk(void *context, const blc_chunk *chunk)
 {
     loader *self = context;
+    blc_bytes block = chunk->bytes;
     self->utf16 |= self->splitter.size == 0 && block.data[0] == 0xff;
     return self->utf16 ? take_utf16(self, block) : blc_splitter_take(&self->splitter, block);
 }
@@ -341,7 +342,8 @@ blc_status blc_catalog_load(blc_catalog *catalog, const char *path, unsigned job
 {
     loader self;
     BLC_TRY(start(&self, catalog, path));
-    blc_input_sink sink = {open_source, take_block, do_nothing, do_nothing, NULL, &self};
+    blc_input_sink sink = {
+        .open = open_source, .take = take_chunk, .stall = do_nothing, .close = do_nothing, .context = &self};
     blc_status status = blc_input_read_plain(path, (blc_input_options){.jobs = jobs}, &sink, catalog->report);
     struct stat file;
     if (status == BLC_OK)

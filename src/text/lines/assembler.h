@@ -72,10 +72,14 @@ bool blc_assembler_init(blc_assembler *self, blc_event_sink sink, blc_definition
                         blc_report *report);
 void blc_assembler_free(blc_assembler *self);
 
-/* As in blc_front. */
+/* As in blc_front_calls. */
 void blc_assembler_open(blc_assembler *self, const char *path);
 blc_status blc_assembler_feed(blc_assembler *self, blc_bytes text, bool last, size_t *used);
 blc_status blc_assembler_close(blc_assembler *self);
+size_t blc_assembler_find_cut(blc_bytes text, uint64_t position);
+blc_bookmark blc_assembler_mark(const blc_assembler *self);
+void blc_assembler_jump(blc_assembler *self, const blc_bookmark *to);
+void blc_assembler_notice_ddl(blc_assembler *self);
 
 /* The rest is for those three files. */
 

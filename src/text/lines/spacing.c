@@ -187,21 +187,27 @@ static bool quotes_contain(const blc_event *event, blc_bytes wanted)
     return false;
 }
 
-bool blc_spacing_was_changed(const blc_event *event, blc_spacing_clues clues)
+static bool may_be_expanded(const blc_event *event, blc_spacing_clues clues)
 {
     const blc_bytes wide = BLC_LITERAL("  ");
-    blc_bytes sql = event->data;
-    /* mysqlbinlog writes a part of LOAD DATA itself. */
-    if (event->statement == BLC_SQL_LOAD || blc_statement_is_control(event->statement))
-        return false;
     /* A server keeps the whole text of a routine, trigger or event. */
-    bool may_be_expanded = clues.tabs_expanded && (blc_bytes_start_with(sql, BLC_LITERAL("CREATE DEFINER="))
-                                                       ? blc_bytes_contain(sql, wide)
-                                                       : quotes_contain(event, wide));
-    if (!may_be_expanded && !quotes_contain(event, BLC_LITERAL("\n")))
-        return false;
+    return clues.tabs_expanded && (blc_bytes_start_with(event->data, BLC_LITERAL("CREATE DEFINER="))
+                                       ? blc_bytes_contain(event->data, wide)
+                                       : quotes_contain(event, wide));
+}
+
+bool blc_spacing_matters(const blc_event *event, blc_spacing_clues clues)
+{
+    /* mysqlbinlog writes a part of LOAD DATA itself. */
+    return event->statement != BLC_SQL_LOAD && !blc_statement_is_control(event->statement) &&
+           (may_be_expanded(event, clues) || quotes_contain(event, BLC_LITERAL("\n")));
+}
+
+bool blc_spacing_was_changed(const blc_event *event, blc_spacing_clues clues)
+{
+    blc_bytes sql = event->data;
     fit found = fit_of(event, clues);
     bool is_untrimmed =
         blc_bytes_contain(sql, BLC_LITERAL(" \n")) || blc_bytes_contain(sql, BLC_LITERAL("\t\n"));
-    return found == TOO_LONG || (found == FITS_NO_SUM && (may_be_expanded || !is_untrimmed));
+    return found == TOO_LONG || (found == FITS_NO_SUM && (may_be_expanded(event, clues) || !is_untrimmed));
 }

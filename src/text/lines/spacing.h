@@ -12,8 +12,11 @@ typedef struct blc_spacing_clues {
     bool has_use;       /* so the event has a default database */
 } blc_spacing_clues;
 
-/* Whether the statement has blanks that matter and may have been changed, and a size that its event cannot
- * have had. `event` has its session, log, time and size, without that of any context. */
+/* Whether the statement has blanks that matter and may have been changed. */
+bool blc_spacing_matters(const blc_event *event, blc_spacing_clues clues);
+
+/* Whether such a statement has a size that its event cannot have had. `event` has its session, log, time and
+ * size, without that of any context. */
 bool blc_spacing_was_changed(const blc_event *event, blc_spacing_clues clues);
 
 #endif

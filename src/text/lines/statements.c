@@ -82,8 +82,7 @@ BLC_OUTLINE blc_dialect create_table_dialect(const blc_assembler *self, const bl
 
 BLC_OUTLINE blc_status inspect_definition(blc_assembler *self, blc_event *event)
 {
-    blc_verbose_notice_ddl(self->verbose);
-    blc_decoder_notice_ddl(self->logs.decoder);
+    blc_assembler_notice_ddl(self);
     if (event->statement == BLC_SQL_CREATE_TABLE &&
         blc_statement_is_server_written(event->data, self->in_transaction))
         event->flags |= BLC_SERVER_WRITTEN;
@@ -187,6 +186,9 @@ BLC_OUTLINE blc_status check_spacing(blc_assembler *self, blc_event event)
     event.statement = (uint8_t)blc_statement_classify(event.data, event.session->dialect);
     blc_spacing_clues clues = {self->logs.headers.has_checksum, self->tabs_expanded,
                                self->use_line > event.line};
+    if (!blc_spacing_matters(&event, clues))
+        return BLC_OK;
+    self->commands.tracker.consulted = true;
     if (!blc_spacing_was_changed(&event, clues))
         return BLC_OK;
     return blc_tolerate(self->report, BLC_ALLOW_LOSSY, blc_text_place(&self->logs, event.line),
