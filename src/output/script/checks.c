@@ -24,6 +24,15 @@ void blc_check_close(blc_buffer *out, blc_style style, blc_bytes why)
     blc_add_end(out, style);
 }
 
+void blc_check_add_words(blc_buffer *out, const char *text)
+{
+    char words[SHOWN_SIZE];
+    blc_utf8_mask(words, sizeof words, blc_bytes_of(text));
+    for (char *odd = words; (odd = strpbrk(odd, ",'\\")) != NULL;)
+        *odd = '?';
+    blc_buffer_add_text(out, words);
+}
+
 void blc_check_add_source(blc_buffer *out, const blc_table *table, const char *view, const char *schema,
                           const char *name)
 {

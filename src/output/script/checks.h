@@ -13,6 +13,9 @@
 void blc_check_open(blc_buffer *out);
 void blc_check_close(blc_buffer *out, blc_style style, blc_bytes why);
 
+/* Appends the start of `text` so that it can stand inside the quotes of a check's message. */
+void blc_check_add_words(blc_buffer *out, const char *text);
+
 /* The checks before a table's first readable change, against what the input did not tell. */
 void blc_add_guards(blc_buffer *out, blc_style style, const blc_table *table);
 

@@ -1,23 +1,27 @@
 #include "output/script/render.h"
 
 #include "output/script/annotate.h"
+#include "output/script/checks.h"
+#include "output/script/row_sql.h"
 #include "output/script/row_statements.h"
 #include "output/script/statement.h"
 
 typedef struct row_writers {
-    blc_row_writer sql;
+    blc_sql_writer sql;
     blc_change_writer comments;
 } row_writers;
 
 typedef struct rendering {
     const blc_options *options;
     blc_style style;
-    blc_row_writer *writer;
+    blc_sql_writer *sql;
+    blc_row_writer *writer; /* its values */
     blc_change_writer *comments;
     blc_batch *batch;
     blc_report *report;
-    unsigned marks; /* of the current transaction */
-    size_t start;   /* of its output */
+    unsigned marks;     /* of the current transaction */
+    size_t start;       /* of its output */
+    const blc_log *log; /* the one that `sql` names */
     blc_stamp stamp;
 } rendering;
 
@@ -44,7 +48,7 @@ static blc_status render_rows(rendering *self, const blc_event *event)
     BLC_TRY(blc_row_writer_open(self->writer, event, out, self->report));
     if (BLC_LIKELY(!(event->marks & BLC_MARK_BINLOG))) {
         size_t start = out->size;
-        blc_status status = blc_add_rows_as_sql(self->writer, self->style, check);
+        blc_status status = blc_add_rows_as_sql(self->sql, event);
         if (BLC_LIKELY(status == BLC_OK) || !self->writer->unspelt || self->options->rows == BLC_ROWS_SQL ||
             event->table->map.size == 0 ||
             (self->marks & (BLC_MARK_SPILLED | BLC_MARK_DESCRIBED)) == BLC_MARK_SPILLED)
@@ -62,6 +66,33 @@ static blc_status render_rows(rendering *self, const blc_event *event)
     return blc_add_rows_as_binlog(self->writer, self->style, event, checks);
 }
 
+BLC_OUTLINE void name_log(rendering *self, const blc_log *log, bool window)
+{
+    blc_buffer *text = &self->sql->log;
+    text->size = 0;
+    blc_buffer_add_text(text, window ? "at or after " : "");
+    blc_check_add_words(text, log ? log->name : "position ");
+    blc_buffer_add_text(text, log ? ":" : "");
+    self->batch->out.failed |= text->failed;
+    self->log = log;
+}
+
+static void start_transaction(rendering *self, const blc_event *text)
+{
+    const blc_options *options = self->options;
+    if (BLC_UNLIKELY(text->log != self->log ||
+                     (text->marks ^ self->marks) & (BLC_MARK_WINDOW | BLC_MARK_STARTS)))
+        name_log(self, text->log, text->marks & BLC_MARK_WINDOW);
+    self->marks = text->marks;
+    self->start = self->batch->out.size + (size_t)text->position;
+    self->style = self->sql->style = text->marks & BLC_MARK_PACKED ? BLC_STYLE_PACKED : blc_style_of(options);
+    self->sql->position = text->end_position;
+    self->sql->checks = options->check_rows                         ? BLC_CHECK_COLUMNS
+                        : options->allowed & BLC_ALLOW_MISSING_ROWS ? BLC_CHECK_NOTHING
+                        : text->marks & BLC_MARK_HAS_GTID           ? BLC_CHECK_IF_RUN
+                                                                    : BLC_CHECK_FOUND;
+}
+
 static blc_status render_event(rendering *self, const blc_event *event)
 {
     blc_buffer *out = &self->batch->out;
@@ -74,10 +105,8 @@ static blc_status render_event(rendering *self, const blc_event *event)
         blc_annotate_original(out, self->style, event->data);
         return BLC_OK;
     }
-    if (event->marks & BLC_MARK_STARTS) {
-        self->marks = event->marks;
-        self->start = out->size + (size_t)event->position;
-    }
+    if (event->marks & BLC_MARK_STARTS)
+        start_transaction(self, event);
     blc_buffer_add(out, event->data);
     return BLC_OK;
 }
@@ -97,7 +126,8 @@ static blc_status render(const blc_options *options, void *scratch, blc_batch *b
 {
     rendering self = {.options = options,
                       .style = blc_style_of(options),
-                      .writer = &((row_writers *)scratch)->sql,
+                      .sql = &((row_writers *)scratch)->sql,
+                      .writer = &((row_writers *)scratch)->sql.values,
                       .comments = &((row_writers *)scratch)->comments,
                       .batch = batch,
                       .report = report};
@@ -116,7 +146,7 @@ static blc_status render(const blc_options *options, void *scratch, blc_batch *b
 static void free_scratch(void *scratch)
 {
     row_writers *writers = scratch;
-    blc_row_writer_free(&writers->sql);
+    blc_sql_writer_free(&writers->sql);
     blc_change_writer_free(&writers->comments);
 }
 

@@ -3,72 +3,8 @@
 #include "base/encoding.h"
 #include "binary/encode.h"
 #include "output/script/checks.h"
+#include "output/script/long_values.h"
 #include "output/script/settings.h"
-
-/* Well below the 4 MiB that MySQL 5.7 accepts by default. */
-enum { INSERT_SIZE = 1 << 20 };
-
-static void add_insert_head(blc_row_writer *writer)
-{
-    const blc_table_plan *plan = writer->plan;
-    if (BLC_LIKELY(writer->rows.full)) {
-        blc_buffer_add(writer->out, plan->insert_head);
-        return;
-    }
-    BLC_ADD(writer->out, "INSERT INTO ");
-    blc_buffer_add(writer->out, plan->name);
-    BLC_ADD(writer->out, " (");
-    for (size_t i = 0, count = 0; i < writer->table->column_count; i++) {
-        if (plan->columns[i].assignable && writer->rows.after[i].state != BLC_CELL_ABSENT) {
-            blc_buffer_add_text(writer->out, count++ ? "," : "");
-            blc_buffer_add(writer->out, plan->columns[i].name);
-        }
-    }
-    BLC_ADD(writer->out, ") VALUES ");
-}
-
-static blc_status add_inserts(blc_row_writer *writer, blc_style style)
-{
-    blc_buffer *out = writer->out;
-    size_t start = out->size;
-    while (blc_rows_remain(&writer->rows)) {
-        BLC_TRY(blc_rows_next(&writer->rows, writer->report));
-        if (out->size > start && out->size - start + 2 * writer->rows.raw_after.size > INSERT_SIZE) {
-            blc_add_send(out, style);
-            start = out->size;
-        }
-        if (out->size == start)
-            add_insert_head(writer);
-        else
-            BLC_ADD(out, ",\n");
-        BLC_TRY(blc_add_tuple(writer, writer->rows.after));
-    }
-    if (out->size > start)
-        blc_add_end(out, style);
-    return BLC_OK;
-}
-
-static blc_status add_update_or_delete(blc_row_writer *writer, blc_style style)
-{
-    blc_buffer *out = writer->out;
-    const blc_rows *rows = &writer->rows;
-    char *to = blc_buffer_reserve(out, writer->plan->name.size + sizeof "DELETE FROM  SET ");
-    if (!to)
-        return blc_fail_memory(writer->report);
-    if (rows->after) {
-        blc_buffer_commit(out, BLC_PUT(blc_put_bytes(BLC_PUT(to, "UPDATE "), writer->plan->name), " SET "));
-        BLC_TRY(blc_add_assignments(writer, rows->before, rows->after));
-    } else {
-        blc_buffer_commit(out, blc_put_bytes(BLC_PUT(to, "DELETE FROM "), writer->plan->name));
-    }
-    bool unique;
-    BLC_ADD(out, " WHERE ");
-    BLC_TRY(blc_add_condition(writer, rows->before, BLC_MATCH_KEY, NULL, &unique));
-    if (!unique)
-        BLC_ADD(out, " LIMIT 1");
-    blc_add_end(out, style);
-    return BLC_OK;
-}
 
 blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_cell *image, blc_match match)
 {
@@ -101,23 +37,6 @@ blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_
     return BLC_OK;
 }
 
-blc_status blc_add_rows_as_sql(blc_row_writer *writer, blc_style style, bool check)
-{
-    if (!writer->rows.before)
-        return add_inserts(writer, style);
-    for (size_t unsent = writer->out->size; blc_rows_remain(&writer->rows);) {
-        if (BLC_UNLIKELY(writer->out->size - unsent > INSERT_SIZE)) {
-            blc_add_flush(writer->out, style);
-            unsent = writer->out->size;
-        }
-        BLC_TRY(blc_rows_next(&writer->rows, writer->report));
-        if (check)
-            BLC_TRY(blc_add_row_check(writer, style, writer->rows.before, BLC_MATCH_ALL));
-        BLC_TRY(add_update_or_delete(writer, style));
-    }
-    return BLC_OK;
-}
-
 /* Moves one event from `event` into a BINLOG statement, in lines of the length that servers write. */
 static void add_base64(blc_buffer *out, blc_buffer *event)
 {
@@ -133,15 +52,29 @@ static void add_base64(blc_buffer *out, blc_buffer *event)
     event->size = 0;
 }
 
-static void open_binlog(blc_buffer *out, blc_style style)
+static void open_binlog(blc_buffer *out, blc_style style, bool halved)
 {
     blc_add_flush(out, style); /* applying an event resets the state of a query with several statements */
-    BLC_ADD(out, "BINLOG '\n");
+    blc_buffer_add_text(out, halved ? "SET @binlog_fragment_0=_binary'\n" : "BINLOG '\n");
 }
 
 static void close_binlog(blc_buffer *out, blc_style style)
 {
     BLC_ADD(out, "'");
+    blc_add_send(out, style);
+}
+
+/* MariaDB takes the text of a BINLOG statement in two halves, each in a packet of its own. */
+static void halve_binlog(blc_buffer *out, blc_style style, size_t start)
+{
+    blc_buffer joint = {0};
+    close_binlog(&joint, style);
+    BLC_ADD(&joint, "SET @binlog_fragment_1=_binary'");
+    blc_buffer_insert(out, start + (out->size - start) / 2, blc_buffer_bytes(&joint));
+    out->failed |= joint.failed;
+    blc_buffer_free(&joint);
+    close_binlog(out, style);
+    BLC_ADD(out, "BINLOG @binlog_fragment_0, @binlog_fragment_1");
     blc_add_send(out, style);
 }
 
@@ -159,12 +92,17 @@ static void add_binlog(blc_row_writer *writer, blc_style style, const blc_event 
             BLC_ADD(writer->out, "@@global.time_zone");
         BLC_ADD_STATEMENT(writer->out, style, ")");
     }
-    open_binlog(writer->out, style);
+    bool halved = event->log->mariadb && event->data.size > (size_t)2 * BLC_PACKET_PART;
+    open_binlog(writer->out, style, halved);
+    size_t start = writer->out->size;
     blc_encode_table_map(encoded, event);
     add_base64(writer->out, encoded);
     blc_encode_rows(encoded, event);
     add_base64(writer->out, encoded);
-    close_binlog(writer->out, style);
+    if (halved)
+        halve_binlog(writer->out, style, start);
+    else
+        close_binlog(writer->out, style);
     if (has_zone)
         BLC_ADD_STATEMENT(writer->out, style, "SET time_zone=@binlogconv_zone");
 }
@@ -203,7 +141,7 @@ blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const
 void blc_add_description(blc_buffer *out, blc_style style, const blc_log *log)
 {
     blc_buffer encoded = {0};
-    open_binlog(out, style);
+    open_binlog(out, style, false);
     blc_encode_description(&encoded, log);
     add_base64(out, &encoded);
     close_binlog(out, style);

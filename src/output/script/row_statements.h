@@ -1,12 +1,9 @@
-/* A rows event as INSERT, UPDATE and DELETE statements, or as BINLOG. Pure. */
+/* A rows event as BINLOG statements, and the check of one row. Pure. */
 #ifndef BLC_OUTPUT_SCRIPT_ROW_STATEMENTS_H
 #define BLC_OUTPUT_SCRIPT_ROW_STATEMENTS_H
 
 #include "output/script/row_values.h"
 #include "output/script/style.h"
-
-/* All rows of the event that `writer` has open. With `check`, each UPDATE and DELETE comes behind a check. */
-blc_status blc_add_rows_as_sql(blc_row_writer *writer, blc_style style, bool check);
 
 /* MySQL 8 and MariaDB 11 compute stored columns anew even for BINLOG. Where those read a TIMESTAMP, each row
  * is applied in its likely zone and then checked, which needs the session of blc_settings_for_rows. */
@@ -17,7 +14,8 @@ static inline bool blc_binlog_is_verified(const blc_table_plan *plan, const blc_
 
 enum { BLC_CHECK_BEFORE = 1, BLC_CHECK_STORED = 2 };
 
-/* The same as BINLOG. For any of these `checks` the table's plan must have names. */
+/* All rows of the event that `writer` has open. For any of these `checks` the table's plan must have names.
+ */
 blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const blc_event *event,
                                   unsigned checks);
 

@@ -11,6 +11,9 @@
 /* The put functions here write into the room of their clause and return the new end, or NULL after they have
  * recorded a failure. One that may need more room commits, appends, and resumes. */
 
+/* As UTF-8 a string may be three times as long, and so outgrow a packet that it fits as it is stored. */
+enum { LONGEST_TRANSCODED = 64 << 10 };
+
 blc_status blc_row_writer_open(blc_row_writer *writer, const blc_event *event, blc_buffer *out,
                                blc_report *report)
 {
@@ -114,6 +117,8 @@ static char *put_string(blc_row_writer *writer, char *to, size_t index, blc_cell
     if (blc_stored_string(column, blc_cell_bytes(cell), &writer->expanded, &value, writer->report) != BLC_OK)
         return NULL;
     blc_bytes text = value;
+    if (BLC_UNLIKELY(value.size > LONGEST_TRANSCODED) && spelling == BLC_SPELL_TRANSCODED)
+        spelling = BLC_SPELL_BYTES;
     if (spelling == BLC_SPELL_TRANSCODED &&
         !blc_transcode(&writer->transcoder, column->charset, value, &writer->converted, &text)) {
         if (blc_buffer_status(&writer->converted, writer->report) != BLC_OK)

@@ -5,10 +5,9 @@
 
 #include "base/scan.h"
 #include "output/script/annotate.h"
+#include "output/script/long_values.h"
+#include "output/script/row_sql.h"
 #include "output/script/state.h"
-
-/* Packed statements are sent once their events reach this size. */
-enum { ROUND_TRIP_SIZE = 64 << 10 };
 
 BLC_INLINE blc_status add_event(blc_script *self, const blc_event *event, unsigned marks)
 {
@@ -25,35 +24,48 @@ BLC_INLINE blc_status add_text(blc_script *self)
         return BLC_OK;
     BLC_TRY(blc_buffer_status(&self->text, self->report));
     blc_event *added = blc_list_add_text(&self->pipeline.batch->events, blc_buffer_bytes(&self->text));
-    if (!added)
+    if (!added || !blc_pins_add(&self->pipeline.batch->events.pins, 1, self->named_log))
         return blc_fail_memory(self->report);
     added->marks = (uint16_t)self->text_marks;
     added->position = self->text_start;
+    added->end_position = self->position;
+    added->log = self->named_log;
     self->text.size = self->text_start = self->text_marks = 0;
     return BLC_OK;
 }
 
+/* Has the client send what it holds at this offset of the waiting text. */
+static void send_held_at(blc_script *self, size_t offset)
+{
+    blc_bytes before = {blc_buffer_bytes(&self->text).data, offset};
+    if (self->style != BLC_STYLE_PACKED || self->unsent == 0)
+        return;
+    if (blc_bytes_end_with(before, BLC_LITERAL("BEGIN;\n")) ||
+        blc_bytes_end_with(before, BLC_LITERAL("START TRANSACTION;\n")))
+        blc_send_before(&self->text, self->style, offset);
+    else
+        blc_buffer_insert(&self->text, offset, BLC_LITERAL("DO 0;;\n"));
+    self->unsent = 0;
+}
+
 static void send_held(blc_script *self)
 {
-    if (self->unsent > 0)
-        blc_add_flush(&self->text, self->style);
-    self->unsent = 0;
+    send_held_at(self, self->text.size);
 }
 
 void blc_script_send_held_before(blc_script *self, size_t start)
 {
-    if (self->style == BLC_STYLE_PACKED && self->unsent > 0 && self->text.size > start) {
-        blc_buffer_insert(&self->text, start, BLC_LITERAL("DO 0;;\n"));
-        self->unsent = 0;
-    }
+    if (self->text.size > start)
+        send_held_at(self, start);
 }
 
 blc_status blc_script_add_change(blc_script *self, const blc_event *event, unsigned marks)
 {
     if (self->style == BLC_STYLE_PACKED) {
-        if (marks & BLC_MARK_SEND || self->unsent + event->data.size > ROUND_TRIP_SIZE)
+        size_t size = blc_unsent_allowance(event);
+        if (marks & BLC_MARK_SEND || self->unsent + size > BLC_PACKET_PART)
             send_held(self);
-        self->unsent = marks & BLC_MARK_SEND ? 0 : self->unsent + event->data.size + 1;
+        self->unsent = marks & BLC_MARK_SEND ? 0 : self->unsent + size;
     }
     BLC_TRY(add_text(self));
     BLC_TRY(add_event(self, event, marks));
@@ -161,6 +173,7 @@ BLC_OUTLINE blc_status inspect_binlog_rows(blc_script *self, const blc_event *ev
 BLC_INLINE void inspect_statement(blc_script *self, const blc_event *event)
 {
     const blc_settings *settings = &event->session->settings;
+    self->has_statements = true;
     if (blc_settings_have(settings, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP) && !event->log->mariadb)
         self->explicit_defaults = settings->values[BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP] != 0;
     if (event->flags & BLC_SERVER_WRITTEN && self->options->keep_gtids &&
@@ -216,12 +229,27 @@ static void settle_explicit_defaults(blc_script *self)
     blc_settings_change(&self->text, self->style, &self->settings, setting, wanted);
 }
 
+static void enter_style(blc_script *self, blc_style style)
+{
+    bool packed = self->started && self->style == BLC_STYLE_PACKED;
+    if (packed != (style == BLC_STYLE_PACKED))
+        blc_buffer_add_text(&self->text, packed ? "DELIMITER ;\n" : "DELIMITER ;;\n");
+    self->style = style;
+    self->started = true;
+}
+
+/* Readable rows travel together, which pays for their checks. */
+static blc_style style_for_transaction(const blc_script *self)
+{
+    blc_style style = blc_style_of(self->options);
+    return style == BLC_STYLE_SQL && !self->has_statements && !self->needs_description ? BLC_STYLE_PACKED
+                                                                                       : style;
+}
+
 static blc_status open_transaction(blc_script *self, bool merges, bool keeps_gtid)
 {
     const blc_transaction_info *info = self->info;
-    if (!self->started && self->style == BLC_STYLE_PACKED)
-        BLC_ADD(&self->text, "DELIMITER ;;\n");
-    self->started = true;
+    enter_style(self, style_for_transaction(self));
     if (self->explicit_defaults >= 0 && info->enclosed)
         settle_explicit_defaults(self);
     bool described = is_described(self, info->log);
@@ -239,8 +267,12 @@ static blc_status open_transaction(blc_script *self, bool merges, bool keeps_gti
         BLC_TRY(add_text(self));
 
     self->text_start = self->text.size;
+    self->position = info->position;
     self->marks |=
         BLC_MARK_STARTS | (described ? BLC_MARK_DESCRIBED : 0) | (self->merged > 0 ? BLC_MARK_JOINS : 0);
+    self->marks |= (self->style == BLC_STYLE_PACKED ? BLC_MARK_PACKED : 0) |
+                   (info->folded > 1 ? BLC_MARK_WINDOW : 0) |
+                   (keeps_gtid && info->id.gtid.kind == BLC_GTID_MYSQL ? BLC_MARK_HAS_GTID : 0);
     self->text_marks = self->marks;
     if (self->options->annotate)
         blc_annotate_transaction(&self->text, self->style, info);
@@ -271,8 +303,10 @@ static void close_transaction(blc_script *self, bool enclosed, bool merges, bool
         self->unsent = 0;
     }
     send_held(self);
-    if (keeps_gtid && info->id.gtid.kind == BLC_GTID_MYSQL)
-        BLC_ADD_STATEMENT(&self->text, self->style, "SET @@SESSION.GTID_NEXT='AUTOMATIC'");
+    if (keeps_gtid && info->id.gtid.kind == BLC_GTID_MYSQL) {
+        BLC_ADD(&self->text, "SET @@SESSION.GTID_NEXT='AUTOMATIC'");
+        blc_add_send(&self->text, self->style);
+    }
 }
 
 static bool starts_with_create(blc_transaction *transaction)
@@ -295,10 +329,10 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     /* One that ends in a statement, not an Xid, changes tables without transactions. A server that enforces
      * GTID consistency refuses that after a change to any other table. */
     bool merges = self->options->merge > 1 && enclosed && !info->rolled_back && !info->has_end_time &&
-                  !info->defines && !spilled;
+                  !info->defines && !spilled && info->folded == 0;
 
     self->marks = spilled ? BLC_MARK_SPILLED : 0;
-    self->needs_description = self->after_atomic_create = false;
+    self->needs_description = self->has_statements = self->after_atomic_create = false;
     self->explicit_defaults = -1;
     self->all_binlog = self->options->rows == BLC_ROWS_BINLOG;
     BLC_TRY(blc_spool_each(&transaction->events, inspect_event, self, self->report));
@@ -314,6 +348,25 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
         return BLC_OK;
     BLC_TRY(add_text(self));
     return blc_pipeline_submit(&self->pipeline);
+}
+
+/* Messages name the logs after the script's first, each as the log before it did. So no script depends on the
+ * names of files, and text gives the same one. */
+static blc_status mark(blc_stage *stage, const blc_event *event)
+{
+    blc_script *self = (blc_script *)stage;
+    if (event->kind == BLC_EVENT_ROTATE && !(event->flags & BLC_ARTIFICIAL) && !event->log->relay) {
+        self->next_log.size = 0;
+        blc_buffer_add(&self->next_log, event->data);
+    } else if (event->kind == BLC_EVENT_LOG_START) {
+        const char *name = blc_buffer_text(&self->next_log);
+        bool named = name[0] && self->started && !(self->options->allowed & BLC_ALLOW_GAPS);
+        blc_release(self->named_log);
+        self->named_log = named ? blc_log_new("", name) : NULL;
+        self->next_log.failed |= named && !self->named_log;
+        self->next_log.size = 0;
+    }
+    return blc_buffer_status(&self->next_log, self->report);
 }
 
 static blc_status flush(blc_stage *stage)
@@ -335,8 +388,9 @@ static blc_status finish(blc_stage *stage, bool complete)
     } else {
         commit_merged(self);
     }
-    if (self->started && self->style == BLC_STYLE_PACKED)
-        BLC_ADD(&self->text, "DELIMITER ;\n");
+    self->open = false;
+    if (self->style == BLC_STYLE_PACKED)
+        enter_style(self, BLC_STYLE_SQL);
     return flush(stage);
 }
 
@@ -356,6 +410,8 @@ static void free_script(blc_stage *stage)
     blc_buffer_free(&self->text);
     blc_buffer_free(&self->sql);
     blc_release(self->session);
+    blc_release(self->named_log);
+    blc_buffer_free(&self->next_log);
     blc_release(self->tables);
     blc_load_files_free(&self->loads);
     blc_row_writer_free(&self->trial);
@@ -369,7 +425,7 @@ blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_wri
     if (!self)
         return blc_fail_memory(report);
     *self = (blc_script){
-        .stage = {.take = take, .flush = flush, .finish = finish, .free = free_script},
+        .stage = {.take = take, .mark = mark, .flush = flush, .finish = finish, .free = free_script},
         .options = options,
         .report = report,
         .style = blc_style_of(options),

@@ -19,13 +19,18 @@ typedef struct blc_script {
     blc_stage stage;
     const blc_options *options;
     blc_report *report;
-    blc_style style;
+    blc_style style; /* that the client is in */
     blc_pipeline pipeline;
     blc_buffer text; /* output that is not in a batch yet */
     unsigned text_marks;
     size_t text_start; /* where in it the current transaction starts */
     blc_stamp stamp;
     blc_buffer sql; /* a statement that had to change */
+
+    /* The place of the current transaction, for messages. */
+    uint64_t position;
+    blc_log *named_log;  /* a reference; NULL if the log has no name */
+    blc_buffer next_log; /* as a Rotate named it */
 
     /* The replaying session. */
     bool noted_lost_session;
@@ -35,12 +40,12 @@ typedef struct blc_script {
     unsigned row_settings;                       /* the flags of the rows that they suit */
     char described[BLC_SERVER_VERSION_SIZE + 2]; /* a "+" and the server whose description it has; or "" */
     uint64_t merged;                             /* transactions that wait for one COMMIT */
-    size_t unsent;                               /* bytes of packed events that the client holds */
+    size_t unsent;                               /* the most bytes that the client holds */
 
     /* The transaction being written. */
     const blc_transaction_info *info;
     unsigned marks;
-    bool needs_description, all_binlog, open;
+    bool needs_description, has_statements, all_binlog, open;
     bool after_atomic_create; /* the server now takes only BINLOG and COMMIT */
     int explicit_defaults;    /* MySQL's explicit_defaults_for_timestamp; -1 if no statement has it */
 

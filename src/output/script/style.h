@@ -12,6 +12,7 @@ typedef enum blc_style {
     BLC_STYLE_PACKED,
 } blc_style;
 
+/* An sql script also packs each transaction that has nothing but readable rows. */
 static inline blc_style blc_style_of(const blc_options *options)
 {
     return options->format == BLC_FORMAT_OSP      ? BLC_STYLE_OSP
@@ -37,6 +38,13 @@ static inline void blc_add_send(blc_buffer *out, blc_style style)
     if (style == BLC_STYLE_PACKED)
         BLC_ADD(out, ";");
     blc_add_end(out, style);
+}
+
+/* The same for the statement that ends before `end`, which was written with blc_add_end. */
+static inline void blc_send_before(blc_buffer *out, blc_style style, size_t end)
+{
+    if (style == BLC_STYLE_PACKED && !out->failed)
+        blc_buffer_insert(out, end - 1, BLC_LITERAL(";"));
 }
 
 /* Has the client send what it holds, so that the next statement travels first or alone. */

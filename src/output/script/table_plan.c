@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 #include "event/rows.h"
+#include "output/script/checks.h"
 #include "output/script/statement.h"
 #include "sql/literal.h"
 #include "sql/transcode.h"
@@ -106,6 +107,17 @@ static blc_way_to_find comparison_of(const blc_column *column, blc_spelling spel
                                                                          : BLC_FIND_PLAINLY;
 }
 
+static bool survives_case(const blc_column *column, blc_spelling spelling)
+{
+    if (column->type == BLC_COLUMN_CHAR || column->type == BLC_COLUMN_VARCHAR ||
+        column->type == BLC_COLUMN_BLOB)
+        return !column->compressed && column->charset &&
+               (spelling == BLC_SPELL_UTF8 || column->charset->family == BLC_CHARSET_BINARY ||
+                (spelling == BLC_SPELL_TRANSCODED && column->charset->family == BLC_CHARSET_SINGLE_BYTE));
+    return column->type == BLC_COLUMN_INTEGER || spelling == BLC_SPELL_DECIMAL ||
+           spelling == BLC_SPELL_FLOAT || spelling == BLC_SPELL_DOUBLE || spelling == BLC_SPELL_TEMPORAL;
+}
+
 static bool is_writable(const char *name)
 {
     return name && blc_name_survives(name) && blc_is_utf8(blc_bytes_of(name));
@@ -172,6 +184,8 @@ static bool plan_columns(blc_table_plan *plan, const blc_table *table, blc_buffe
                               .spelling = spelling,
                               .comparison = (uint8_t)comparison_of(column, spelling),
                               .assignable = blc_column_is_assignable(column),
+                              .constrained = column->unique,
+                              .survives_case = survives_case(column, spelling),
                               .drifts = column->self_updating && table->origin != BLC_NAMES_FROM_METADATA};
         plan->row_room += 2 * plan->columns[i].name.size + CLAUSE_ROOM + BLC_SCALAR_SIZE;
         if (spelling == BLC_SPELL_LABELS)
@@ -179,6 +193,16 @@ static bool plan_columns(blc_table_plan *plan, const blc_table *table, blc_buffe
     }
     for (size_t i = 0; i < table->key_count; i++)
         plan->columns[table->key[i]].in_key = true;
+    for (size_t i = 0; i < table->reference_count; i++)
+        for (size_t j = 0; j < table->references[i].column_count; j++)
+            plan->columns[table->references[i].columns[j]].constrained = true;
+
+    BLC_ADD(text, ": no such row in ");
+    blc_check_add_words(text, table->database);
+    BLC_ADD(text, ".");
+    blc_check_add_words(text, table->name);
+    BLC_ADD(text, " (--allow=missing-rows)");
+    plan->missing_row = keep(plan, text);
 
     BLC_ADD(text, "INSERT INTO ");
     blc_buffer_add(text, plan->name);

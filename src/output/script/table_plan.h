@@ -39,7 +39,9 @@ typedef struct blc_column_plan {
     uint8_t comparison; /* a blc_way_to_find */
     bool assignable;
     bool in_key;
-    bool drifts; /* it is known to update itself */
+    bool constrained;   /* a unique key or another table's foreign key depends on it */
+    bool survives_case; /* its own value is unchanged as a branch of a CASE, beside literals */
+    bool drifts;        /* it is known to update itself */
 } blc_column_plan;
 
 typedef struct blc_table_plan {
@@ -49,6 +51,7 @@ typedef struct blc_table_plan {
     const char *obstacles[3];
     bool has_names;        /* if not, what follows is empty */
     blc_bytes insert_head; /* INSERT INTO, with every assignable column, up to VALUES */
+    blc_bytes missing_row; /* how the message of the check for one goes on after the place */
     blc_column_plan *columns;
     size_t row_room; /* the most that one image needs in any clause, apart from twice its stored size */
 

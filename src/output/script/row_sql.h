@@ -1,0 +1,39 @@
+/* A rows event as INSERT, UPDATE and DELETE statements. Pure. */
+#ifndef BLC_OUTPUT_SCRIPT_ROW_SQL_H
+#define BLC_OUTPUT_SCRIPT_ROW_SQL_H
+
+#include "output/script/row_groups.h"
+#include "output/script/style.h"
+
+typedef enum blc_row_checks {
+    BLC_CHECK_NOTHING,
+    BLC_CHECK_FOUND,   /* after each UPDATE and DELETE, that it found its rows */
+    BLC_CHECK_IF_RUN,  /* the same, unless the server has the transaction's GTID and so passes over it */
+    BLC_CHECK_COLUMNS, /* before each, that its row is as the log has it */
+} blc_row_checks;
+
+/* All zero is ready, but for the fields of the current transaction. */
+typedef struct blc_sql_writer {
+    blc_row_writer values;
+    blc_row_group group;
+    size_t sent; /* where in the output the event starts, or the client last had to send */
+
+    /* Of the current transaction. */
+    blc_style style;
+    blc_row_checks checks;
+    blc_buffer log; /* what stands before its position in a check's message */
+    uint64_t position;
+} blc_sql_writer;
+
+/* The most that a packed event may leave with the client unsent. */
+static inline size_t blc_unsent_allowance(const blc_event *event)
+{
+    return 4 * event->data.size + 1024;
+}
+
+/* All rows of the event that writer->values has open. */
+blc_status blc_add_rows_as_sql(blc_sql_writer *writer, const blc_event *event);
+
+void blc_sql_writer_free(blc_sql_writer *writer);
+
+#endif
