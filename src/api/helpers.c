@@ -2,7 +2,7 @@
 
 #include "api/change.h"
 #include "api/run.h"
-#include "select/filter/names.h"
+#include "event/names.h"
 
 blc_status blc_run_hold_output(blc_run *run, bool hold)
 {

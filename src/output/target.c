@@ -15,37 +15,19 @@ static void skip_modifiers(blc_tokenizer *tokenizer, blc_statement_kind kind)
     }
 }
 
-static blc_target_action read_definition(blc_tokenizer *tokenizer, blc_token verb)
-{
-    if (blc_sql_accept(tokenizer, "OR"))
-        (void)blc_sql_accept(tokenizer, "REPLACE");
-    while (blc_sql_accept(tokenizer, "ONLINE") || blc_sql_accept(tokenizer, "OFFLINE") ||
-           blc_sql_accept(tokenizer, "IGNORE"))
-        continue;
-    if (!blc_sql_accept(tokenizer, "TABLE") && !blc_sql_accept(tokenizer, "TABLES"))
-        return BLC_TARGET_NONE;
-    if (blc_sql_accept(tokenizer, "IF")) {
-        (void)blc_sql_accept(tokenizer, "NOT");
-        (void)blc_sql_accept(tokenizer, "EXISTS");
-    }
-    return blc_token_is(verb, "CREATE")  ? BLC_TARGET_CREATE
-           : blc_token_is(verb, "ALTER") ? BLC_TARGET_ALTER
-           : blc_token_is(verb, "DROP")  ? BLC_TARGET_DROP
-                                         : BLC_TARGET_NONE;
-}
-
 /* Reads up to the table's name. */
 static blc_target_action read_action(blc_tokenizer *tokenizer, blc_statement_kind kind)
 {
+    static const blc_target_action actions[] = {[BLC_HEAD_CREATE] = BLC_TARGET_CREATE,
+                                                [BLC_HEAD_ALTER] = BLC_TARGET_ALTER,
+                                                [BLC_HEAD_DROP] = BLC_TARGET_DROP,
+                                                [BLC_HEAD_RENAME] = BLC_TARGET_NONE,
+                                                [BLC_HEAD_TRUNCATE] = BLC_TARGET_TRUNCATE};
     blc_token token = blc_sql_next(tokenizer);
-    if (kind == BLC_SQL_CREATE_TABLE || kind == BLC_SQL_DEFINE)
-        return read_definition(tokenizer, token);
-    if (kind == BLC_SQL_TRUNCATE) {
-        (void)blc_sql_accept(tokenizer, "TABLE");
-        return BLC_TARGET_TRUNCATE;
+    if (kind > BLC_SQL_LOAD) {
+        blc_head head = blc_head_read(token, tokenizer);
+        return head.object == BLC_OF_TABLE && !head.temporary ? actions[head.verb] : BLC_TARGET_NONE;
     }
-    if (kind > BLC_SQL_LOAD)
-        return BLC_TARGET_NONE;
     while (kind == BLC_SQL_LOAD && token.kind != BLC_TOKEN_END && !blc_token_is(token, "TABLE"))
         token = blc_sql_next(tokenizer);
     skip_modifiers(tokenizer, kind);

@@ -3,37 +3,6 @@
 #include "base/cursor.h"
 #include "base/utf8.h"
 
-static void skip_analyze_prefix(blc_tokenizer *tokenizer)
-{
-    blc_tokenizer ahead = *tokenizer;
-    if (!blc_sql_accept(&ahead, "ANALYZE"))
-        return;
-    if (blc_sql_accept(&ahead, "FORMAT") && blc_sql_accept_symbol(&ahead, '='))
-        (void)blc_sql_next(&ahead);
-    blc_tokenizer verb = ahead;
-    if (blc_sql_accept(&ahead, "UPDATE") || blc_sql_accept(&ahead, "DELETE") ||
-        blc_sql_accept(&ahead, "INSERT") || blc_sql_accept(&ahead, "REPLACE"))
-        *tokenizer = verb;
-}
-
-blc_tokenizer blc_statement_open(blc_bytes sql, blc_dialect dialect)
-{
-    blc_tokenizer tokenizer = blc_tokenizer_over(sql, dialect);
-    int first = sql.size > 0 ? sql.data[0] | 0x20 : 0;
-    if (first > 'a' && first <= 'z' && first != 's') /* neither prefix, nor a comment before one */
-        return tokenizer;
-    for (blc_tokenizer ahead = tokenizer;
-         blc_sql_accept(&ahead, "SET") && blc_sql_accept(&ahead, "STATEMENT");) {
-        blc_token token;
-        do
-            token = blc_sql_next(&ahead);
-        while (token.kind != BLC_TOKEN_END && !blc_token_is(token, "FOR"));
-        tokenizer = ahead;
-    }
-    skip_analyze_prefix(&tokenizer);
-    return tokenizer;
-}
-
 typedef struct verb {
     const char *word;
     blc_statement_kind kind;
@@ -47,40 +16,27 @@ static blc_statement_kind look_up(blc_token token, const verb *verbs, size_t cou
     return BLC_SQL_OTHER;
 }
 
-static blc_statement_kind classify_definition(blc_tokenizer *tokenizer, blc_statement_kind of_database)
+static blc_statement_kind classify_definition(const blc_head *head)
 {
-    if (blc_sql_accept(tokenizer, "OR"))
-        (void)blc_sql_next(tokenizer);
-    blc_token object = blc_sql_next(tokenizer);
-    if (blc_token_is(object, "DATABASE") || blc_token_is(object, "SCHEMA"))
-        return of_database;
-    return of_database == BLC_SQL_CREATE_DATABASE && blc_token_is(object, "TABLE") ? BLC_SQL_CREATE_TABLE
-                                                                                   : BLC_SQL_DEFINE;
+    if (head->verb == BLC_HEAD_TRUNCATE)
+        return BLC_SQL_TRUNCATE;
+    if (head->object == BLC_OF_DATABASE && head->verb != BLC_HEAD_RENAME)
+        return head->verb == BLC_HEAD_CREATE  ? BLC_SQL_CREATE_DATABASE
+               : head->verb == BLC_HEAD_ALTER ? BLC_SQL_ALTER_DATABASE
+                                              : BLC_SQL_DROP_DATABASE;
+    return head->verb == BLC_HEAD_CREATE && head->object == BLC_OF_TABLE && !head->temporary
+               ? BLC_SQL_CREATE_TABLE
+               : BLC_SQL_DEFINE;
 }
 
 blc_statement_kind blc_statement_classify_by_tokens(blc_bytes sql, blc_dialect dialect)
 {
     static const verb verbs[] = {
-        {"INSERT", BLC_SQL_INSERT},
-        {"REPLACE", BLC_SQL_INSERT},
-        {"UPDATE", BLC_SQL_UPDATE},
-        {"DELETE", BLC_SQL_DELETE},
-        {"COMMIT", BLC_SQL_COMMIT},
-        {"BEGIN", BLC_SQL_BEGIN},
-        {"START", BLC_SQL_BEGIN},
-        {"ROLLBACK", BLC_SQL_ROLLBACK},
-        {"SAVEPOINT", BLC_SQL_SAVEPOINT},
-        {"RELEASE", BLC_SQL_RELEASE},
-        {"LOAD", BLC_SQL_LOAD},
-        {"SELECT", BLC_SQL_CALL},
-        {"DO", BLC_SQL_CALL},
-        {"CALL", BLC_SQL_CALL},
-        {"WITH", BLC_SQL_CALL},
-        {"CREATE", BLC_SQL_CREATE_DATABASE},
-        {"ALTER", BLC_SQL_ALTER_DATABASE},
-        {"DROP", BLC_SQL_DROP_DATABASE},
-        {"RENAME", BLC_SQL_DEFINE},
-        {"TRUNCATE", BLC_SQL_TRUNCATE},
+        {"INSERT", BLC_SQL_INSERT},   {"REPLACE", BLC_SQL_INSERT},    {"UPDATE", BLC_SQL_UPDATE},
+        {"DELETE", BLC_SQL_DELETE},   {"COMMIT", BLC_SQL_COMMIT},     {"BEGIN", BLC_SQL_BEGIN},
+        {"START", BLC_SQL_BEGIN},     {"ROLLBACK", BLC_SQL_ROLLBACK}, {"SAVEPOINT", BLC_SQL_SAVEPOINT},
+        {"RELEASE", BLC_SQL_RELEASE}, {"LOAD", BLC_SQL_LOAD},         {"SELECT", BLC_SQL_CALL},
+        {"DO", BLC_SQL_CALL},         {"CALL", BLC_SQL_CALL},         {"WITH", BLC_SQL_CALL},
         {"XA", BLC_SQL_XA_START},
     };
     static const verb xa_verbs[] = {
@@ -91,9 +47,10 @@ blc_statement_kind blc_statement_classify_by_tokens(blc_bytes sql, blc_dialect d
     blc_token first = blc_sql_next(&tokenizer);
     if (first.kind == BLC_TOKEN_END)
         return BLC_SQL_NOTHING;
+    blc_head head = blc_head_read(first, &tokenizer);
+    if (head.verb != BLC_HEAD_OTHER)
+        return classify_definition(&head);
     blc_statement_kind kind = look_up(first, verbs, BLC_COUNT(verbs));
-    if (kind >= BLC_SQL_CREATE_DATABASE && kind <= BLC_SQL_DROP_DATABASE)
-        return classify_definition(&tokenizer, kind);
     if (kind == BLC_SQL_XA_START)
         return look_up(blc_sql_next(&tokenizer), xa_verbs, BLC_COUNT(xa_verbs));
     if (kind == BLC_SQL_ROLLBACK) {
@@ -101,20 +58,6 @@ blc_statement_kind blc_statement_classify_by_tokens(blc_bytes sql, blc_dialect d
         return blc_sql_accept(&tokenizer, "TO") ? BLC_SQL_ROLLBACK_TO : kind;
     }
     return kind;
-}
-
-bool blc_statement_lacks_database_name(blc_bytes sql, blc_dialect dialect)
-{
-    static const char *const options[] = {"DEFAULT", "CHARACTER",  "CHAR", "CHARSET",
-                                          "COLLATE", "ENCRYPTION", "READ", "COMMENT"};
-    blc_tokenizer tokenizer = blc_statement_open(sql, dialect);
-    (void)blc_sql_next(&tokenizer);
-    (void)blc_sql_next(&tokenizer);
-    blc_token next = blc_sql_next(&tokenizer);
-    for (size_t i = 0; i < BLC_COUNT(options); i++)
-        if (blc_token_is(next, options[i]))
-            return true;
-    return false;
 }
 
 bool blc_statement_is_server_written(blc_bytes sql, bool in_transaction)

@@ -2,7 +2,7 @@
 #ifndef BLC_SQL_STATEMENT_H
 #define BLC_SQL_STATEMENT_H
 
-#include "sql/token.h"
+#include "sql/definition_head.h"
 
 typedef enum blc_statement_kind {
     /* Data changes. */
@@ -72,7 +72,10 @@ BLC_INLINE blc_statement_kind blc_statement_classify(blc_bytes sql, blc_dialect 
 }
 
 /* Whether an ALTER DATABASE goes straight on to its options, and so means the default database. */
-bool blc_statement_lacks_database_name(blc_bytes sql, blc_dialect dialect);
+static inline bool blc_statement_lacks_database_name(blc_bytes sql, blc_dialect dialect)
+{
+    return blc_head_of(sql, dialect, NULL).unnamed;
+}
 
 /* Whether a CREATE TABLE is the one that a server logs in place of a CREATE .. SELECT. */
 bool blc_statement_is_server_written(blc_bytes sql, bool in_transaction);
@@ -85,8 +88,5 @@ bool blc_statement_has_server_layout(blc_bytes sql);
  * UTF-8 and with backslash escapes. Only the layout shows those that it logs outside a transaction, as all do
  * for CREATE .. LIKE a temporary table, and MySQL before 8.0.21 for CREATE .. SELECT. */
 blc_dialect blc_create_table_dialect(blc_bytes sql, bool server_written, blc_dialect dialect);
-
-/* A tokenizer at the statement's verb: past MariaDB's `SET STATEMENT ... FOR` and `ANALYZE` prefixes. */
-blc_tokenizer blc_statement_open(blc_bytes sql, blc_dialect dialect);
 
 #endif

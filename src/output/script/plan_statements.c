@@ -11,12 +11,8 @@ static bool names_its_database(const blc_event *event)
 
 static bool creates_temporary_table(const blc_event *event)
 {
-    blc_tokenizer tokenizer = blc_statement_open(event->data, event->session->dialect);
-    if (!blc_sql_accept(&tokenizer, "CREATE"))
-        return false;
-    if (blc_sql_accept(&tokenizer, "OR"))
-        (void)blc_sql_next(&tokenizer);
-    return blc_sql_accept(&tokenizer, "TEMPORARY");
+    blc_head head = blc_head_of(event->data, event->session->dialect, NULL);
+    return head.verb == BLC_HEAD_CREATE && head.temporary;
 }
 
 /* Whether a name may now stand for a table that its guards have not seen. */

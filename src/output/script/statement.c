@@ -46,12 +46,9 @@ bool blc_view_has_utf8_head(const blc_event *statement, blc_bytes *query)
     blc_dialect dialect = statement->session->dialect;
     if (statement->log->mariadb || !dialect.charset || dialect.charset->family == BLC_CHARSET_UTF8)
         return false;
-    blc_tokenizer tokenizer =
-        blc_tokenizer_over(statement->data, (blc_dialect){.sql_mode = dialect.sql_mode});
-    (void)blc_sql_next(&tokenizer);
-    if (blc_sql_accept(&tokenizer, "OR"))
-        (void)blc_sql_accept(&tokenizer, "REPLACE");
-    if (!blc_sql_accept(&tokenizer, "ALGORITHM"))
+    blc_tokenizer tokenizer;
+    if (blc_head_of(statement->data, (blc_dialect){.sql_mode = dialect.sql_mode}, &tokenizer)
+            .algorithm.kind == BLC_TOKEN_END)
         return false;
     for (blc_token token;
          (token = blc_sql_next(&tokenizer)).kind != BLC_TOKEN_END && !blc_token_is(token, "AS");)

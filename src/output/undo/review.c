@@ -17,15 +17,6 @@ typedef enum topic {
     TOPIC_FILTERED_CHILDREN,
 } topic;
 
-static bool is_any(blc_token token, const char *const *words)
-{
-    while (*words && !blc_token_is(token, *words))
-        words++;
-    return *words != NULL;
-}
-
-#define IS_ANY(token, ...) is_any(token, (const char *const[]){__VA_ARGS__, NULL})
-
 blc_status blc_undo_review_statement(blc_undo_review *self, const blc_event *statement)
 {
     blc_statement_kind kind = statement->statement;
@@ -40,13 +31,12 @@ blc_status blc_undo_review_statement(blc_undo_review *self, const blc_event *sta
 
     blc_tokenizer tokenizer = blc_statement_open(statement->data, statement->session->dialect);
     blc_token verb = blc_sql_next(&tokenizer);
-    if (blc_sql_accept(&tokenizer, "OR"))
-        (void)blc_sql_accept(&tokenizer, "REPLACE");
-    blc_token object = blc_sql_next(&tokenizer);
-    if (IS_ANY(verb, "FLUSH", "ANALYZE", "OPTIMIZE") || IS_ANY(object, "TEMPORARY"))
+    blc_head head = blc_head_read(verb, &tokenizer);
+    blc_token object = head.object == BLC_OF_OTHER ? blc_sql_next(&tokenizer) : head.object_word;
+    if (BLC_TOKEN_IS_ANY(verb, "FLUSH", "ANALYZE", "OPTIMIZE") || head.temporary)
         return BLC_OK;
     if (kind == BLC_SQL_OTHER || kind == BLC_SQL_CREATE_DATABASE || kind == BLC_SQL_ALTER_DATABASE ||
-        IS_ANY(object, "USER", "ROLE")) {
+        head.object == BLC_OF_ACCOUNT) {
         /* Its first words only, since a password may follow. */
         blc_note(self->report, place, "the undo is of rows, and leaves '%.*s %.*s ...' in force",
                  BLC_SHOW(verb.text), object.kind == BLC_TOKEN_WORD ? (int)object.text.size : 0,

@@ -85,9 +85,8 @@ static blc_status take_statement(void *context, blc_change *change)
                         "needs binlog_format=ROW");
     if (kind != BLC_SQL_TRUNCATE)
         return BLC_OK;
-    blc_tokenizer tokenizer = blc_statement_open(sql, dialect);
-    (void)blc_sql_next(&tokenizer);
-    (void)blc_sql_accept(&tokenizer, "TABLE");
+    blc_tokenizer tokenizer;
+    (void)blc_head_of(sql, dialect, &tokenizer);
     self->names[0].size = self->names[1].size = 0;
     blc_token_value(blc_sql_next(&tokenizer), dialect, &self->names[0]);
     if (!blc_sql_accept_symbol(&tokenizer, '.'))

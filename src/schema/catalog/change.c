@@ -198,23 +198,23 @@ static void create_table(blc_change *change)
     const blc_command *command = &change->command;
     blc_catalog *catalog = change->catalog;
     blc_qualified name = command->names.items[0];
-    blc_address address = {command->temporary ? BLC_ENTRY_TEMPORARY : BLC_ENTRY_TABLE, name,
-                           command->temporary ? change->session : 0};
-    bool may_exist = command->conditional && !change->dump;
+    blc_address address = {command->head.temporary ? BLC_ENTRY_TEMPORARY : BLC_ENTRY_TABLE, name,
+                           command->head.temporary ? change->session : 0};
+    bool may_exist = command->head.conditional && !change->dump;
     if (may_exist) {
         const blc_entry *entry = blc_catalog_find(catalog, address);
         if (entry && (entry->knowledge == BLC_KNOWN || entry->why))
             return;
         may_exist =
             (entry && entry->knowledge == BLC_UNKNOWN) || !blc_catalog_knows_all_of(catalog, name.database);
-    } else if (!command->replaces) {
+    } else if (!command->head.replaces) {
         learn_from_new_name(change, address);
     }
     blc_facts facts = command->verb == BLC_CREATE_LIKE ? facts_of_copy(change, command->names.items[1])
                                                        : facts_of_new_table(change, name);
     if (may_exist)
         facts.origin = BLC_NAMES_FROM_DUMP;
-    else if (!command->temporary)
+    else if (!command->head.temporary)
         blc_change_drop_triggers(change, name);
     record(change, address, facts, NULL);
 }
@@ -252,7 +252,7 @@ static void rename_tables(blc_change *change)
         /* MySQL's RENAME TABLE does not see temporary tables. */
         blc_address source = change->ddl->tokenizer.mariadb ? resolve(change, from) : blc_table_address(from);
         const blc_entry *entry = blc_catalog_find(catalog, source);
-        if (command->conditional && !entry && blc_catalog_knows_all_of(catalog, from.database))
+        if (command->head.conditional && !entry && blc_catalog_knows_all_of(catalog, from.database))
             continue;
         blc_facts facts = facts_to_pass_on(change, source);
         /* Where tables trade names, a later dump has other tables under the same names. */
@@ -374,9 +374,9 @@ static void change_database(blc_change *change)
     if (!entry || (command->verb == BLC_ALTER_DATABASE && !choice.given))
         return;
     bool was_dropped = entry->knowledge == BLC_ABSENT && entry->complete;
-    if (command->verb == BLC_CREATE_DATABASE && command->conditional && !change->dump && !was_dropped)
+    if (command->verb == BLC_CREATE_DATABASE && command->head.conditional && !change->dump && !was_dropped)
         return;
-    if (command->verb == BLC_DROP_DATABASE || command->replaces) {
+    if (command->verb == BLC_DROP_DATABASE || command->head.replaces) {
         blc_entries tables = tables_of(change, name);
         BLC_EACH (table, tables)
             drop_table(change, blc_table_address(copy_name(change, *table)));
@@ -426,7 +426,7 @@ static void apply_in_part(blc_change *change)
 {
     const blc_command *command = &change->command;
     const char *why = change->failed ? "DDL on it failed part of the way" : "DDL on it could not be read";
-    if (is_about_tables(command->verb) && !command->temporary) {
+    if (is_about_tables(command->verb) && !command->head.temporary) {
         BLC_EACH (name, command->names)
             if (*name->name && (command->verb != BLC_CREATE_LIKE || name == command->names.items))
                 forget_table(change, *name, why);
@@ -462,8 +462,9 @@ void blc_change_apply(blc_change *change)
         break;
     case BLC_DROP_TABLES: /* a server logs the temporary tables of a DROP in a statement of their own */
         BLC_EACH (name, command->names)
-            drop_table(change, command->temporary ? (blc_address){BLC_ENTRY_TEMPORARY, *name, change->session}
-                                                  : blc_table_address(*name));
+            drop_table(change, command->head.temporary
+                                   ? (blc_address){BLC_ENTRY_TEMPORARY, *name, change->session}
+                                   : blc_table_address(*name));
         break;
     case BLC_CREATE_DATABASE:
     case BLC_ALTER_DATABASE:
@@ -505,8 +506,9 @@ void blc_change_foresee(blc_change *change)
     const blc_command *command = &change->command;
     bool creates = command->verb == BLC_CREATE_TABLE || command->verb == BLC_CREATE_LIKE ||
                    command->verb == BLC_CREATE_DATABASE;
-    if (command->verb == BLC_DO_NOTHING || command->verb >= BLC_CREATE_TRIGGER || command->temporary ||
-        (creates && command->conditional) || (command->verb == BLC_ALTER_TABLE && !changes_rows(change)) ||
+    if (command->verb == BLC_DO_NOTHING || command->verb >= BLC_CREATE_TRIGGER || command->head.temporary ||
+        (creates && command->head.conditional) ||
+        (command->verb == BLC_ALTER_TABLE && !changes_rows(change)) ||
         (command->verb == BLC_ALTER_DATABASE && !command->definition.charset.given))
         return;
     if (is_about_tables(command->verb)) {
@@ -519,7 +521,7 @@ void blc_change_foresee(blc_change *change)
     }
     const char *database = command->names.items[0].database;
     doubt(change, blc_store_find(&change->catalog->store, blc_database_address(database)));
-    if (command->verb == BLC_DROP_DATABASE || command->replaces) {
+    if (command->verb == BLC_DROP_DATABASE || command->head.replaces) {
         doubt_tables_of(change, database);
         doubt_tables_of(change, "");
     }

@@ -18,7 +18,7 @@ void blc_change_create_trigger(blc_change *change)
     blc_store *store = &change->catalog->store;
     const blc_command *command = &change->command;
     blc_entry *trigger = blc_store_claim(store, trigger_address(command->names.items[0]));
-    if (!trigger || (trigger->knowledge == BLC_KNOWN && command->conditional))
+    if (!trigger || (trigger->knowledge == BLC_KNOWN && command->head.conditional))
         return;
     trigger->knowledge = BLC_KNOWN;
     trigger->operations = (uint8_t)command->operations;

@@ -3,6 +3,7 @@
 #define BLC_SCHEMA_DDL_COMMAND_H
 
 #include "schema/ddl/alter.h"
+#include "sql/definition_head.h"
 
 typedef enum blc_verb {
     BLC_DO_NOTHING, /* views, routines, accounts and the like */
@@ -20,9 +21,7 @@ typedef enum blc_verb {
 
 typedef struct blc_command {
     blc_verb verb;
-    bool conditional; /* IF EXISTS or IF NOT EXISTS */
-    bool replaces;    /* OR REPLACE */
-    bool temporary;
+    blc_head head;
     BLC_ARRAY(blc_qualified) names;
     blc_definition definition; /* of a new table; of a database, only the character set */
     blc_alteration alteration;

@@ -52,10 +52,10 @@ void blc_definition_read_key(blc_ddl *ddl, blc_key key, blc_definition *table)
         BLC_APPEND(ddl->space, table->keys, key);
 }
 
-static blc_names read_column_list(blc_ddl *ddl)
+static blc_name_list read_column_list(blc_ddl *ddl)
 {
     blc_key key = {0};
-    blc_names names = {0};
+    blc_name_list names = {0};
     blc_ddl_expect_symbol(ddl, '(');
     do
         read_key_part(ddl, &key);

@@ -57,7 +57,7 @@ bool blc_workspace_grow(blc_workspace *space, void *items, size_t *capacity, siz
     for (__typeof__(*(array).items) *item = (array).items; item && item < (array).items + (array).count;     \
          item++)
 
-typedef BLC_ARRAY(const char *) blc_names;
+typedef BLC_ARRAY(const char *) blc_name_list;
 
 typedef struct blc_ddl {
     blc_workspace *space;

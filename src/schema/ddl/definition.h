@@ -60,7 +60,7 @@ typedef struct blc_key {
 typedef struct blc_foreign_key {
     const char *name; /* NULL until blc_definition_settle */
     blc_qualified parent;
-    blc_names columns, parent_columns; /* none of the parent's: its primary key */
+    blc_name_list columns, parent_columns; /* none of the parent's: its primary key */
     blc_reference_action on_delete, on_update;
     bool if_absent;
 } blc_foreign_key;

@@ -77,7 +77,7 @@ static void print_key(const blc_key *key, blc_buffer *out)
     add_if(out, key->unsure, " COMMENT '" BLC_REMARK_UNSURE "'");
 }
 
-static void print_columns(blc_names columns, blc_buffer *out)
+static void print_columns(blc_name_list columns, blc_buffer *out)
 {
     BLC_EACH (column, columns) {
         blc_buffer_add_text(out, column == columns.items ? " (" : ",");

@@ -160,7 +160,7 @@ static blc_status read_definition(loader *self, blc_ddl *ddl)
                          .session = self->restoring.session,
                          .server_written = self->from_dump_tool};
     blc_verb verb = change.command.verb;
-    if (change.command.temporary && !self->restoring.active)
+    if (change.command.head.temporary && !self->restoring.active)
         return BLC_OK;
     blc_change_apply(&change);
     self->defines |= verb == BLC_CREATE_TABLE || verb == BLC_CREATE_LIKE || verb == BLC_CREATE_DATABASE;

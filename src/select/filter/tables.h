@@ -2,8 +2,8 @@
 #ifndef BLC_SELECT_FILTER_TABLES_H
 #define BLC_SELECT_FILTER_TABLES_H
 
+#include "event/names.h"
 #include "select/filter/dictionary.h"
-#include "select/filter/names.h"
 #include "select/patterns.h"
 
 typedef struct blc_table_filter {

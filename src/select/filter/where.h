@@ -3,9 +3,9 @@
 #ifndef BLC_SELECT_FILTER_WHERE_H
 #define BLC_SELECT_FILTER_WHERE_H
 
+#include "event/names.h"
 #include "options/options.h"
 #include "select/filter/dictionary.h"
-#include "select/filter/names.h"
 #include "select/filter/search_value.h"
 
 typedef struct blc_where {

@@ -2,9 +2,9 @@
 #ifndef BLC_SELECT_REWRITE_OMIT_H
 #define BLC_SELECT_REWRITE_OMIT_H
 
+#include "event/names.h"
 #include "event/rows.h"
 #include "select/filter/dictionary.h"
-#include "select/filter/names.h"
 #include "select/patterns.h"
 
 typedef struct blc_omitter {

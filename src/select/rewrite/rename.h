@@ -2,8 +2,8 @@
 #ifndef BLC_SELECT_REWRITE_RENAME_H
 #define BLC_SELECT_REWRITE_RENAME_H
 
+#include "event/names.h"
 #include "options/options.h"
-#include "select/filter/names.h"
 
 typedef struct blc_renamer {
     struct blc_renaming {

@@ -1,6 +1,6 @@
 /* One pass over the tokens. Some keywords announce a name, or a list of tables that commas and joins carry
  * on and that other keywords end. Each pair of parentheses has its own list. */
-#include "select/filter/names.h"
+#include "sql/names.h"
 
 #include <stdlib.h>
 
@@ -33,21 +33,8 @@ typedef struct scanner {
     bool failed;
 } scanner;
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__})
-#define IS_ANY(token, ...) is_any(token, WORDS(__VA_ARGS__), BLC_COUNT(WORDS(__VA_ARGS__)))
+#define IS_ANY BLC_TOKEN_IS_ANY
 #define ACCEPT_ANY(scan, ...) (IS_ANY((scan)->next, __VA_ARGS__) && (take(scan), true))
-
-/* Unrolled, it compares with constants. */
-BLC_INLINE bool is_any(blc_token token, const char *const *words, size_t count)
-{
-    if (token.kind != BLC_TOKEN_WORD)
-        return false;
-#pragma GCC unroll 32
-    for (size_t i = 0; i < count; i++)
-        if (blc_token_is(token, words[i]))
-            return true;
-    return false;
-}
 
 static bool is_identifier(blc_token token)
 {
@@ -105,13 +92,6 @@ static void start_list(scanner *scan, blc_role role)
     scan->level.list = (uint8_t)role;
 }
 
-static void skip_if_exists(scanner *scan)
-{
-    if (ACCEPT_ANY(scan, "IF"))
-        while (ACCEPT_ANY(scan, "NOT", "EXISTS"))
-            continue;
-}
-
 static void may_do(scanner *scan, blc_operation operation)
 {
     if (blc_statement_changes_data(scan->kind))
@@ -133,7 +113,8 @@ BLC_INLINE void read_name(scanner *scan, blc_token first)
             count = 1;
         add(scan, role, count > 1 ? parts[0] : none, parts[count > 1]);
     } else if (count > 1 && blc_token_is_symbol(scan->next, '(')) {
-        add(scan, scan->kind == BLC_SQL_CALL ? BLC_ROLE_PROGRAM : BLC_ROLE_MENTION, parts[0], parts[1]);
+        role = scan->kind == BLC_SQL_CALL ? BLC_ROLE_PROGRAM : BLC_ROLE_MENTION;
+        add(scan, scan->names->lists_calls ? BLC_ROLE_FUNCTION : role, parts[0], parts[1]);
     } else if (count > 1) {
         add(scan, count == 3 ? BLC_ROLE_MENTION : BLC_ROLE_COLUMN, parts[0], parts[1]);
     }
@@ -141,81 +122,77 @@ BLC_INLINE void read_name(scanner *scan, blc_token first)
 
 static void read_name_as(scanner *scan, blc_role role)
 {
-    skip_if_exists(scan);
     if (is_identifier(scan->next)) {
         scan->expected = role;
         read_name(scan, take(scan));
     }
 }
 
-static void read_database(scanner *scan, blc_token verb_word)
+static blc_head read_head(scanner *scan, blc_token verb_word)
 {
-    blc_token none = {0};
-    skip_if_exists(scan);
-    blc_token name = scan->next;
-    bool implied = blc_token_is(verb_word, "ALTER") && IS_ANY(name, "DEFAULT", "CHARACTER", "CHAR", "CHARSET",
-                                                              "COLLATE", "ENCRYPTION", "READ", "COMMENT");
-    if (!implied)
-        take(scan);
-    add(scan, own(scan, BLC_ROLE_DATABASE), implied ? none : name, none);
+    scan->tokenizer.next = scan->next.kind == BLC_TOKEN_END ? scan->tokenizer.end : scan->next.text.data;
+    blc_head head = blc_head_read(verb_word, &scan->tokenizer);
+    advance(scan);
+    return head;
 }
 
-static void skip_definition_options(scanner *scan)
+static void read_table_definition(scanner *scan, const blc_head *head)
 {
-    for (;;) {
-        if (ACCEPT_ANY(scan, "ALGORITHM", "DEFINER", "SECURITY")) {
-            (void)accept_symbol(scan, '=');
-            take(scan);
-            if (accept_symbol(scan, '@') || accept_symbol(scan, '('))
-                take(scan);
-        } else if (!ACCEPT_ANY(scan, "OR", "REPLACE", "TEMPORARY", "SQL", "UNIQUE", "FULLTEXT", "SPATIAL",
-                               "VECTOR", "ONLINE", "OFFLINE", "IGNORE", "AGGREGATE", "MATERIALIZED", "JSON",
-                               "RELATIONAL", "DUALITY")) {
-            return;
-        }
-    }
+    blc_role target = own(scan, BLC_ROLE_TARGET);
+    read_name_as(scan, target);
+    if (blc_token_is_symbol(scan->next, '(') && blc_token_is(after_next(scan), "LIKE"))
+        take(scan);
+    if (head->verb == BLC_HEAD_DROP)
+        scan->level.list = (uint8_t)target;
+    else if (head->object == BLC_OF_VIEW)
+        scan->in_body = true;
+    else if (head->verb == BLC_HEAD_ALTER)
+        scan->verb = ALTER_TABLE;
+    else if (ACCEPT_ANY(scan, "LIKE"))
+        scan->expected = BLC_ROLE_MENTION;
 }
 
 /* What follows CREATE, ALTER or DROP. */
 BLC_OUTLINE void read_definition(scanner *scan, blc_token verb_word)
 {
-    blc_role target = own(scan, BLC_ROLE_TARGET);
+    blc_head head = read_head(scan, verb_word);
+    blc_token none = {0};
     scan->level.list = BLC_ROLE_NONE;
-    skip_definition_options(scan);
-    blc_token object = scan->next;
-    if (ACCEPT_ANY(scan, "DATABASE", "SCHEMA")) {
-        read_database(scan, verb_word);
-    } else if (ACCEPT_ANY(scan, "INDEX")) {
-        scan->after_on = target;
-    } else if (ACCEPT_ANY(scan, "TRIGGER")) {
+    switch (head.object) {
+    case BLC_OF_TABLE:
+    case BLC_OF_SEQUENCE:
+    case BLC_OF_VIEW:
+        read_table_definition(scan, &head);
+        break;
+    case BLC_OF_INDEX:
+        scan->after_on = own(scan, BLC_ROLE_TARGET);
+        break;
+    case BLC_OF_DATABASE:
+        add(scan, own(scan, BLC_ROLE_DATABASE), head.unnamed ? none : take(scan), none);
+        break;
+    case BLC_OF_TRIGGER:
         read_name_as(scan, own(scan, BLC_ROLE_TRIGGER));
-        scan->after_on = target;
+        scan->after_on = own(scan, BLC_ROLE_TARGET);
         scan->in_body = true;
-    } else if (ACCEPT_ANY(scan, "PROCEDURE", "FUNCTION", "EVENT", "PACKAGE", "LIBRARY")) {
-        if (blc_token_is(object, "PACKAGE"))
-            (void)ACCEPT_ANY(scan, "BODY");
+        break;
+    case BLC_OF_FUNCTION:
+    case BLC_OF_PROCEDURE:
+    case BLC_OF_EVENT:
+    case BLC_OF_PACKAGE:
         read_name_as(scan, own(scan, BLC_ROLE_PROGRAM));
         scan->in_body = true;
-    } else if (ACCEPT_ANY(scan, "TABLE", "TABLES", "VIEW", "SEQUENCE")) {
-        read_name_as(scan, target);
-        if (blc_token_is_symbol(scan->next, '(') && blc_token_is(after_next(scan), "LIKE"))
-            take(scan);
-        if (blc_token_is(verb_word, "DROP"))
-            scan->level.list = (uint8_t)target;
-        else if (blc_token_is(object, "VIEW"))
-            scan->in_body = true;
-        else if (blc_token_is(verb_word, "ALTER"))
-            scan->verb = ALTER_TABLE;
-        else if (ACCEPT_ANY(scan, "LIKE"))
-            scan->expected = BLC_ROLE_MENTION;
+        break;
+    case BLC_OF_ACCOUNT:
+    case BLC_OF_OTHER:
+        break;
     }
 }
 
-BLC_OUTLINE void read_rename(scanner *scan)
+BLC_OUTLINE void read_rename(scanner *scan, blc_token verb_word)
 {
-    if (ACCEPT_ANY(scan, "TABLE", "TABLES")) {
+    if (IS_ANY(scan->next, "TABLE", "TABLES")) {
+        (void)read_head(scan, verb_word);
         scan->verb = RENAME_TABLE;
-        skip_if_exists(scan);
         start_list(scan, own(scan, BLC_ROLE_TARGET));
     } else if (scan->verb == ALTER_TABLE ? !IS_ANY(scan->next, "COLUMN", "INDEX", "KEY") : scan->in_body) {
         (void)(ACCEPT_ANY(scan, "TO", "AS") || accept_symbol(scan, '='));
@@ -333,17 +310,19 @@ BLC_INLINE bool read_keyword(scanner *scan, blc_token word)
     } else if (scan->verb != ALTER_TABLE && IS_ANY(word, "CREATE", "ALTER", "DROP")) {
         read_definition(scan, word);
     } else if (IS_ANY(word, "RENAME")) {
-        read_rename(scan);
+        read_rename(scan, word);
     } else if (IS_ANY(word, "TABLE") || (scan->kind == BLC_SQL_OTHER && IS_ANY(word, "TABLES"))) {
         read_table_keyword(scan);
     } else if (scan->previous.kind == BLC_TOKEN_END && IS_ANY(word, "TRUNCATE")) {
-        (void)ACCEPT_ANY(scan, "TABLE");
+        (void)read_head(scan, word);
         scan->expected = BLC_ROLE_TARGET;
     } else if (scan->verb == RENAME_TABLE && IS_ANY(word, "TO")) {
         scan->expected = scan->level.list;
     } else if (scan->after_on != BLC_ROLE_NONE && IS_ANY(word, "ON")) {
         read_name_as(scan, scan->after_on);
         scan->after_on = BLC_ROLE_NONE;
+    } else if (IS_ANY(word, "CALL") && scan->names->lists_calls) {
+        scan->expected = BLC_ROLE_PROCEDURE;
     } else if (IS_ANY(word, "REFERENCES", "CALL") ||
                (IS_ANY(word, "FOR") && blc_token_is(scan->previous, "VALUE")) ||
                (IS_ANY(word, "TRUNCATE") && scan->in_body && is_identifier(scan->next))) {
@@ -361,6 +340,8 @@ BLC_INLINE bool read_keyword(scanner *scan, blc_token word)
 BLC_INLINE void read_other(scanner *scan, blc_token token)
 {
     blc_token next = scan->next;
+    if (blc_token_is_symbol(next, '(') && scan->names->lists_calls)
+        add(scan, BLC_ROLE_FUNCTION, (blc_token){0}, token);
     if (blc_token_is_symbol(next, '(') && !scan->names->needs_default)
         scan->names->needs_default =
             (scan->names->copies_rows || scan->in_body) &&
@@ -418,19 +399,18 @@ BLC_INLINE bool is_number(blc_token token)
     return digits == token.text.size;
 }
 
-blc_status blc_names_find(blc_names *names, const blc_event *statement, blc_report *report)
+blc_status blc_names_scan(blc_names *names, blc_tokenizer tokenizer, blc_statement_kind kind,
+                          const char *database, blc_report *report)
 {
     enum { ANY_CHANGE = 1 << BLC_OP_INSERT | 1 << BLC_OP_UPDATE | 1 << BLC_OP_DELETE };
     blc_bytes common_tables[MOST_COMMON_TABLES];
-    scanner scan = {.names = names,
-                    .common_tables = common_tables,
-                    .tokenizer = blc_statement_open(statement->data, statement->session->dialect),
-                    .kind = statement->statement};
+    scanner scan = {.names = names, .common_tables = common_tables, .tokenizer = tokenizer, .kind = kind};
     names->count = names->levels.size = 0;
     names->operations = scan.kind == BLC_SQL_LOAD ? 1 << BLC_OP_INSERT : 0;
     names->copies_rows = blc_statement_changes_data(scan.kind);
     names->needs_default = scan.kind == BLC_SQL_LOAD; /* for its character set */
-    names->session = statement->session;
+    names->dialect = tokenizer.dialect;
+    names->database = database;
     take(&scan);
     for (blc_token token; (token = scan.next).kind != BLC_TOKEN_END; scan.previous = token) {
         blc_sql_read(&scan.tokenizer, &scan.next);
@@ -465,14 +445,14 @@ void blc_names_free(blc_names *names)
 
 blc_status blc_names_spell(blc_names *names, blc_token token, blc_buffer *out, blc_report *report)
 {
-    const blc_charset *charset = names->session->dialect.charset;
+    const blc_charset *charset = names->dialect.charset;
     blc_bytes text;
     if (BLC_LIKELY(blc_token_plain_value(token, &text))) {
         blc_buffer_add(out, text);
         return blc_buffer_status(out, report);
     }
     names->raw.size = 0;
-    blc_token_value(token, names->session->dialect, &names->raw);
+    blc_token_value(token, names->dialect, &names->raw);
     text = blc_buffer_bytes(&names->raw);
     if (charset && charset->family == BLC_CHARSET_BINARY) /* the server then reads names as UTF-8 */
         charset = NULL;
@@ -488,7 +468,7 @@ blc_status blc_names_qualify(blc_names *names, const blc_name *name, blc_buffer 
 {
     out->size = 0;
     if (name->database.kind == BLC_TOKEN_END)
-        blc_buffer_add_text(out, names->session->settings.database);
+        blc_buffer_add_text(out, names->database);
     else
         BLC_TRY(blc_names_spell(names, name->database, out, report));
     *database_size = out->size;
