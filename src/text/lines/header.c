@@ -82,14 +82,16 @@ size_t blc_headers_read_lead(blc_headers *headers, blc_bytes line)
     return line.size;
 }
 
-/* Only an original statement is printed late, after the position of its table map. Any earlier positions are
- * those of events that a filter has left out. */
+/* The headers of a statement's rows come after all their positions, and that of an original statement after the
+ * position of its table map. Any other positions that wait are of events that a filter has left out. */
 void blc_headers_place_endless(blc_headers *headers, blc_bytes tail)
 {
-    bool is_late = blc_bytes_start_with(tail, BLC_LITERAL("Annotate_rows"));
-    headers->first = headers->count - is_late;
+    if (blc_bytes_start_with(tail, BLC_LITERAL("Annotate_rows")))
+        headers->first = headers->count - 1;
+    else if (!blc_bytes_contain(tail, BLC_LITERAL("_rows: table id ")))
+        headers->first = headers->count;
     headers->current.position = headers->queue[headers->first - 1];
-    if (is_late)
+    if (headers->first < headers->count)
         blc_header_end_at(&headers->current, headers->queue[headers->first]);
 }
 
