@@ -4,13 +4,14 @@ include src/sources.am
 include tests/tests.am
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote $(srcdir)/src \
-	$(PCRE2_CFLAGS) $(ZSTD_CFLAGS) $(ISAL_CFLAGS) $(ARCHIVE_CFLAGS) $(LZMA_CFLAGS) \
+	$(PCRE2_CFLAGS) $(ZSTD_CFLAGS) $(ISAL_CFLAGS) $(ARCHIVE_CFLAGS) $(LZMA_CFLAGS) $(CRYPTO_CFLAGS) \
 	$(MARIADB_CFLAGS) $(RELAY_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
 
 # Everything but the programs. They link it statically, so each is a real executable in the build tree.
 noinst_LTLIBRARIES = libcore.la
-libcore_la_LIBADD = $(PCRE2_LIBS) $(ZSTD_LIBS) $(ISAL_LIBS) $(ARCHIVE_LIBS) $(LZMA_LIBS) $(BZ2_LIBS) -lm
+libcore_la_LIBADD = $(PCRE2_LIBS) $(ZSTD_LIBS) $(ISAL_LIBS) $(ARCHIVE_LIBS) $(LZMA_LIBS) $(BZ2_LIBS) \
+	$(CRYPTO_LIBS) -lm
 libcore_la_SOURCES = src/binlogconv.h $(core_sources)
 
 # Only what a public header marks BLC_API is visible. The numbers are libtool's current:revision:age.
@@ -87,7 +88,7 @@ bench: all
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
 
 # Fuzzing, with clang: make fuzz [FUZZ_TARGETS='json ddl'] [FUZZ_SECONDS=60]. `make check` replays a small corpus.
-FUZZ_TARGETS = events text json ddl input
+FUZZ_TARGETS = events text json ddl input keyring decrypt
 FUZZ_SECONDS = 600
 check_PROGRAMS += tests/fuzz/replay
 tests_fuzz_replay_SOURCES = tests/fuzz/replay.c $(fuzz_sources)

@@ -22,6 +22,7 @@ BLC_NEED([ZSTD], [libzstd], [libzstd-dev])
 BLC_NEED([ISAL], [libisal], [libisal-dev])
 BLC_NEED([ARCHIVE], [libarchive], [libarchive-dev])
 BLC_NEED([LZMA], [liblzma], [liblzma-dev])
+BLC_NEED([CRYPTO], [libcrypto], [libssl-dev])
 AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [AC_SUBST([BZ2_LIBS], [-lbz2])],
   [AC_MSG_ERROR([libbz2 is missing: install the Debian package libbz2-dev])])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing: install the Debian package uthash-dev])])

@@ -4,6 +4,8 @@ complete -c binlogconv -s o -l output -r -F -d 'write to FILE, which appears who
 complete -c binlogconv -s O -l output-dir -x -a '(__fish_complete_directories)' -d 'write one file per log; a second run does what is missing'
 complete -c binlogconv -s s -l schema -r -F -d 'take table definitions from this dump (repeatable)'
 complete -c binlogconv -l save-schema -r -F -d 'write the definitions in force at the end'
+complete -c binlogconv -l keyring -r -F -d 'decrypt logs with this key file of their server (repeatable)'
+complete -c binlogconv -l keyring-password-file -x -d 'password of MariaDB\'s encrypted key file'
 complete -c binlogconv -s u -l undo -d 'write the script that takes the selected changes back'
 complete -c binlogconv -l rows -x -a 'auto sql binlog' -d 'auto (default), sql (never BINLOG) or binlog (always)'
 complete -c binlogconv -l merge -x -d 'join up to N transactions into one commit'

@@ -123,6 +123,9 @@ static blc_status start(blc_run *run)
     BLC_TRY(protect_files(run, -1));
     BLC_TRY(blc_select_check(&run->options, report));
     report->allowed = run->options.allowed;
+    for (size_t i = 0; i < run->options.keyrings.count; i++)
+        BLC_TRY(blc_keyring_load(&run->keyring, run->options.keyrings.items[i],
+                                 run->options.keyring_password_file, report));
     if (!(run->options.team = blc_team_new(run->options.jobs)) || !(run->catalog = blc_catalog_new(report)))
         return blc_fail_memory(report);
 
@@ -210,7 +213,8 @@ static blc_input_sink input_sink(blc_run *run)
 
 static blc_input_options input_options(const blc_run *run)
 {
-    return (blc_input_options){.team = run->options.team, .chunk_size = run->options.chunk_size};
+    return (blc_input_options){
+        .team = run->options.team, .keyring = &run->keyring, .chunk_size = run->options.chunk_size};
 }
 
 static blc_status preview_event(void *context, blc_event *event)
@@ -229,8 +233,10 @@ static void preview(blc_run *run, const char *const *paths, size_t count)
                          .definitions = {describe, run->catalog, blc_catalog_generation(run->catalog)},
                          .report = &silent};
     blc_input_sink sink = blc_feeder_sink(&feeder);
-    (void)blc_input_read(paths, count, (blc_input_options){.team = run->options.team, .is_preview = true},
-                         &sink, &silent);
+    (void)blc_input_read(
+        paths, count,
+        (blc_input_options){.team = run->options.team, .keyring = &run->keyring, .is_preview = true}, &sink,
+        &silent);
     blc_feeder_free(&feeder);
     blc_catalog_end_preview(run->catalog);
 }

@@ -31,6 +31,7 @@ struct blc_run {
 
     bool started, finished;
     blc_status status; /* BLC_OK while more input is wanted */
+    blc_keyring keyring;
     blc_catalog *catalog;
     blc_stage *stages, *checkpoint, *format, *output_dir; /* the last three are among the first */
     struct blc_output_planner *planner;                   /* of output_dir */

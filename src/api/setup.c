@@ -40,6 +40,7 @@ void blc_run_free(blc_run *run)
     blc_grouper_free(run->grouper);
     if (run->catalog)
         blc_catalog_free(run->catalog);
+    blc_keyring_free(&run->keyring);
     blc_draft_discard(&run->draft);
     blc_state_file_free(&run->state_file);
     blc_callbacks_free(&run->callbacks);

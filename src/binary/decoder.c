@@ -168,8 +168,15 @@ static blc_status fail_incident(blc_decoder *decoder, blc_reading *reading)
 blc_status blc_fail_encrypted(blc_report *report)
 {
     return blc_fail(report, BLC_UNSUPPORTED,
-                    "the log is encrypted: fetch a plain copy from its server, with mysqlbinlog "
-                    "--read-from-remote-server --raw");
+                    "the log is encrypted: give --keyring the key file of its server");
+}
+
+static blc_status fail_percona_encrypted(blc_report *report)
+{
+    return blc_fail(
+        report, BLC_UNSUPPORTED,
+        "the log is encrypted as by Percona Server 5.7, which --keyring does not read: fetch a plain "
+        "copy from its server, with mysqlbinlog --read-from-remote-server --raw");
 }
 
 /* The only place that says what each type of event means. */
@@ -249,9 +256,10 @@ BLC_INLINE blc_status dispatch(blc_decoder *decoder, blc_reading *reading)
     case BLC_RAW_INCIDENT:
         return fail_incident(decoder, reading);
     case BLC_RAW_START_ENCRYPTION:
-    case BLC_RAW_PERCONA_ENCRYPTION:
-        /* A server that has decrypted the log for its client marks the event so. */
+        /* Whoever has decrypted the log marks the event so. */
         return reading->flags & BLC_RAW_MAY_IGNORE ? BLC_OK : blc_fail_encrypted(decoder->report);
+    case BLC_RAW_PERCONA_ENCRYPTION:
+        return reading->flags & BLC_RAW_MAY_IGNORE ? BLC_OK : fail_percona_encrypted(decoder->report);
     case BLC_RAW_START_V3:
     case BLC_RAW_LOAD:
     case BLC_RAW_SLAVE:

@@ -161,12 +161,14 @@ static blc_step step_bzip2(void *state, blc_flow *flow)
     }
 
 static const blc_codec codecs[] = {
-    {"gzip", ".gz", MAGIC("\x1f\x8b"), sizeof(gzip_state), start_gzip, step_gzip, finish_gzip},
-    {"zstd", ".zst", MAGIC("\x28\xb5\x2f\xfd"), sizeof(ZSTD_DCtx *), start_zstd, step_zstd, finish_zstd},
+    {"gzip", ".gz", MAGIC("\x1f\x8b"), sizeof(gzip_state), start_gzip, step_gzip, finish_gzip, false},
+    {"zstd", ".zst", MAGIC("\x28\xb5\x2f\xfd"), sizeof(ZSTD_DCtx *), start_zstd, step_zstd, finish_zstd,
+     false},
     /* pzstd starts with a skippable frame. */
-    {"zstd", ".zstd", MAGIC("\x50\x2a\x4d\x18"), sizeof(ZSTD_DCtx *), start_zstd, step_zstd, finish_zstd},
-    {"xz", ".xz", MAGIC("\3757zXZ\0"), sizeof(lzma_stream), start_xz, step_xz, finish_xz},
-    {"bzip2", ".bz2", MAGIC("BZh"), sizeof(bz_stream), start_bzip2, step_bzip2, finish_bzip2},
+    {"zstd", ".zstd", MAGIC("\x50\x2a\x4d\x18"), sizeof(ZSTD_DCtx *), start_zstd, step_zstd, finish_zstd,
+     false},
+    {"xz", ".xz", MAGIC("\3757zXZ\0"), sizeof(lzma_stream), start_xz, step_xz, finish_xz, true},
+    {"bzip2", ".bz2", MAGIC("BZh"), sizeof(bz_stream), start_bzip2, step_bzip2, finish_bzip2, false},
 };
 
 const blc_codec *blc_codec_at(size_t index)

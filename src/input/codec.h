@@ -28,6 +28,7 @@ typedef struct blc_codec {
     bool (*start)(void *state); /* of each member; the state is all zero before the first */
     blc_step (*step)(void *state, blc_flow *flow);
     void (*finish)(void *state);
+    bool allows_padding; /* between members */
 } blc_codec;
 
 /* The codecs in turn, then NULL. */

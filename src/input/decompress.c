@@ -6,17 +6,17 @@
 #include "base/limits.h"
 #include "input/codec.h"
 
-enum { INPUT_SIZE = 64 << 10 };
+enum { INPUT_SIZE = 64 << 10, PADDING_UNIT = 4 };
 
-/* A compressed file is one or more members, and then perhaps the zeros with which tar fills a block. */
-typedef enum phase { BETWEEN_MEMBERS, IN_MEMBER, IN_PADDING } phase;
-
+/* A compressed file is one or more members, and then perhaps the zeros with which tar fills a block. xz also
+ * allows zeros between members, in fours. */
 typedef struct decompressor {
     blc_stream stream;
     const blc_codec *codec;
     void *state;
-    phase phase;
-    bool starved; /* the codec has given all that it can without more input */
+    bool in_member;
+    uint64_t padding; /* the zeros since the last member */
+    bool starved;     /* the codec has given all that it can without more input */
     blc_flow flow;
     uint8_t input[];
 } decompressor;
@@ -40,20 +40,20 @@ static blc_status refuse(const decompressor *self, blc_step step)
 static blc_step step(decompressor *self)
 {
     blc_flow *flow = &self->flow;
-    if (self->phase == BETWEEN_MEMBERS && flow->in[0] != 0) {
+    if (!self->in_member) {
+        for (; flow->in_size > 0 && flow->in[0] == 0; flow->in++, flow->in_size--)
+            self->padding++;
+        if (flow->in_size == 0)
+            return BLC_STEP_MORE;
+        if (self->padding > 0 && !(self->codec->allows_padding && self->padding % PADDING_UNIT == 0))
+            return BLC_STEP_DAMAGED;
         if (!self->codec->start(self->state))
             return BLC_STEP_NO_MEMORY;
-        self->phase = IN_MEMBER;
-    }
-    if (self->phase != IN_MEMBER) {
-        self->phase = IN_PADDING;
-        bool zeros = blc_bytes_are_zero((blc_bytes){flow->in, flow->in_size});
-        flow->in_size = 0;
-        return zeros ? BLC_STEP_MORE : BLC_STEP_DAMAGED;
+        self->in_member = true;
+        self->padding = 0;
     }
     blc_step result = self->codec->step(self->state, flow);
-    if (result == BLC_STEP_END)
-        self->phase = BETWEEN_MEMBERS;
+    self->in_member = result != BLC_STEP_END;
     self->starved = result == BLC_STEP_END || flow->out_size > 0;
     return result;
 }
@@ -68,7 +68,7 @@ static blc_status read_decompressed(blc_stream *stream, uint8_t *to, size_t room
         if (flow->in_size == 0 && self->starved) {
             flow->in = self->input;
             BLC_TRY(blc_stream_read(stream->compressed, self->input, INPUT_SIZE, &flow->in_size));
-            if (flow->in_size == 0 && self->phase == IN_MEMBER)
+            if (flow->in_size == 0 && self->in_member)
                 return blc_fail_at(stream->reading->report, BLC_TRUNCATED, (blc_place){.path = stream->path},
                                    "the %s data is cut short or damaged; use another copy of the file",
                                    self->codec->name);
@@ -86,7 +86,8 @@ static blc_status read_decompressed(blc_stream *stream, uint8_t *to, size_t room
 static blc_status start_again(blc_stream *stream, uint64_t position)
 {
     decompressor *self = (decompressor *)stream;
-    self->phase = BETWEEN_MEMBERS;
+    self->in_member = false;
+    self->padding = 0;
     self->starved = true;
     self->flow.in_size = 0;
     return blc_stream_seek(stream->compressed, position);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/file.h"
@@ -91,47 +92,92 @@ static bool find_listed(const char *index, const char *name, char path[PATH_MAX]
     }
 }
 
-/* A log beside the index comes first, since a copied index still names the server's own directory. */
-static blc_status add_listed(blc_place place, const char *line, blc_listing *files, blc_report *report)
+/* The paths of one command line. */
+typedef struct arguments {
+    const char *const *paths;
+    size_t count;
+    size_t last_found; /* where the next search starts: a glob is in the order of its index */
+} arguments;
+
+static bool is_argument(arguments *given, const char *path)
 {
-    char path[PATH_MAX];
-    struct stat facts;
-    const char *backslash = strrchr(line, '\\'); /* from a server on Windows */
-    const char *name = blc_base_name(backslash ? backslash + 1 : line);
-    if (find_listed(place.path, name, path, &facts) || find_listed(place.path, line, path, &facts))
-        return add_path(files, path, (uint64_t)facts.st_size, report);
-    return blc_tolerate(report, BLC_ALLOW_GAPS, place, "the index lists %.500s, which is missing", line);
+    for (size_t tried = 0; tried < given->count; tried++) {
+        if (strcmp(given->paths[given->last_found], path) == 0)
+            return true;
+        given->last_found = (given->last_found + 1) % given->count;
+    }
+    return false;
 }
 
-static blc_status expand_index(const char *path, blc_listing *files, blc_report *report)
+/* Takes the next line that is not blank. False at the end. */
+static bool take_listed(blc_cursor *index, blc_place *place, char line[PATH_MAX])
 {
-    FILE *index = fopen(path, "re");
-    if (!index)
-        return blc_fail_errno(report, path, "open");
-    char line[PATH_MAX];
-    blc_place place = {.path = path};
-    blc_status status = BLC_OK;
-    while (status == BLC_OK && fgets(line, sizeof line, index)) {
-        place.line++;
-        line[strcspn(line, "\r\n")] = '\0';
-        if (line[0] != '\0')
-            status = add_listed(place, line, files, report);
+    for (line[0] = '\0'; !line[0] && index->left > 0; place->line++) {
+        blc_bytes text = blc_take_trimmed_line(index);
+        (void)snprintf(line, PATH_MAX, "%.*s", (int)(text.size < PATH_MAX ? text.size : PATH_MAX), text.data);
     }
-    if (status == BLC_OK && ferror(index))
-        status = blc_fail_errno(report, path, "read");
-    (void)fclose(index);
+    return line[0];
+}
+
+static const char *name_in(const char *line)
+{
+    const char *backslash = strrchr(line, '\\'); /* from a server on Windows */
+    return blc_base_name(backslash ? backslash + 1 : line);
+}
+
+/* Whether the index has logs beside it and all are named too, as by logs/bin.* */
+static bool is_redundant(blc_cursor index, blc_place place, arguments *given)
+{
+    char line[PATH_MAX], path[PATH_MAX];
+    struct stat facts;
+    bool any = false;
+    while (take_listed(&index, &place, line))
+        if (find_listed(place.path, name_in(line), path, &facts) && !(any = is_argument(given, path)))
+            return false;
+    return any;
+}
+
+/* A log beside the index comes first, since a copied index still names the server's own directory. */
+static blc_status add_listed(blc_cursor index, blc_place place, blc_listing *files, blc_report *report)
+{
+    char line[PATH_MAX], path[PATH_MAX];
+    struct stat facts;
+    while (take_listed(&index, &place, line)) {
+        if (find_listed(place.path, name_in(line), path, &facts) ||
+            find_listed(place.path, line, path, &facts))
+            BLC_TRY(add_path(files, path, (uint64_t)facts.st_size, report));
+        else
+            BLC_TRY(blc_tolerate(report, BLC_ALLOW_GAPS, place, "the index lists %.500s, which is missing",
+                                 line));
+    }
+    return BLC_OK;
+}
+
+static blc_status expand_index(const char *path, arguments *given, blc_listing *files, blc_report *report)
+{
+    blc_buffer text = {0};
+    blc_status status = blc_read_file(path, &text, report);
+    if (status == BLC_OK) {
+        text.size = blc_drop_byte_order_mark((uint8_t *)text.data, text.size);
+        blc_cursor index = blc_cursor_over(blc_buffer_bytes(&text));
+        blc_place place = {.path = path};
+        if (!is_redundant(index, place, given))
+            status = add_listed(index, place, files, report);
+    }
+    blc_buffer_free(&text);
     return status;
 }
 
-blc_status blc_expand_path(blc_reading *reading, const char *path, blc_listing *files)
+static blc_status expand_path(blc_reading *reading, const char *path, arguments *given, blc_listing *files)
 {
     struct stat facts;
-    if (stat(path, &facts) != 0)
-        return blc_fail_errno(reading->report, path, "open");
-    if (S_ISDIR(facts.st_mode))
+    bool is_input = blc_is_standard_input(path);
+    if (is_input ? fstat(STDIN_FILENO, &facts) != 0 : stat(path, &facts) != 0)
+        return blc_fail_errno(reading->report, is_input ? "standard input" : path, "open");
+    if (S_ISDIR(facts.st_mode) && !is_input)
         return expand_directory(reading, path, files);
-    if (!S_ISREG(facts.st_mode))
-        return add_path(files, path, 0, reading->report);
+    if (!S_ISREG(facts.st_mode) || is_input)
+        return add_path(files, path, S_ISREG(facts.st_mode) ? (uint64_t)facts.st_size : 0, reading->report);
 
     blc_stream *stream;
     blc_content content;
@@ -139,6 +185,18 @@ blc_status blc_expand_path(blc_reading *reading, const char *path, blc_listing *
     blc_status status = blc_content_of(stream, &content);
     blc_stream_free(stream);
     BLC_TRY(status);
-    return content == BLC_CONTENT_INDEX ? expand_index(path, files, reading->report)
-                                        : add_path(files, path, (uint64_t)facts.st_size, reading->report);
+    if (content == BLC_CONTENT_INDEX)
+        return expand_index(path, given, files, reading->report);
+    /* A glob takes in a log's companions, but only with the log. */
+    return content == BLC_CONTENT_COMPANION && files->count > 0
+               ? BLC_OK
+               : add_path(files, path, (uint64_t)facts.st_size, reading->report);
+}
+
+blc_status blc_expand_paths(blc_reading *reading, const char *const *paths, size_t count, blc_listing *files)
+{
+    arguments given = {paths, count, 0};
+    for (size_t i = 0; i < count; i++)
+        BLC_TRY(expand_path(reading, paths[i], &given, files));
+    return BLC_OK;
 }

@@ -7,6 +7,7 @@
 #include "base/checksum.h"
 #include "input/blocks.h"
 #include "input/decompress.h"
+#include "input/decrypt.h"
 #include "input/expand.h"
 #include "input/tar.h"
 
@@ -15,7 +16,8 @@ typedef struct walk {
     const blc_input_sink *sink;
     blc_report *report;
     blc_blocks *blocks;
-    bool any_content; /* a tar is not looked into */
+    const blc_keyring *keyring; /* NULL if none was given */
+    bool any_content;           /* a tar is not looked into */
     bool is_preview;
     uint64_t total; /* of all inputs; 0 if it is not known */
     uint64_t done;  /* the shares of the finished logs */
@@ -76,11 +78,11 @@ static void show_progress(void *context, uint64_t stored_position, uint64_t unkn
                          self->walk->total);
 }
 
-static blc_status deliver(walk *self, blc_stream *stream, const item *log)
+static blc_status deliver(walk *self, blc_stream *stream, const item *log, bool is_compressed)
 {
     const blc_input_sink *sink = self->sink;
     const blc_stream *stored = blc_stream_stored(stream);
-    delivery way = {sink, self, log->share, stored->size, stream->compressed && !self->is_preview, BLC_OK};
+    delivery way = {sink, self, log->share, stored->size, is_compressed && !self->is_preview, BLC_OK};
     BLC_TRY(sink->open(sink->context, &log->source));
     BLC_TRY(blc_blocks_pump(self->blocks, stream,
                             &(blc_input_sink){.prepare = sink->prepare ? prepare_chunk : NULL,
@@ -92,6 +94,18 @@ static blc_status deliver(walk *self, blc_stream *stream, const item *log)
     BLC_TRY(way.verdict);
     self->done += part_of(log->share, stored->position, stored->size);
     return sink->close(sink->context);
+}
+
+static blc_status read_log(walk *self, blc_stream *stream, item log)
+{
+    blc_stream *plain = NULL;
+    if (self->keyring)
+        BLC_TRY(blc_decrypt(stream, self->keyring, &plain));
+    if (plain) /* what anyone may read while it is encrypted must not become an output that anyone may read */
+        log.source.mode &= ~self->keyring->hidden_from;
+    blc_status status = deliver(self, plain ? plain : stream, &log, stream->compressed != NULL);
+    blc_stream_free(plain);
+    return status;
 }
 
 /* Lists a tar from its start. Without random access it gives up, with *usable false, at the first log that
@@ -187,7 +201,7 @@ static blc_status read_item(walk *self, blc_stream *stream, const char *name, it
     if (status == BLC_OK && !self->any_content)
         status = blc_content_of(stream, &content);
     if (status == BLC_OK)
-        status = content == BLC_CONTENT_TAR ? read_tar(self, stream, found) : deliver(self, stream, &found);
+        status = content == BLC_CONTENT_TAR ? read_tar(self, stream, found) : read_log(self, stream, found);
     (void)blc_decompress_end(stream);
     free(log_name);
     return status;
@@ -234,12 +248,7 @@ static uint64_t size_of_descriptor(int fd)
 /* All names are looked up first, so that a mistyped one stops the run before it has any output. */
 static blc_status read_paths(walk *self, const char *const *paths, size_t count, blc_listing *files)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (!blc_is_standard_input(paths[i]))
-            BLC_TRY(blc_expand_path(&self->reading, paths[i], files));
-        else if (!blc_listing_add(files, paths[i], size_of_descriptor(STDIN_FILENO)))
-            return blc_fail_memory(self->report);
-    }
+    BLC_TRY(blc_expand_paths(&self->reading, paths, count, files));
     self->total = blc_listing_size(files);
     for (size_t i = 0; i < files->count; i++)
         if (files->entries[i].size == 0)
@@ -256,6 +265,7 @@ static blc_status start(walk *self, blc_input_options options, const blc_input_s
         .sink = sink,
         .report = report,
         .blocks = blc_blocks_new(options),
+        .keyring = options.keyring && options.keyring->is_given ? options.keyring : NULL,
         .is_preview = options.is_preview,
     };
     return self->blocks ? BLC_OK : blc_fail_memory(report);

@@ -6,12 +6,13 @@
 
 #include "base/bytes.h"
 #include "base/team.h"
+#include "input/keyring.h"
 
 /* One binary log or text. It is good from `open` until `close` returns. */
 typedef struct blc_source {
     const char *path; /* for messages: "logs/bin.000002.gz", "old.tar:bin.000002" or "standard input" */
     const char *name; /* its last component without a compressor's suffix; NULL if it has none (a pipe) */
-    mode_t mode;      /* the permissions of the file, limited by those of the archives around it */
+    mode_t mode;      /* the permissions of the file, limited by those of its archives and its keys */
     bool is_pipe;     /* it cannot be read twice */
     uint64_t stamp;   /* another if the file is changed or replaced; 0 if nothing would tell */
 } blc_source;
@@ -41,8 +42,9 @@ typedef struct blc_input_sink {
 typedef struct blc_input_options {
     blc_team *team; /* the threads that read; or NULL, for so many of its own: */
     unsigned jobs;
-    size_t chunk_size; /* 0: the one that is quickest */
-    bool is_preview;   /* the input will be read again, so a stop need not wait for a compressor's checksum */
+    const blc_keyring *keyring; /* may be NULL; without keys, an encrypted log is given as it is */
+    size_t chunk_size;          /* 0: the one that is quickest */
+    bool is_preview; /* the input will be read again, so a stop need not wait for a compressor's checksum */
 } blc_input_options;
 
 /* Feeds the sink with every log under `paths`, in order. "-" is standard input. The first status of the sink

@@ -101,33 +101,40 @@ static bool is_named_like(const blc_entry *entry, const blc_entry *log)
     return log && blc_log_names_are_alike(name_of(entry), log->name);
 }
 
-static blc_status pass_over(const blc_entry *entry, const blc_entry *before, const blc_entry *after,
-                            blc_report *report)
+/* A server's data directory has dozens of other files, so they share one note. */
+static void note_others(const blc_entry *first, size_t count, const char *path, blc_report *report)
 {
-    blc_place place = {.path = entry->path};
-    if (entry->content == BLC_CONTENT_EMPTY)
-        blc_note(report, place, "passed over: it is empty");
-    else if (is_named_like(entry, before) || is_named_like(entry, after))
-        return blc_tolerate(report, BLC_ALLOW_GAPS, place,
-                            "it is named like the logs beside it but does not start like one; "
-                            "use another copy, or move it away");
-    else if (entry->content != BLC_CONTENT_INDEX)
-        blc_note(report, place, "passed over: it is not a log");
-    return BLC_OK;
+    if (count == 1)
+        blc_note(report, (blc_place){.path = first->path}, "passed over: it is not a log");
+    else if (count > 1)
+        blc_note(report, (blc_place){.path = path}, "passed over %zu files that are not logs, such as %s",
+                 count, blc_base_name(first->path));
 }
 
-static blc_status pass_over_others(const blc_listing *listing, blc_report *report)
+static blc_status pass_over_others(const blc_listing *listing, const char *path, blc_report *report)
 {
-    const blc_entry *before = NULL;
+    const blc_entry *before = NULL, *first_other = NULL;
+    size_t other_count = 0;
     for (size_t i = 0, next = 0; i < listing->count; i++) {
         while (next < listing->count && (next < i || !blc_entry_holds_logs(&listing->entries[next])))
             next++;
+        const blc_entry *entry = &listing->entries[i];
         const blc_entry *after = next < listing->count ? &listing->entries[next] : NULL;
-        if (next == i)
+        blc_place place = {.path = entry->path};
+        bool stands_for_log = is_named_like(entry, before) || is_named_like(entry, after);
+        if (next == i) {
             before = after;
-        else
-            BLC_TRY(pass_over(&listing->entries[i], before, after, report));
+        } else if (stands_for_log && entry->content == BLC_CONTENT_EMPTY) {
+            blc_note(report, place, "passed over: it is empty");
+        } else if (stands_for_log) {
+            BLC_TRY(blc_tolerate(report, BLC_ALLOW_GAPS, place,
+                                 "it is named like the logs beside it but does not start like one; "
+                                 "use another copy, or move it away"));
+        } else if (entry->content != BLC_CONTENT_INDEX && entry->content != BLC_CONTENT_COMPANION) {
+            first_other = other_count++ == 0 || !first_other->name ? entry : first_other;
+        }
     }
+    note_others(first_other, other_count, path, report);
     return BLC_OK;
 }
 
@@ -141,7 +148,7 @@ blc_status blc_listing_settle(blc_listing *listing, const char *path, blc_report
 {
     if (listing->count > 1)
         qsort(listing->entries, listing->count, sizeof *listing->entries, compare_entries);
-    BLC_TRY(pass_over_others(listing, report));
+    BLC_TRY(pass_over_others(listing, path, report));
 
     size_t kept = 0;
     for (size_t i = 0; i < listing->count; i++) {

@@ -28,7 +28,7 @@ struct blc_stream {
 
     blc_reading *reading;
     const char *path;       /* lent, for messages */
-    blc_stream *compressed; /* what a decompressor reads; else NULL */
+    blc_stream *compressed; /* what a decompressor or decryptor reads; else NULL */
     unsigned depth;         /* the number of compressors and tars around it */
     bool random_access;
     bool live;         /* a read may wait for another process */
@@ -57,7 +57,7 @@ blc_status blc_stream_seek(blc_stream *stream, uint64_t position);
 /* Takes NULL too. The streams below it stay. */
 void blc_stream_free(blc_stream *stream);
 
-/* The stream below all of this one's decompressors. */
+/* The stream below all of this one's decompressors and decryptors. */
 blc_stream *blc_stream_stored(blc_stream *stream);
 
 /* A stream of `fd` from where it stands. With `owned` the stream closes it, also on failure. */

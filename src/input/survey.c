@@ -21,9 +21,8 @@ uint64_t blc_input_stamp(const char *const *paths, size_t count)
     blc_reading reading = {.report = &silent, .cancel_fd = -1};
     blc_listing files = {0};
     uint64_t sum = 0;
-    bool known = blc_input_can_reread(paths, count);
-    for (size_t i = 0; known && i < count; i++)
-        known = blc_expand_path(&reading, paths[i], &files) == BLC_OK;
+    bool known =
+        blc_input_can_reread(paths, count) && blc_expand_paths(&reading, paths, count, &files) == BLC_OK;
     for (size_t i = 0; known && i < files.count; i++) {
         blc_stream *stream = NULL;
         known = blc_stream_of_file(&reading, files.entries[i].path, &stream) == BLC_OK;
@@ -41,7 +40,7 @@ bool blc_input_any_file(const char *path, bool (*holds)(void *context, const cha
     blc_listing files = {0};
     bool found = false;
     if (!blc_is_standard_input(path))
-        (void)blc_expand_path(&reading, path, &files);
+        (void)blc_expand_paths(&reading, &path, 1, &files);
     for (size_t i = 0; !found && i < files.count; i++)
         found = holds(context, files.entries[i].path);
     blc_listing_free(&files);

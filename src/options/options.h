@@ -45,6 +45,8 @@ typedef struct blc_options {
     const char *output, *output_dir;
     blc_strings schemas;
     const char *save_schema;
+    blc_strings keyrings;
+    const char *keyring_password_file;
 
     unsigned rows; /* a blc_row_style */
     bool undo, check_rows, annotate, keep_gtids, compact;

@@ -50,6 +50,15 @@ static const option table[] = {
      AT(save_schema),
      NULL},
 
+    {{"keyring", 0, "FILE", "decrypt logs with this key file of their server (repeatable)", "Encrypted logs"},
+     TEXTS,
+     AT(keyrings),
+     NULL},
+    {{"keyring-password-file", 0, "FILE", "the password of MariaDB's encrypted key file", NULL},
+     TEXT,
+     AT(keyring_password_file),
+     NULL},
+
     {{"undo", 'u', NULL, "write the script that takes the selected changes back", "Scripts"},
      FLAG,
      AT(undo),
@@ -228,6 +237,8 @@ blc_status blc_options_set(blc_options *options, const char *name, const char *v
 static const char *find_conflict(const blc_options *options)
 {
     bool is_script = options->format == BLC_FORMAT_OSP || options->format == BLC_FORMAT_SQL;
+    if (options->keyring_password_file && options->keyrings.count == 0)
+        return "--keyring-password-file needs --keyring";
     if (options->output && options->output_dir)
         return "--output and --output-dir exclude each other";
     if (!is_script && (options->undo || options->merge || options->check_rows || options->keep_gtids ||
@@ -261,7 +272,7 @@ static bool shapes_output(const option *entry)
 {
     size_t at = entry->offset;
     return at != AT(output) && at != AT(output_dir) && at != AT(save_schema) && at != AT(jobs) &&
-           at != AT(quiet) && at != AT(progress);
+           at != AT(quiet) && at != AT(progress) && at != AT(keyrings) && at != AT(keyring_password_file);
 }
 
 static uint64_t sum_value(uint64_t sum, value_kind kind, const void *field)

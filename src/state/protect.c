@@ -128,6 +128,14 @@ static bool is_part_of_dump(const char *path, const char *dump)
     return is_same_file(path, dump) || is_in(path, dump);
 }
 
+static bool is_file_of_keys(const blc_options *options, const char *path)
+{
+    for (size_t i = 0; i < options->keyrings.count; i++)
+        if (is_same_file(path, options->keyrings.items[i]))
+            return true;
+    return is_same_file(path, options->keyring_password_file);
+}
+
 static const char *precious(const blc_options *options, const char *path, bool saves_schema)
 {
     struct stat file;
@@ -135,6 +143,8 @@ static const char *precious(const blc_options *options, const char *path, bool s
         return NULL;
     if (blc_input_holds_logs(path))
         return "a binary log, or its text, archive or index";
+    if (is_file_of_keys(options, path))
+        return "a file of keys";
     sql_file kind = sql_file_of(path);
     if (kind == DUMP)
         return "a dump";

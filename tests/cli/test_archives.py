@@ -97,7 +97,7 @@ class Archives(TestCase):
         self.write("bin.999999", Log().query("DROP TABLE first").rotate("bin.1000000"))
         self.assertRegex(convert(self.folder), b"(?s)first.*second")
 
-    def test_other_files_get_a_note_and_the_index_is_not_read_again(self):
+    def test_other_files_get_one_note_and_the_index_is_not_read_again(self):
         for name, data in series():
             self.write(name, data)
         self.write("bin.index", (TESTDATA / "mysql84/series/bin.index").read_bytes())
@@ -108,7 +108,38 @@ class Archives(TestCase):
         os.mkfifo(self.folder / "fifo")
         done = run(self.folder)
         self.assertEqual(done.stdout, plain_script())
-        self.assertEqual(done.stderr.count(b"passed over"), len(others) + 1)
+        self.assertRegex(done.stderr.decode(), rf"\A.*passed over {len(others) + 1} files .* such as aria_log.*\n\Z")
+
+    def test_a_glob_takes_each_log_once(self):
+        logs = [self.write(name, data) for name, data in series("mariadb")]
+        index = self.write("bin.index", "./bin.000009\n" + "".join(f"/gone/{log.name}\n" for log in logs))
+        self.write("bin.000001.idx", b"\xfe\xfe\x0c\x01\x01" + bytes(4091))
+        self.write("bin.state", "0-1-9\n1-1-2\n")
+        done = run(*sorted(self.folder.glob("bin.*")))
+        self.assertEqual((done.stdout, done.stderr), (convert(*logs), b""))
+        self.assert_stops("bin.000009, which is missing", logs[0], index)
+
+    def test_an_index_as_editors_save_it(self):
+        text = "".join(f"./{self.write(name, data).name}\n" for name, data in series())
+        for saved in ["\ufeff" + text, "\n" + text.replace("\n", " \t\r\n\r\n"), text.rstrip(),
+                      text.encode("utf-16"), ("\ufeff" + text).encode("utf-16-be")]:
+            self.assertEqual(convert(self.write("bin.index", saved)), plain_script())
+
+    def test_saved_text_is_found_in_a_directory_and_is_no_index(self):
+        text = (TESTDATA / "mysql84/rows.txt").read_text()
+        for saved in ["$ mysqlbinlog -v log/bin.000001\n" + text, "\ufeff" + text, text.encode("utf-16")]:
+            for path in self.write("pasted", saved), self.folder:
+                self.assertEqual(convert(path), convert(TESTDATA / "mysql84/rows.bin"))
+
+    def test_xz_may_have_padding_between_its_streams(self):
+        log = series()[0][1]
+        first, second = lzma.compress(log[:500]), lzma.compress(log[500:])
+        self.assertEqual(convert(stdin=first + bytes(8) + second + bytes(4)), convert(stdin=log))
+        self.assert_stops("xz data is damaged", stdin=first + bytes(7) + second)
+
+    def test_a_log_that_innodb_keeps_is_named(self):
+        self.write("binlog-000000.ibb", struct.pack("<4I", 0x010DFEFE, 14, 1, 0) + bytes(5000))
+        self.assert_stops("InnoDB format of MariaDB 12", self.folder)
 
     def test_an_index_finds_its_logs_beside_it(self):
         for name, data in series():

@@ -106,7 +106,7 @@ class Framing(Case):
         self.assertEqual((line["file"], line["pos"]), ("bin.000007", harness.json_lines(stdin=bytes(log))[-1]["pos"]))
 
     def test_logs_that_cannot_be_read(self):
-        self.assert_stops("encrypted.*--read-from-remote-server", stdin=b"\xfdbin\1\1" + bytes(600))
+        self.assert_stops("encrypted.*--keyring", stdin=b"\xfdbin\1\1" + bytes(600))
         self.assert_stops("before MySQL 5.0", stdin=b"\xfebin" + struct.pack("<IBIIIH", 1, 1, 1, 75, 4, 0) + bytes(56))
         self.assert_stops("position 4: .*ends before its format description", stdin=b"\xfebin")
         self.assert_stops("position 4: .*format description", stdin=b"\xfebin" + bytes(started())[Log().position:])

@@ -41,12 +41,15 @@ REPLAY(text)
 REPLAY(json)
 REPLAY(ddl)
 REPLAY(input)
+REPLAY(keyring)
+REPLAY(decrypt)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_events), cmocka_unit_test(test_text),  cmocka_unit_test(test_json),
-        cmocka_unit_test(test_ddl),    cmocka_unit_test(test_input),
+        cmocka_unit_test(test_events),  cmocka_unit_test(test_text),  cmocka_unit_test(test_json),
+        cmocka_unit_test(test_ddl),     cmocka_unit_test(test_input), cmocka_unit_test(test_keyring),
+        cmocka_unit_test(test_decrypt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -102,6 +102,14 @@ def input_seeds(log):
             yield compress(data) * 2
 
 
+def decrypt_seeds():
+    """The size of a key file, that file, and logs."""
+    for name in "plugin", "component", "cbc":
+        keys, log = ((TESTDATA / "encrypted" / f"{name}.{suffix}").read_bytes() for suffix in ("keys", "bin"))
+        for logs in log[:900], log[:SIZE], log + log[:600]:
+            yield struct.pack("<H", len(keys)) + keys + logs
+
+
 def seeds(target, paths):
     def read(*suffixes):
         return (path.read_bytes() for path in paths if path.suffix in suffixes)
@@ -113,6 +121,10 @@ def seeds(target, paths):
         return with_choices((seed for text in read(".txt") for seed in text_seeds(text)), 64)
     if target == "ddl":
         return with_choices((run for sql in read(".sql") for run in runs(re.split(rb"(?<=;\n)", sql))), 32)
+    if target == "keyring":
+        return read(".keys")
+    if target == "decrypt":
+        return decrypt_seeds()
     return json_seeds() if target == "json" else input_seeds(logs[0][:300])
 
 

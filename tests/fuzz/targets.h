@@ -12,6 +12,8 @@ void fuzz_text(blc_bytes input);
 void fuzz_json(blc_bytes input);
 void fuzz_ddl(blc_bytes input);
 void fuzz_input(blc_bytes input);
+void fuzz_keyring(blc_bytes input);
+void fuzz_decrypt(blc_bytes input);
 
 #define REQUIRE(condition)                                                                                   \
     ((condition) ? (void)0                                                                                   \

@@ -70,6 +70,12 @@ def tool(flavor, name):
     return run(HERE / "dbserver", "tool", flavor, name).decode().strip()
 
 
+def key_management(key_file, mode="cbc"):
+    """The options with which MariaDB encrypts its logs."""
+    return ["--plugin-load-add=file_key_management", f"--file-key-management-filename={key_file}",
+            f"--file-key-management-encryption-algorithm=aes_{mode}", "--encrypt-binlog=ON"]
+
+
 def quote(name):
     return "`" + name.replace("`", "``") + "`"
 

@@ -82,8 +82,8 @@ size_t blc_headers_read_lead(blc_headers *headers, blc_bytes line)
     return line.size;
 }
 
-/* The headers of a statement's rows come after all their positions, and that of an original statement after the
- * position of its table map. Any other positions that wait are of events that a filter has left out. */
+/* The headers of a statement's rows come after all their positions, and that of an original statement after
+ * the position of its table map. Any other positions that wait are of events that a filter has left out. */
 void blc_headers_place_endless(blc_headers *headers, blc_bytes tail)
 {
     if (blc_bytes_start_with(tail, BLC_LITERAL("Annotate_rows")))

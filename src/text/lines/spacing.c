@@ -20,7 +20,12 @@ enum {
     COLLATION_PAIR = 4,
 };
 
-enum { FIRST_WITH_DATABASE_LIST = 50603, FIRST_WITH_DEFINITION_XID = 80000, MOST_LISTED_DATABASES = 16, LARGEST_SUM = 1024 };
+enum {
+    FIRST_WITH_DATABASE_LIST = 50603,
+    FIRST_WITH_DEFINITION_XID = 80000,
+    MOST_LISTED_DATABASES = 16,
+    LARGEST_SUM = 1024
+};
 
 typedef struct sums {
     size_t least;
@@ -145,7 +150,8 @@ static void add_databases(sums *self, const blc_event *event, const mentions *na
     const blc_log *log = event->log;
     bool changes_data = blc_statement_changes_data(event->statement);
     /* The text does not show when a statement has no default database. */
-    add(self, strlen(event->session->settings.database), (changes_data || named->has_table || named->definer_size > 0) && (has_use || !named->has_qualifier));
+    add(self, strlen(event->session->settings.database),
+        (changes_data || named->has_table || named->definer_size > 0) && (has_use || !named->has_qualifier));
     if (log->mariadb || log->version < FIRST_WITH_DATABASE_LIST)
         return;
     add(self, COUNTED, changes_data);
