@@ -12,7 +12,41 @@ typedef enum phase {
     ENCLOSED,  /* after BEGIN */
     HEADLESS,  /* changes with no BEGIN at the start of a log: either a fragment was cut there, or they commit
                   by themselves; a COMMIT tells */
+    PHASE_COUNT
 } phase;
+
+/* What an event is to a transaction, and the phase after it. Delivering one leads to BETWEEN. */
+typedef enum role {
+    PREFACE,    /* ANNOUNCED, if it starts one */
+    GTID,       /* ANNOUNCED */
+    BEGIN,      /* ENCLOSED */
+    CHANGE,     /* unless ENCLOSED: HEADLESS at the start of a log, else delivered with its statement */
+    DEFINITION, /* unless ENCLOSED: ENCLOSED if rows follow, else delivered */
+    DECISION,   /* of an XA branch: delivered */
+    END,        /* delivered, or parked by XA PREPARE */
+    ROLE_COUNT
+} role;
+
+/* What becomes of the open transaction first. */
+typedef enum fate {
+    GOES_ON,   /* or one starts */
+    IS_WHOLE,  /* it is delivered, and another starts */
+    IS_BROKEN, /* it is left out, and another starts */
+    NOT_BEGUN, /* see end_unopened */
+} fate;
+
+/* clang-format off */
+static const uint8_t fates[ROLE_COUNT][PHASE_COUNT] = {
+    /*              BETWEEN    ANNOUNCED  ENCLOSED   HEADLESS */
+    [PREFACE]    = {GOES_ON,   GOES_ON,   GOES_ON,   GOES_ON},
+    [GTID]       = {GOES_ON,   IS_WHOLE,  IS_BROKEN, IS_WHOLE},
+    [BEGIN]      = {GOES_ON,   GOES_ON,   IS_BROKEN, IS_WHOLE},
+    [CHANGE]     = {GOES_ON,   GOES_ON,   GOES_ON,   GOES_ON},
+    [DEFINITION] = {GOES_ON,   GOES_ON,   GOES_ON,   IS_WHOLE},
+    [DECISION]   = {GOES_ON,   GOES_ON,   GOES_ON,   IS_WHOLE},
+    [END]        = {NOT_BEGUN, NOT_BEGUN, GOES_ON,   NOT_BEGUN},
+};
+/* clang-format on */
 
 struct blc_grouper {
     blc_catalog *catalog;
@@ -28,7 +62,7 @@ struct blc_grouper {
     blc_session *begin_session; /* a reference: that of the latest BEGIN */
     bool at_log_start;          /* no transaction has begun in this log */
     blc_buffer xid;             /* of the open branch */
-    blc_branch *branches;
+    blc_branches branches;
 };
 
 /* From this version on, servers write a BEGIN before every data change. */
@@ -86,7 +120,7 @@ static blc_status settle(blc_grouper *self)
 static blc_status deliver(blc_grouper *self)
 {
     blc_transaction *transaction = &self->current;
-    transaction->info.xa_pending = self->branches != NULL;
+    transaction->info.xa_pending = self->branches.open != NULL;
     blc_status status = settle(self);
     if (status == BLC_OK)
         status = self->next->take(self->next, transaction);
@@ -108,16 +142,18 @@ BLC_OUTLINE blc_status abandon(blc_grouper *self, blc_place place, const char *c
     return status;
 }
 
-/* Ends whatever is open, because `event` starts a transaction. */
-BLC_INLINE blc_status make_way(blc_grouper *self, const blc_event *event)
+/* Brings the event into its transaction. */
+BLC_INLINE blc_status enter(blc_grouper *self, role part, const blc_event *event)
 {
-    self->at_log_start = false;
-    if (BLC_LIKELY(self->phase == BETWEEN))
-        return BLC_OK;
-    if (self->phase == ENCLOSED)
-        return abandon(self, blc_event_place(event),
-                       "a part of the log is missing: another transaction begins");
-    return self->phase == HEADLESS || event->kind == BLC_EVENT_GTID ? deliver(self) : BLC_OK;
+    if (part != PREFACE && part != CHANGE && part != DECISION)
+        self->at_log_start = false;
+    if (BLC_UNLIKELY(fates[part][self->phase] == IS_WHOLE))
+        BLC_TRY(deliver(self));
+    else if (BLC_UNLIKELY(fates[part][self->phase] == IS_BROKEN))
+        BLC_TRY(abandon(self, blc_event_place(event),
+                        "a part of the log is missing: another transaction begins"));
+    count(self, event);
+    return BLC_OK;
 }
 
 /* A replica that loses its source inside a transaction is sent all of it again. */
@@ -138,8 +174,7 @@ static blc_status take_gtid(blc_grouper *self, const blc_event *event)
 {
     if (BLC_UNLIKELY(self->phase != BETWEEN) && is_sent_again(self, event))
         reset(self);
-    BLC_TRY(make_way(self, event));
-    count(self, event);
+    BLC_TRY(enter(self, GTID, event));
     memcpy(&self->current.info.id, event->data.data, sizeof self->current.info.id);
     self->current.info.gtid_size = event->size;
     return blc_catalog_follow(self->catalog, event);
@@ -147,8 +182,7 @@ static blc_status take_gtid(blc_grouper *self, const blc_event *event)
 
 BLC_INLINE blc_status begin(blc_grouper *self, const blc_event *event)
 {
-    BLC_TRY(make_way(self, event));
-    count(self, event);
+    BLC_TRY(enter(self, BEGIN, event));
     self->phase = ENCLOSED;
     self->current.info.enclosed = true;
     self->current.info.begin = event->time;
@@ -174,9 +208,9 @@ BLC_OUTLINE blc_status end_unopened(blc_grouper *self, const blc_event *event)
 
 static blc_status end(blc_grouper *self, const blc_event *event)
 {
-    if (BLC_UNLIKELY(self->phase != ENCLOSED))
+    if (BLC_UNLIKELY(fates[END][self->phase] == NOT_BEGUN))
         return end_unopened(self, event);
-    count(self, event);
+    BLC_TRY(enter(self, END, event));
     if (event->kind == BLC_EVENT_STATEMENT) {
         blc_transaction_info *info = &self->current.info;
         info->rolled_back = event->statement == BLC_SQL_ROLLBACK || event->statement == BLC_SQL_XA_ROLLBACK;
@@ -188,9 +222,9 @@ static blc_status end(blc_grouper *self, const blc_event *event)
 
 BLC_OUTLINE blc_status prepare_branch(blc_grouper *self, const blc_event *event)
 {
-    if (self->phase != ENCLOSED)
+    if (fates[END][self->phase] == NOT_BEGUN)
         return end_unopened(self, event);
-    count(self, event);
+    BLC_TRY(enter(self, END, event));
     BLC_TRY(settle(self));
     const char *xid = blc_buffer_text(&self->xid);
     BLC_TRY(blc_buffer_status(&self->xid, self->report));
@@ -199,43 +233,30 @@ BLC_OUTLINE blc_status prepare_branch(blc_grouper *self, const blc_event *event)
     return deliver(self);
 }
 
-static blc_status find_statement(void *found, blc_event *event)
-{
-    *(bool *)found |= event->kind == BLC_EVENT_STATEMENT && blc_statement_changes_data(event->statement);
-    return BLC_OK;
-}
-
 BLC_OUTLINE blc_status decide_branch(blc_grouper *self, const blc_event *event)
 {
     if (self->phase == ENCLOSED) /* in one phase */
         return end(self, event);
-    if (self->phase == HEADLESS)
-        BLC_TRY(deliver(self));
-    count(self, event);
+    BLC_TRY(enter(self, DECISION, event));
     blc_branch_name(&self->xid, event);
-    blc_branch *branch = blc_branch_take(&self->branches, blc_buffer_text(&self->xid));
+    const char *xid = blc_buffer_text(&self->xid);
+    BLC_TRY(blc_buffer_status(&self->xid, self->report));
+    blc_branch *branch = blc_branch_find(&self->branches, xid);
     blc_transaction_info *info = &self->current.info;
     /* A statement, unlike rows, may also have changed a table that a rollback does not restore. */
-    blc_status status =
-        branch && event->statement == BLC_SQL_XA_ROLLBACK
-            ? blc_spool_each(&branch->transaction.events, find_statement, &info->rolled_back, self->report)
-            : BLC_OK;
+    info->rolled_back = branch && branch->has_statements && event->statement == BLC_SQL_XA_ROLLBACK;
     if (branch && (event->statement == BLC_SQL_XA_COMMIT || info->rolled_back)) {
-        blc_spool empty = self->current.events;
-        self->current.events = branch->transaction.events;
-        branch->transaction.events = empty;
         info->enclosed = info->xa = true;
-        info->defines = branch->transaction.info.defines;
-        info->doubtful = branch->transaction.info.doubtful;
-        info->thread_id = branch->transaction.info.thread_id;
+        info->defines = branch->info.defines;
+        info->doubtful = branch->info.doubtful;
+        info->thread_id = branch->info.thread_id;
+        BLC_TRY(blc_branch_resume(&self->branches, branch, &self->current.events, self->report));
     } else if (event->statement == BLC_SQL_XA_COMMIT) {
         info->doubtful = info->xa = true;
         BLC_TRY(blc_spool_add(&self->current.events, event, self->report));
     }
     if (branch)
-        blc_branch_free(branch);
-    BLC_TRY(status);
-    BLC_TRY(blc_buffer_status(&self->xid, self->report));
+        blc_branch_drop(&self->branches, branch);
     return deliver(self);
 }
 
@@ -263,7 +284,7 @@ static bool may_depend_on_zone(const blc_event *rows)
 BLC_INLINE blc_status take_rows(blc_grouper *self, blc_event *event)
 {
     BLC_TRY(blc_catalog_bind(self->catalog, event));
-    count(self, event);
+    BLC_TRY(enter(self, CHANGE, event));
     event->thread_id = self->current.info.thread_id;
     if (BLC_UNLIKELY(may_depend_on_zone(event)) && self->begin_session)
         event->context = blc_bytes_of(self->begin_session->settings.time_zone);
@@ -280,10 +301,7 @@ BLC_INLINE blc_status take_rows(blc_grouper *self, blc_event *event)
 
 BLC_OUTLINE blc_status take_definition(blc_grouper *self, const blc_event *event)
 {
-    if (self->phase == HEADLESS)
-        BLC_TRY(deliver(self));
-    self->at_log_start = false;
-    count(self, event);
+    BLC_TRY(enter(self, DEFINITION, event));
     if (!self->is_new || self->is_new(self->is_new_context, &self->current.info))
         BLC_TRY(blc_catalog_follow(self->catalog, event));
     self->current.info.defines = true;
@@ -312,7 +330,7 @@ BLC_INLINE blc_status take_statement(blc_grouper *self, const blc_event *event)
     }
 
     if (BLC_LIKELY(blc_statement_changes_data(kind) || blc_statement_is_control(kind))) {
-        count(self, event);
+        BLC_TRY(enter(self, CHANGE, event));
         if (BLC_UNLIKELY(self->phase != ENCLOSED) && may_be_headless(self, event))
             self->phase = HEADLESS;
     } else {
@@ -400,7 +418,7 @@ static blc_status take_by_kind(blc_grouper *self, blc_event *event)
                                                                       : take_statement(self, event);
     case BLC_EVENT_ORIGINAL:
     case BLC_EVENT_LOAD_BLOCK:
-        count(self, event);
+        BLC_TRY(enter(self, PREFACE, event));
         return event->kind == BLC_EVENT_ORIGINAL && self->drops_originals
                    ? BLC_OK
                    : blc_spool_add(&self->current.events, event, self->report);
@@ -461,9 +479,9 @@ blc_status blc_grouper_finish(blc_grouper *grouper)
     const blc_transaction_info *info = &grouper->current.info;
     if (grouper->phase != BETWEEN)
         BLC_TRY(close_log(grouper, info->log, blc_transaction_place(info), (blc_bytes){0}));
-    for (blc_branch *branch = grouper->branches; branch; branch = branch->hh.next)
+    for (blc_branch *branch = grouper->branches.open; branch; branch = branch->hh.next)
         blc_note(
-            grouper->report, blc_transaction_place(&branch->transaction.info),
+            grouper->report, blc_transaction_place(&branch->info),
             "XA branch %s is prepared but still undecided at the end of the input; its changes are left out",
             branch->xid);
     return BLC_OK;
@@ -473,7 +491,7 @@ void blc_grouper_free(blc_grouper *grouper)
 {
     if (!grouper)
         return;
-    BLC_HASH_FREE(grouper->branches, blc_branch_free);
+    blc_branches_free(&grouper->branches);
     blc_spool_free(&grouper->current.events);
     blc_release(grouper->current.info.log);
     blc_release(grouper->begin_session);
