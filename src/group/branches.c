@@ -47,12 +47,25 @@ static blc_status park_event(void *context, blc_event *event)
     return branch->newest.records.size >= LARGEST_PAGE ? store_page(self) : BLC_OK;
 }
 
+/* A live source that reconnects goes back to the oldest open branch. */
+static bool is_read_again(const blc_transaction_info *first, const blc_transaction_info *second)
+{
+    const blc_gtid *a = &first->id.gtid, *b = &second->id.gtid;
+    if (a->kind != BLC_GTID_NONE && b->kind != BLC_GTID_NONE)
+        return a->number == b->number && a->domain == b->domain && a->server_id == b->server_id &&
+               memcmp(a->uuid, b->uuid, sizeof a->uuid) == 0 && strcmp(a->tag, b->tag) == 0;
+    return first->position == second->position && first->log->name && second->log->name &&
+           strcmp(first->log->name, second->log->name) == 0;
+}
+
 blc_status blc_branch_park(blc_branches *branches, const char *xid, blc_transaction *transaction,
                            blc_report *report)
 {
     blc_branch *earlier = blc_branch_find(branches, xid);
-    if (earlier) {
+    bool is_lost = earlier && !is_read_again(&earlier->info, &transaction->info);
+    if (earlier)
         blc_branch_drop(branches, earlier);
+    if (is_lost) {
         BLC_TRY(blc_tolerate(
             report, BLC_ALLOW_LOSSY, blc_transaction_place(&transaction->info),
             "XA branch %s is prepared again, and the outcome of the first is not in the input", xid));
