@@ -21,186 +21,6 @@ void blc_assembler_free(blc_assembler *self)
     blc_buffer_free(&self->scratch);
 }
 
-/* The number after a label such as "thread_id=", which comes next but for blanks; else 0. */
-BLC_INLINE uint64_t take_field(blc_cursor *cursor, blc_bytes label)
-{
-    uint64_t number = 0;
-    if (BLC_UNLIKELY(!BLC_ACCEPT(cursor, "\t") || blc_cursor_peek(cursor) <= ' '))
-        blc_cursor_skip_blanks(cursor);
-    if (blc_cursor_accept(cursor, label)) {
-        (void)BLC_ACCEPT(cursor, "-");
-        (void)blc_cursor_number(cursor, &number);
-    }
-    return number;
-}
-
-static void read_query_fields(blc_assembler *self, blc_bytes text)
-{
-    blc_cursor fields = blc_cursor_over(text);
-    self->is_compressed = BLC_ACCEPT(&fields, "_compressed");
-    self->tabs_expanded = blc_cursor_peek(&fields) == ' ';
-    self->thread_id = (uint32_t)take_field(&fields, BLC_LITERAL("thread_id="));
-    (void)take_field(&fields, BLC_LITERAL("exec_time="));
-    self->error_code = (uint16_t)take_field(&fields, BLC_LITERAL("error_code="));
-    blc_echo_keep(&self->query_text, text);
-}
-
-BLC_INLINE blc_status open_query(blc_assembler *self, blc_cursor fields)
-{
-    if (!blc_echo_is(&self->query_text, blc_cursor_rest(&fields)))
-        read_query_fields(self, blc_cursor_rest(&fields));
-    self->expected = BLC_EXPECT_QUERY;
-    return BLC_OK;
-}
-
-static blc_status open_gtid(blc_assembler *self, blc_bytes text)
-{
-    blc_cursor fields = blc_cursor_over(text);
-    blc_cursor_skip_blanks(&fields);
-    int first = blc_cursor_peek(&fields);
-    if (first >= '0' && first <= '9') {
-        self->logs.tool = BLC_TOOL_MARIADB;
-        self->gtid = (blc_gtid_event){0};
-        if (!blc_gtid_parse(&self->gtid.gtid, blc_cursor_until(&fields, ' ')))
-            return blc_fail(self->report, BLC_CORRUPT, "the GTID of this event is damaged");
-        self->in_alter_phase = blc_bytes_contain(blc_cursor_rest(&fields), BLC_LITERAL(" ALTER"));
-        BLC_TRY(blc_assembler_yield_gtid(self));
-        self->expected = BLC_EXPECT_BEGIN;
-        return BLC_OK;
-    }
-    self->logs.tool = BLC_TOOL_MYSQL;
-    (void)take_field(&fields, BLC_LITERAL("last_committed="));
-    self->gtid.sequence_number = take_field(&fields, BLC_LITERAL("sequence_number="));
-    blc_cursor_skip_blanks(&fields);
-    (void)(BLC_ACCEPT(&fields, "rbr_only=yes") || BLC_ACCEPT(&fields, "rbr_only=no"));
-    (void)take_field(&fields, BLC_LITERAL("original_committed_timestamp="));
-    self->gtid.commit_microseconds = take_field(&fields, BLC_LITERAL("immediate_commit_timestamp="));
-    self->expected = BLC_EXPECT_GTID_NEXT;
-    return BLC_OK;
-}
-
-/* A list has a line for each source, and a comma after all but the last. */
-static blc_status add_to_gtid_list(blc_assembler *self, blc_cursor part)
-{
-    blc_cursor_skip_blanks(&part);
-    (void)BLC_ACCEPT(&part, "[empty]");
-    bool goes_on = blc_bytes_end_with(blc_cursor_rest(&part), BLC_LITERAL(","));
-    blc_buffer_add(&self->scratch, blc_cursor_until(&part, ']'));
-    BLC_TRY(blc_buffer_status(&self->scratch, self->report));
-    self->expected = goes_on ? BLC_EXPECT_GTID_LIST : BLC_EXPECT_ANYTHING;
-    if (goes_on || blc_text_is_relay(&self->logs))
-        return BLC_OK;
-    blc_event event;
-    blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_PREVIOUS_GTIDS);
-    event.data = blc_buffer_bytes(&self->scratch);
-    return blc_text_yield(&self->logs, &event);
-}
-
-static bool changes_nothing(blc_bytes tail)
-{
-    static const char *const types[] = {
-        "Append_block",        "Begin_load_query",
-        "Binlog checkpoint",   "Delete_file",
-        "Dummy event",         "Encryption",
-        "Heartbeat",           "Ignorable",
-        "Transaction_context", "Unrecognized ignorable",
-        "View_change",
-    };
-    for (size_t i = 0; i < BLC_COUNT(types); i++)
-        if (blc_bytes_start_with(tail, blc_bytes_of(types[i])))
-            return true;
-    return false;
-}
-
-static blc_status take_rare_tail(blc_assembler *self, blc_bytes tail)
-{
-    blc_text_logs *logs = &self->logs;
-    blc_headers *headers = &logs->headers;
-    blc_cursor cursor = blc_cursor_over(tail);
-    if (BLC_ACCEPT(&cursor, "Transaction_Payload")) {
-        headers->in_payload = true;
-        headers->payload_position = headers->current.position;
-        headers->payload_end = headers->current.end_position;
-    } else if (BLC_ACCEPT(&cursor, "XA ") || BLC_ACCEPT(&cursor, "XID = ")) {
-        self->expected = BLC_EXPECT_XA_PREPARE;
-    } else if (BLC_ACCEPT(&cursor, "Execute_load_query")) {
-        return open_query(self, cursor);
-    } else if (BLC_ACCEPT(&cursor, "Start:")) {
-        self->expected = BLC_EXPECT_START;
-        return blc_text_logs_start(logs, tail);
-    } else if (BLC_ACCEPT(&cursor, "Rotate")) {
-        BLC_TRY(blc_assembler_end_filtered(self));
-        BLC_TRY(blc_text_logs_rotate(logs, tail));
-        self->expected = logs->log ? BLC_EXPECT_ANYTHING : BLC_EXPECT_EVENT;
-    } else if (BLC_ACCEPT(&cursor, "Previous-GTIDs")) {
-        logs->tool = BLC_TOOL_MYSQL;
-        self->scratch.size = 0;
-        self->expected = BLC_EXPECT_GTID_LIST;
-    } else if (BLC_ACCEPT(&cursor, "Gtid list [")) {
-        self->scratch.size = 0;
-        return add_to_gtid_list(self, cursor);
-    } else if (BLC_ACCEPT(&cursor, "Stop")) {
-        BLC_TRY(blc_assembler_end_filtered(self));
-        blc_event event;
-        blc_text_event(&event, logs, &headers->current, BLC_EVENT_STOP);
-        return blc_text_is_relay(logs) ? BLC_OK : blc_text_yield(logs, &event);
-    } else if (BLC_ACCEPT(&cursor, "Incident")) {
-        return blc_tolerate(self->report, BLC_ALLOW_GAPS, blc_assembler_here(self),
-                            "the server logged an Incident: it made changes here that are not in the log, so "
-                            "start from a later backup");
-    } else if (!changes_nothing(tail)) {
-        return blc_tolerate(
-            self->report, BLC_ALLOW_LOSSY, blc_assembler_here(self),
-            "this event may hold changes, but its text cannot be read (%.*s); convert the binary "
-            "log itself",
-            BLC_SHOW(tail));
-    }
-    return BLC_OK;
-}
-
-BLC_INLINE bool is_rows_tail(blc_bytes tail)
-{
-    blc_cursor cursor = blc_cursor_over(tail);
-    return (BLC_ACCEPT(&cursor, "Update_") || BLC_ACCEPT(&cursor, "Write_") ||
-            BLC_ACCEPT(&cursor, "Delete_")) &&
-           (BLC_ACCEPT(&cursor, "rows") || BLC_ACCEPT(&cursor, "compressed_rows"));
-}
-
-BLC_INLINE blc_status take_tail(blc_assembler *self, blc_bytes tail)
-{
-    blc_cursor cursor = blc_cursor_over(tail);
-    self->expected = BLC_EXPECT_ANYTHING;
-    if (BLC_UNLIKELY(tail.size == 0)) {
-        self->expected = BLC_EXPECT_TAIL;
-        return BLC_OK;
-    }
-    if (BLC_ACCEPT(&cursor, "Table_map:"))
-        return blc_row_events_announce(&self->row_events, false, tail);
-    if (is_rows_tail(tail))
-        return blc_row_events_announce(&self->row_events, true, tail);
-    if (BLC_UNLIKELY(blc_row_events_wait(&self->row_events)))
-        BLC_TRY(blc_row_events_settle(&self->row_events));
-
-    if (BLC_ACCEPT(&cursor, "Query"))
-        return open_query(self, cursor);
-    if (BLC_ACCEPT(&cursor, "Anonymous_GTID") || BLC_ACCEPT(&cursor, "GTID"))
-        return open_gtid(self, blc_cursor_rest(&cursor));
-    if (BLC_ACCEPT(&cursor, "Xid")) {
-        self->expected = BLC_EXPECT_COMMIT;
-    } else if (BLC_ACCEPT(&cursor, "Intvar") || BLC_ACCEPT(&cursor, "User_var") ||
-               BLC_ACCEPT(&cursor, "Rand")) {
-        self->expected = BLC_EXPECT_CONTEXT;
-    } else if (BLC_ACCEPT(&cursor, "Annotate_rows")) {
-        return blc_row_events_open_original(&self->row_events);
-    } else if (BLC_ACCEPT(&cursor, "Rows_query")) {
-        self->expected = BLC_EXPECT_ROWS_QUERY;
-        return blc_row_events_open_original(&self->row_events);
-    } else {
-        return take_rare_tail(self, tail);
-    }
-    return BLC_OK;
-}
-
 /* Whether the last line of an input, which lacks its line break, is a whole header all the same. */
 static bool is_final_tail(blc_bytes tail)
 {
@@ -232,7 +52,7 @@ BLC_INLINE blc_status take_header(blc_assembler *self, const blc_line *line, blc
         return blc_assembler_cut(self, BLC_CUT_EVENT);
     if (BLC_UNLIKELY(!self->logs.headers.has_position))
         BLC_TRY(blc_assembler_check_direction(self, tail));
-    BLC_TRY(take_tail(self, tail));
+    BLC_TRY(blc_assembler_take_tail(self, tail));
     blc_lexer_pass(&self->lexer, line);
     if (self->expected == BLC_EXPECT_QUERY && blc_lexer_accept_echo(&self->lexer, &self->time_text))
         blc_assembler_use_timestamp(self);
@@ -334,7 +154,7 @@ static blc_status take_remark(blc_assembler *self, const blc_line *line)
             return take_header(self, line, tail, 0);
     } else if (self->expected == BLC_EXPECT_GTID_LIST) {
         blc_cursor_skip(&cursor, 1);
-        BLC_TRY(add_to_gtid_list(self, cursor));
+        BLC_TRY(blc_assembler_add_to_gtid_list(self, blc_cursor_rest(&cursor)));
     } else if (self->expected == BLC_EXPECT_ROWS && BLC_ACCEPT(&cursor, "# Number of rows: ")) {
         if (blc_headers_lack_end(&self->logs.headers) && !blc_assembler_find_end(self, line))
             return BLC_OK;
@@ -345,7 +165,7 @@ static blc_status take_remark(blc_assembler *self, const blc_line *line)
     } else if (log && BLC_ACCEPT(&cursor, "# This Format_description_event appears in a relay log")) {
         log->relay = true;
     } else if (BLC_ACCEPT(&cursor, "# Encrypted event") || BLC_ACCEPT(&cursor, "# Unknown event")) {
-        BLC_TRY(take_rare_tail(self, blc_detached_tail(line->text)));
+        BLC_TRY(blc_assembler_take_unknown(self, blc_detached_tail(line->text)));
     }
     return blc_assembler_pass(self, line);
 }

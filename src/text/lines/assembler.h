@@ -1,6 +1,5 @@
-/* From the lines of a text to events. assembler.c follows the lines; statements.c reads those that are SQL,
- * and margins.c those outside events.
- */
+/* From the lines of a text to events. assembler.c sorts the lines; event_types.c reads the tails of headers,
+ * statements.c the lines that are SQL, and margins.c those outside events. */
 #ifndef BLC_TEXT_LINES_ASSEMBLER_H
 #define BLC_TEXT_LINES_ASSEMBLER_H
 
@@ -8,25 +7,30 @@
 #include "text/lines/row_events.h"
 #include "text/verbose/verbose.h"
 
-/* What the next line may be. */
+/* The states: what the next line may be. In each but STATEMENT and BASE64, a header leads to the state that
+ * the table in event_types.c has for its type, and the trailer leads to EVENT. The other ways on are given
+ * here. */
 typedef enum blc_expectation {
-    BLC_EXPECT_ANYTHING, /* the last event is complete */
-    BLC_EXPECT_START,    /* the same, after a Start header, which has a ROLLBACK of its own */
-    BLC_EXPECT_BEGIN,    /* the same, after MariaDB's GTID, which may stand for a BEGIN or an XA START */
-    BLC_EXPECT_NO_ROWS,  /* the same, after a BINLOG block, whose rows may be repeated as comments */
-    BLC_EXPECT_EVENT,    /* nothing but margins until the next header */
-    BLC_EXPECT_TAIL,     /* the rest of a header */
-    BLC_EXPECT_ROWS_QUERY,
-    BLC_EXPECT_ROWS,
-    /* With these, an event is unfinished. */
-    BLC_EXPECT_GTID_NEXT,
-    BLC_EXPECT_GTID_LIST,
-    BLC_EXPECT_QUERY,     /* its database, its timestamp or its statement */
-    BLC_EXPECT_STATEMENT, /* after the timestamp: settings, then the statement */
-    BLC_EXPECT_CONTEXT,
-    BLC_EXPECT_COMMIT,
-    BLC_EXPECT_XA_PREPARE,
-    BLC_EXPECT_BASE64,
+    /* The last event is complete. `BINLOG '` leads to BASE64, and ### to ROWS. */
+    BLC_EXPECT_ANYTHING,
+    BLC_EXPECT_START,   /* after a Start header, which has a ROLLBACK of its own */
+    BLC_EXPECT_BEGIN,   /* after MariaDB's GTID: the BEGIN or XA START that it stands for -> ANYTHING */
+    BLC_EXPECT_NO_ROWS, /* after a BINLOG block: here ### only repeats its rows */
+
+    BLC_EXPECT_EVENT,      /* margins, until the first header */
+    BLC_EXPECT_TAIL,       /* the rest of a header -> as for a header */
+    BLC_EXPECT_ROWS_QUERY, /* its comment lines; the next position -> ANYTHING */
+    BLC_EXPECT_ROWS,       /* ### lines; MariaDB's count of them -> ANYTHING */
+
+    /* An event is unfinished, so a header means that its contents are missing. */
+    BLC_EXPECT_GTID_NEXT,  /* SET GTID_NEXT -> ANYTHING */
+    BLC_EXPECT_GTID_LIST,  /* a line without a comma -> ANYTHING */
+    BLC_EXPECT_QUERY,      /* `use`; SET TIMESTAMP -> STATEMENT; the statement -> ANYTHING */
+    BLC_EXPECT_STATEMENT,  /* settings; the statement -> ANYTHING, or BASE64 for a two-phase ALTER */
+    BLC_EXPECT_CONTEXT,    /* its SET -> ANYTHING */
+    BLC_EXPECT_COMMIT,     /* COMMIT -> ANYTHING */
+    BLC_EXPECT_XA_PREPARE, /* XA PREPARE or XA COMMIT -> ANYTHING */
+    BLC_EXPECT_BASE64,     /* base64; the closing quote -> NO_ROWS */
 } blc_expectation;
 
 typedef struct blc_assembler {
@@ -81,7 +85,7 @@ blc_bookmark blc_assembler_mark(const blc_assembler *self);
 void blc_assembler_jump(blc_assembler *self, const blc_bookmark *to);
 void blc_assembler_notice_ddl(blc_assembler *self);
 
-/* The rest is for those three files. */
+/* The rest is for those files. */
 
 #define BLC_CUT_EVENT "the input ends inside an event"
 
@@ -95,6 +99,12 @@ BLC_INLINE blc_status blc_assembler_pass(blc_assembler *self, const blc_line *li
     blc_lexer_pass(&self->lexer, line);
     return BLC_OK;
 }
+
+/* Each takes a part of the current header: its tail, a tail that says nothing of use, or a line of its GTIDs.
+ */
+blc_status blc_assembler_take_tail(blc_assembler *self, blc_bytes tail);
+blc_status blc_assembler_take_unknown(blc_assembler *self, blc_bytes tail);
+blc_status blc_assembler_add_to_gtid_list(blc_assembler *self, blc_bytes text);
 
 /* Another event or the trailer comes, while more of the event at `header_line` was expected. */
 blc_status blc_assembler_interrupt(blc_assembler *self, uint64_t header_line);

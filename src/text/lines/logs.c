@@ -75,7 +75,7 @@ blc_status blc_text_logs_start(blc_text_logs *logs, blc_bytes tail)
 {
     const blc_header *header = &logs->headers.current;
     BLC_TRY(match_tail(logs, &logs->start_pattern,
-                       "Start: binlog v \\d++, server v (.{0,100}?) created [\\d :]*+(at startup)?.*", tail));
+                       " binlog v \\d++, server v (.{0,100}?) created [\\d :]*+(at startup)?.*", tail));
     if (logs->log && logs->headers.has_position && header->position > FIRST_POSITION)
         return blc_text_logs_announce(logs, header->line); /* a relay log also has its source's description */
     BLC_TRY(blc_text_logs_end(logs, header->line, NULL));
@@ -103,7 +103,7 @@ blc_status blc_text_logs_rotate(blc_text_logs *logs, blc_bytes tail)
 {
     enum { DAY = 24 * 3600 };
     const blc_header *header = &logs->headers.current;
-    BLC_TRY(match_tail(logs, &logs->rotate_pattern, "Rotate to ([^\\0]{1,255}?)\\s++pos: \\d++", tail));
+    BLC_TRY(match_tail(logs, &logs->rotate_pattern, " to ([^\\0]{1,255}?)\\s++pos: \\d++", tail));
     blc_event event;
     blc_text_event(&event, logs, header, BLC_EVENT_ROTATE);
     event.data = blc_pattern_group(logs->rotate_pattern, 1);

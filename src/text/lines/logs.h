@@ -68,7 +68,7 @@ BLC_INLINE blc_status blc_text_yield(blc_text_logs *logs, blc_event *event)
     return logs->sink.take(logs->sink.context, event);
 }
 
-/* Each takes the tail of the current header. */
+/* Each takes what follows the type in the current header. */
 blc_status blc_text_logs_start(blc_text_logs *logs, blc_bytes tail);
 blc_status blc_text_logs_rotate(blc_text_logs *logs, blc_bytes tail);
 
