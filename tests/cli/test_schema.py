@@ -173,7 +173,7 @@ class Saving(SchemaTest):
 
     def test_a_later_or_damaged_format_is_refused(self):
         text = (TESTDATA / "saved-schema-1.sql").read_text()
-        for pattern, changed in [("format 2 by a later binlogconv", text.replace("schema', 1;", "schema', 2;")),
+        for pattern, changed in [("format 3 by a later binlogconv", text.replace("schema', 1;", "schema', 3;")),
                                  ("cut short", text.replace("DO 'end';", "")),
                                  ("damaged", text.replace("DO 'from the log'", "DO 'novelty'"))]:
             self.assert_stops(pattern, "--schema", self.write("saved.sql", changed), stdin=bytes(Log()))

@@ -43,23 +43,6 @@ static bool remember(const blc_catalog *catalog, void **memo, blc_table *table)
     return true;
 }
 
-/* The database under which the triggers and foreign keys of a table may also be filed. */
-static const char *second_home(const blc_catalog *catalog, const blc_table *table)
-{
-    return catalog->has_floating && *table->database ? "" : NULL;
-}
-
-static void add_triggers(blc_catalog *catalog, blc_table *table, const char *database)
-{
-    blc_qualified name = {database, table->name};
-    blc_entries triggers = blc_catalog_referrers(catalog, blc_table_address(name), BLC_ENTRY_TRIGGER);
-    BLC_EACH (trigger, triggers) {
-        blc_qualified own = {(*trigger)->names, (const char *)blc_text_bytes((*trigger)->text).data};
-        if (blc_catalog_means(catalog, own, name))
-            table->triggers |= (*trigger)->operations;
-    }
-}
-
 typedef BLC_ARRAY(blc_reference) references;
 
 static const char *copy_text(blc_catalog *catalog, blc_table *table, const char *text)
@@ -88,7 +71,7 @@ static void add_reference(blc_catalog *catalog, blc_table *table, blc_qualified 
         columns[i] = (uint16_t)index;
         child_columns[i] = copy_text(catalog, table, foreign->columns.items[i]);
     }
-    blc_reference reference = {copy_text(catalog, table, *child.database ? child.database : table->database),
+    blc_reference reference = {copy_text(catalog, table, child.database),
                                copy_text(catalog, table, child.name),
                                child_columns,
                                columns,
@@ -98,30 +81,16 @@ static void add_reference(blc_catalog *catalog, blc_table *table, blc_qualified 
     BLC_APPEND(&catalog->space, *found, reference);
 }
 
-static void find_references(blc_catalog *catalog, blc_table *table, const char *database, references *found)
-{
-    blc_qualified parent = {database, table->name};
-    blc_entries children = blc_catalog_referrers(catalog, blc_table_address(parent), BLC_ENTRY_TABLE);
-    BLC_EACH (child, children) {
-        blc_qualified name = blc_entry_name(*child);
-        if (!*name.database && *table->database &&
-            blc_store_find(&catalog->store, blc_table_address((blc_qualified){table->database, name.name})))
-            continue; /* it has an entry of its own there */
-        blc_facts facts = blc_catalog_facts(catalog, *child, name);
-        BLC_EACH (foreign, facts.definition.foreign_keys)
-            if (blc_catalog_means(catalog, foreign->parent, parent))
-                add_reference(catalog, table, name, foreign, found);
-    }
-}
-
 static bool add_dependents(blc_catalog *catalog, blc_table *table)
 {
+    blc_qualified name = {table->database, table->name};
+    blc_entries triggers = blc_catalog_triggers(catalog, name);
+    BLC_EACH (trigger, triggers)
+        table->triggers |= (*trigger)->operations;
     references found = {0};
-    const char *databases[] = {table->database, second_home(catalog, table)};
-    for (size_t i = 0; i < BLC_COUNT(databases) && databases[i]; i++) {
-        add_triggers(catalog, table, databases[i]);
-        find_references(catalog, table, databases[i], &found);
-    }
+    blc_children children = blc_catalog_children(catalog, name);
+    BLC_EACH (child, children)
+        add_reference(catalog, table, child->name, child->key, &found);
     if (found.count == 0)
         return true;
     blc_reference *kept = blc_object_allocate(table, found.count, sizeof *kept);
@@ -219,6 +188,7 @@ BLC_OUTLINE blc_status bind_afresh(blc_catalog *catalog, blc_event *event)
     if (!holds(catalog, bound)) {
         catalog->space.out_of_memory |= !remember(catalog, memo, bind_map(catalog, map));
         BLC_TRY(blc_catalog_settle(catalog));
+        BLC_TRY(blc_catalog_tell_table(catalog, ((binding *)*memo)->table));
     }
     bound = *memo;
     bound->generation = catalog->store.generation;

@@ -93,14 +93,16 @@ static blc_status take_ddl(blc_catalog *catalog, const blc_event *event, void (*
         .ddl = &ddl,
         .command = blc_command_read(&ddl),
         .origin = BLC_NAMES_FROM_LOG,
-        .session = (uint64_t)event->server_id << 32 | event->thread_id,
+        .session = blc_session_number(event),
         .server_charset = blc_charset_by_collation((uint32_t)settings->values[BLC_SET_COLLATION_SERVER]),
         .server_written = event->flags & BLC_SERVER_WRITTEN,
         .failed = event->flags & BLC_FAILED,
     };
     catalog->statement_number++;
+    blc_status told = blc_catalog_tell_command(catalog, &change.command, event);
     act(&change);
     BLC_TRY(blc_catalog_settle(catalog));
+    BLC_TRY(told);
     return change.too_late ? refuse_late_dump(catalog, change.too_late, event) : BLC_OK;
 }
 
@@ -132,15 +134,27 @@ blc_status blc_catalog_follow(blc_catalog *catalog, const blc_event *event)
 
 bool blc_catalog_wants_preview(const blc_catalog *catalog)
 {
-    return catalog->dump_ahead;
+    return catalog->dump_ahead || catalog->watcher.hear;
+}
+
+/* The tables of a preview are never bound, so the memo only marks those that the watcher has heard of. */
+static blc_status preview_table(blc_catalog *catalog, blc_table *table)
+{
+    void **memo = &table->memos[BLC_MEMO_CATALOG];
+    if (*memo || table->origin != BLC_NAMES_FROM_METADATA)
+        return BLC_OK;
+    *memo = blc_object_new(sizeof(blc_object), NULL);
+    return blc_catalog_tell_table(catalog, table);
 }
 
 blc_status blc_catalog_preview(blc_catalog *catalog, const blc_event *event)
 {
     catalog->previewing = true;
-    if (event->kind != BLC_EVENT_ROWS)
+    if (event->kind == BLC_EVENT_ROWS)
+        return catalog->watcher.hear ? preview_table(catalog, event->table) : BLC_OK;
+    if (catalog->dump_ahead)
         advance(catalog, event);
-    if (!catalog->dump_ahead)
+    if (!blc_catalog_wants_preview(catalog))
         return BLC_STOPPED;
     return is_ddl(event) ? take_ddl(catalog, event, blc_change_foresee) : BLC_OK;
 }
@@ -150,6 +164,7 @@ void blc_catalog_end_preview(blc_catalog *catalog)
     for (blc_dump *dump = catalog->dumps; dump; dump = dump->next)
         dump->reached |= catalog->clock.in_use;
     catalog->previewing = false;
+    catalog->previewed = true;
     catalog->all_stamp = ++catalog->store.generation; /* what was described in the preview was not lent */
     blc_catalog_rewind(catalog);
 }

@@ -249,6 +249,8 @@ static void rename_tables(blc_change *change)
     blc_catalog *catalog = change->catalog;
     for (size_t i = 0; i + 1 < command->names.count; i += 2) {
         blc_qualified from = command->names.items[i];
+        if (blc_change_rename_view(change, from, command->names.items[i + 1]))
+            continue;
         /* MySQL's RENAME TABLE does not see temporary tables. */
         blc_address source = change->ddl->tokenizer.mariadb ? resolve(change, from) : blc_table_address(from);
         const blc_entry *entry = blc_catalog_find(catalog, source);
@@ -380,6 +382,7 @@ static void change_database(blc_change *change)
         blc_entries tables = tables_of(change, name);
         BLC_EACH (table, tables)
             drop_table(change, blc_table_address(copy_name(change, *table)));
+        blc_change_drop_programs_of(change, name);
     }
     overtake(change, entry);
     entry->charset = choice.given && !choice.is_default ? choice.charset : change->server_charset;
@@ -476,6 +479,10 @@ void blc_change_apply(blc_change *change)
         break;
     case BLC_DROP_TRIGGER:
         blc_change_drop_trigger(change);
+        break;
+    case BLC_CREATE_PROGRAM:
+    case BLC_DROP_PROGRAMS:
+        blc_change_programs(change);
         break;
     }
 }

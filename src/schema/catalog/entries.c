@@ -67,7 +67,7 @@ blc_entries blc_catalog_referrers(blc_catalog *catalog, blc_address address, blc
 {
     blc_entries entries = {0};
     const blc_slot *slot = blc_store_slot(&catalog->store, address);
-    for (const blc_link *link = slot ? slot->links : NULL; link; link = link->next)
+    for (const blc_backlink *link = slot ? slot->links : NULL; link; link = link->next)
         if (link->entry->kind == kind)
             BLC_APPEND(&catalog->space, entries, link->entry);
     return entries;
@@ -102,6 +102,7 @@ static void link_table(blc_catalog *catalog, blc_entry *entry, const blc_definit
         BLC_APPEND(&catalog->space, targets, blc_database_address(entry->names));
         BLC_EACH (foreign, definition->foreign_keys)
             BLC_APPEND(&catalog->space, targets, blc_table_address(foreign->parent));
+        catalog->has_dependents |= definition->foreign_keys.count > 0;
     }
     blc_store_link(&catalog->store, entry, targets.items, targets.count);
 }

@@ -7,6 +7,7 @@
 
 #include "schema/catalog/dump_point.h"
 #include "schema/catalog/store.h"
+#include "schema/catalog/watch.h"
 #include "schema/ddl/command.h"
 
 struct blc_catalog {
@@ -16,15 +17,17 @@ struct blc_catalog {
 
     blc_dump *dumps;
     bool dump_ahead; /* the log is not past all of them */
-    bool previewing;
+    bool previewing, previewed;
+    blc_watcher watcher;
     blc_clock clock;
     uint64_t statement_number; /* counts DDL in the log */
 
-    bool has_floating;  /* tables of the database "", which stand in for those of any other */
-    bool restored;      /* some definitions are from a saved schema */
-    bool case_matters;  /* the server has been seen to tell names apart by letter case */
-    bool case_ignored;  /* two spellings have been taken for one name */
-    uint64_t all_stamp; /* the generation at the last change that may concern any table */
+    bool has_floating;   /* tables of the database "", which stand in for those of any other */
+    bool restored;       /* some definitions are from a saved schema */
+    bool has_dependents; /* there has been a view, a trigger, a routine or a foreign key */
+    bool case_matters;   /* the server has been seen to tell names apart by letter case */
+    bool case_ignored;   /* two spellings have been taken for one name */
+    uint64_t all_stamp;  /* the generation at the last change that may concern any table */
 };
 
 /* What is known about a table, taken apart. */
@@ -46,6 +49,12 @@ static inline blc_address blc_table_address(blc_qualified name)
 static inline blc_address blc_database_address(const char *name)
 {
     return (blc_address){BLC_ENTRY_DATABASE, {name, ""}, 0};
+}
+
+/* As in a blc_address. */
+static inline uint64_t blc_session_number(const blc_event *statement)
+{
+    return (uint64_t)statement->server_id << 32 | statement->thread_id;
 }
 
 static inline blc_phase blc_entry_phase(const blc_entry *entry)
@@ -106,7 +115,28 @@ void blc_change_apply(blc_change *change);
 /* Changes nothing but `last_doubt`. */
 void blc_change_foresee(blc_change *change);
 
-/* dependents.c: triggers and foreign keys, which follow their tables. */
+/* dependents.c: triggers and foreign keys, which follow their tables; and views and routines. */
+
+blc_entries blc_catalog_triggers(blc_catalog *catalog, blc_qualified table);
+
+/* A foreign key that points at a table. */
+typedef struct blc_child {
+    const blc_entry *entry;
+    blc_qualified name;
+    const blc_foreign_key *key;
+    size_t key_index;
+} blc_child;
+
+typedef BLC_ARRAY(blc_child) blc_children;
+
+blc_children blc_catalog_children(blc_catalog *catalog, blc_qualified parent);
+
+void blc_catalog_put_program(blc_catalog *catalog, blc_address address, blc_bytes uses);
+void blc_change_programs(blc_change *change);
+void blc_change_drop_programs_of(blc_change *change, const char *database);
+
+/* False if `from` is no view. */
+bool blc_change_rename_view(blc_change *change, blc_qualified from, blc_qualified to);
 
 void blc_change_create_trigger(blc_change *change);
 void blc_change_drop_trigger(blc_change *change);
@@ -115,6 +145,11 @@ void blc_change_drop_triggers(blc_change *change, blc_qualified table);
 /* `alteration` may be NULL, and the two names may be the same. */
 void blc_change_move_dependents(blc_change *change, blc_qualified from, blc_qualified to,
                                 const blc_alteration *alteration);
+
+/* watch.c: both do nothing without a watcher. */
+
+blc_status blc_catalog_tell_table(blc_catalog *catalog, const blc_table *table);
+blc_status blc_catalog_tell_command(blc_catalog *catalog, const blc_command *command, const blc_event *event);
 
 /* saved.c */
 

@@ -108,7 +108,7 @@ void blc_store_touch(blc_store *store, blc_entry *entry)
 void blc_store_link(blc_store *store, blc_entry *entry, const blc_address *targets, size_t count)
 {
     for (size_t i = 0; i < entry->link_count; i++) {
-        blc_link *link = &entry->links[i];
+        blc_backlink *link = &entry->links[i];
         DL_DELETE(link->slot->links, link);
         leave_slot(store, link->slot);
     }
@@ -120,8 +120,8 @@ void blc_store_link(blc_store *store, blc_entry *entry, const blc_address *targe
         blc_slot *slot = claim_slot(store, targets[i]);
         if (!slot || (slot->links && slot->links->prev->entry == entry))
             continue; /* two foreign keys to one table make one link */
-        blc_link *link = &entry->links[entry->link_count++];
-        *link = (blc_link){.slot = slot, .entry = entry};
+        blc_backlink *link = &entry->links[entry->link_count++];
+        *link = (blc_backlink){.slot = slot, .entry = entry};
         DL_APPEND(slot->links, link);
     }
     blc_store_touch(store, entry);
@@ -155,6 +155,7 @@ void blc_store_remove(blc_store *store, blc_entry *entry)
     blc_store_set_text(store, &entry->text, (blc_bytes){0});
     blc_store_set_text(store, &entry->why, (blc_bytes){0});
     blc_store_set_text(store, &entry->dumped, (blc_bytes){0});
+    blc_store_set_text(store, &entry->uses, (blc_bytes){0});
     LL_DELETE2(entry->slot->entries, entry, twin);
     leave_slot(store, entry->slot);
     store->temporary_count -= entry->kind == BLC_ENTRY_TEMPORARY;

@@ -24,6 +24,9 @@ typedef enum blc_entry_kind {
     BLC_ENTRY_TABLE,
     BLC_ENTRY_TEMPORARY,
     BLC_ENTRY_TRIGGER,
+    BLC_ENTRY_VIEW,
+    BLC_ENTRY_FUNCTION,
+    BLC_ENTRY_PROCEDURE,
 } blc_entry_kind;
 
 typedef struct blc_address {
@@ -41,26 +44,28 @@ typedef enum blc_knowledge {
 typedef struct blc_entry blc_entry;
 
 /* Says that an entry refers to a slot's name. */
-typedef struct blc_link {
-    struct blc_link *prev, *next;
+typedef struct blc_backlink {
+    struct blc_backlink *prev, *next;
     struct blc_slot *slot;
     blc_entry *entry;
-} blc_link;
+} blc_backlink;
 
 typedef struct blc_slot {
     UT_hash_handle hh;
     blc_entry *entries;
-    blc_link *links; /* a database's tables; a table's triggers, and the tables with foreign keys to it */
-    uint64_t stamp;  /* the store's generation at the last change to an entry or a link */
+    blc_backlink *links; /* a database's tables and programs; a table's triggers, and the tables with foreign
+                            keys to it */
+    uint64_t stamp;      /* the store's generation at the last change to an entry or a link */
     char key[];
 } blc_slot;
 
 struct blc_entry {
     blc_entry *twin; /* the next in its slot */
     blc_slot *slot;
-    blc_link *links;
+    blc_backlink *links;
     blc_text *text;             /* a table's definition, or the name of a trigger's table */
     blc_text *why;              /* it is unknown */
+    blc_text *uses;             /* of a trigger, view or routine, as uses.h has it */
     const blc_charset *charset; /* a database's default */
     void *description;          /* an object that blc_catalog_describe keeps */
 
@@ -81,6 +86,11 @@ struct blc_entry {
 static inline blc_qualified blc_entry_name(const blc_entry *entry)
 {
     return (blc_qualified){entry->names, entry->names + strlen(entry->names) + 1};
+}
+
+static inline blc_qualified blc_trigger_table(const blc_entry *trigger)
+{
+    return (blc_qualified){trigger->names, (const char *)blc_text_bytes(trigger->text).data};
 }
 
 blc_address blc_entry_address(const blc_entry *entry);

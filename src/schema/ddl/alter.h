@@ -38,9 +38,10 @@ typedef struct blc_alteration {
     blc_definition added; /* new keys and foreign keys, and options; no columns */
     blc_charset_choice conversion;
     bool drops_versioning;
-    blc_qualified new_name; /* its name is NULL without RENAME */
-    blc_qualified other;    /* likewise: the table that a partition becomes, or that becomes one */
-    bool takes_other;       /* it is the second of these */
+    blc_qualified new_name;  /* its name is NULL without RENAME */
+    blc_qualified other;     /* likewise: the table that a partition becomes, or that becomes one */
+    bool takes_other;        /* it is the second of these */
+    blc_qualified exchanged; /* likewise: the table that trades its rows with a partition */
 } blc_alteration;
 
 /* alter_read.c: reads the clauses. `session_database` is the default for the names of other tables. */

@@ -115,6 +115,16 @@ static bool at_final_clause(const blc_ddl *ddl)
            blc_token_is(blc_ddl_peek(ddl), "PARTITION");
 }
 
+static void read_partitioning(blc_ddl *ddl, const char *session_database, blc_alteration *alteration)
+{
+    while (!blc_ddl_at_end(ddl)) {
+        if (blc_ddl_accept_pair(ddl, "WITH", "TABLE"))
+            alteration->exchanged = blc_ddl_table_name(ddl, session_database);
+        else
+            blc_ddl_skip(ddl);
+    }
+}
+
 /* MariaDB's CONVERT PARTITION p TO TABLE t, and CONVERT TABLE t TO PARTITION p. */
 static void read_convert(blc_ddl *ddl, const char *session_database, blc_alteration *alteration)
 {
@@ -151,8 +161,7 @@ static void read_clause(blc_ddl *ddl, const char *session_database, blc_alterati
     if (blc_ddl_accept(ddl, "CONVERT")) {
         read_convert(ddl, session_database, alteration);
     } else if (at_final_clause(ddl)) {
-        while (!blc_ddl_at_end(ddl))
-            blc_ddl_skip(ddl);
+        read_partitioning(ddl, session_database, alteration);
     } else if (blc_ddl_accept(ddl, "ADD")) {
         read_add(ddl, alteration);
     } else if (blc_ddl_at(ddl, "CHANGE") || blc_ddl_at(ddl, "MODIFY")) {

@@ -84,6 +84,25 @@ static void read_create_trigger(blc_ddl *ddl, blc_command *command)
     blc_qualified table = blc_ddl_table_name(ddl, trigger.database);
     BLC_APPEND(ddl->space, command->names, ((blc_qualified){table.database, trigger.name}));
     BLC_APPEND(ddl->space, command->names, table);
+    while (!blc_ddl_at_end(ddl) && !blc_ddl_accept(ddl, "ROW"))
+        blc_ddl_advance(ddl);
+    if (!ddl->verbatim)
+        command->uses = blc_uses_read(ddl, table.database, table.database);
+}
+
+/* One whose name cannot be read is no reason to doubt any table. */
+static void read_programs(blc_ddl *original, blc_command *command)
+{
+    blc_ddl ddl = *original;
+    do
+        read_name(&ddl, command, ddl.database);
+    while (command->verb == BLC_DROP_PROGRAMS && blc_ddl_accept_symbol(&ddl, ','));
+    if (ddl.problem || command->names.count == 0) {
+        command->verb = BLC_DO_NOTHING;
+    } else if (command->verb == BLC_CREATE_PROGRAM) {
+        const char *own = command->names.items[0].database;
+        command->uses = blc_uses_read(&ddl, own, command->head.object == BLC_OF_VIEW ? ddl.database : own);
+    }
 }
 
 static void read_alter_table(blc_ddl *ddl, blc_command *command)
@@ -134,6 +153,13 @@ static const struct form {
     {BLC_HEAD_DROP, BLC_OF_DATABASE, BLC_DROP_DATABASE, read_database},
     {BLC_HEAD_CREATE, BLC_OF_TRIGGER, BLC_CREATE_TRIGGER, read_create_trigger},
     {BLC_HEAD_DROP, BLC_OF_TRIGGER, BLC_DROP_TRIGGER, read_names},
+    {BLC_HEAD_CREATE, BLC_OF_VIEW, BLC_CREATE_PROGRAM, read_programs},
+    {BLC_HEAD_ALTER, BLC_OF_VIEW, BLC_CREATE_PROGRAM, read_programs},
+    {BLC_HEAD_DROP, BLC_OF_VIEW, BLC_DROP_PROGRAMS, read_programs},
+    {BLC_HEAD_CREATE, BLC_OF_FUNCTION, BLC_CREATE_PROGRAM, read_programs},
+    {BLC_HEAD_DROP, BLC_OF_FUNCTION, BLC_DROP_PROGRAMS, read_programs},
+    {BLC_HEAD_CREATE, BLC_OF_PROCEDURE, BLC_CREATE_PROGRAM, read_programs},
+    {BLC_HEAD_DROP, BLC_OF_PROCEDURE, BLC_DROP_PROGRAMS, read_programs},
 };
 
 blc_command blc_command_read(blc_ddl *ddl)

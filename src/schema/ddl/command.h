@@ -3,10 +3,11 @@
 #define BLC_SCHEMA_DDL_COMMAND_H
 
 #include "schema/ddl/alter.h"
+#include "schema/ddl/uses.h"
 #include "sql/definition_head.h"
 
 typedef enum blc_verb {
-    BLC_DO_NOTHING, /* views, routines, accounts and the like */
+    BLC_DO_NOTHING, /* events, accounts and the like */
     BLC_CREATE_TABLE,
     BLC_CREATE_LIKE,   /* names: the new table, then its model */
     BLC_ALTER_TABLE,   /* also CREATE INDEX and DROP INDEX */
@@ -17,6 +18,8 @@ typedef enum blc_verb {
     BLC_DROP_DATABASE,
     BLC_CREATE_TRIGGER, /* names: the trigger, then its table */
     BLC_DROP_TRIGGER,
+    BLC_CREATE_PROGRAM, /* a view, a function or a procedure; also ALTER VIEW */
+    BLC_DROP_PROGRAMS,
 } blc_verb;
 
 typedef struct blc_command {
@@ -26,6 +29,7 @@ typedef struct blc_command {
     blc_definition definition; /* of a new table; of a database, only the character set */
     blc_alteration alteration;
     unsigned operations; /* a bit for each blc_operation that fires a new trigger */
+    const char *uses;    /* of a new trigger or program, as uses.h has it; NULL if that is not known */
 } blc_command;
 
 /* `ddl` is at the statement's first word. */

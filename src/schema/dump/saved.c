@@ -1,6 +1,6 @@
 /* The saved schema: plain SQL, with what SQL has no words for in DO statements, which a server ignores.
  *
- *   DO 'binlogconv schema', 1          first: the version of this format
+ *   DO 'binlogconv schema', 2          first: the version of this format
  *   DO 'case matters'                  the server tells names apart by letter case
  *   DO 'from the log'                  where the definitions that follow come from; or 'from a dump'
  *   DO 'dump ahead', PATH, LOG, POSITION, GTIDS, TIMES..
@@ -11,6 +11,7 @@
  *   DO 'dropped table', DB, NAME       although a dump without database names has it
  *   DO 'unknown table', DB, NAME, WHY, LAST DEFINITION     or 'unknown temporary table'
  *   DO 'other case', DB, NAME          the definition takes two spellings for one name
+ *   DO 'view', DB, NAME, USES          or 'function', 'procedure', 'trigger': see uses.h; not in version 1
  *   DO 'end'                           last, so that a file that is cut short is noticed
  *
  * A definition has the columns, keys and options that bear on row images, and a trigger has no body. */
@@ -20,7 +21,7 @@
 #include "base/number.h"
 #include "schema/catalog/state.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 typedef struct saver {
     blc_catalog *catalog;
@@ -110,6 +111,20 @@ static void save_table(saver *self, const blc_entry *entry)
         add_fact_about(out, "other case", entry);
 }
 
+static const char *const program_facts[] = {[BLC_ENTRY_TRIGGER] = "trigger",
+                                            [BLC_ENTRY_VIEW] = "view",
+                                            [BLC_ENTRY_FUNCTION] = "function",
+                                            [BLC_ENTRY_PROCEDURE] = "procedure"};
+
+static void save_uses(saver *self, const blc_entry *entry)
+{
+    if (!entry->uses)
+        return;
+    start_fact_about(self->out, program_facts[entry->kind], entry);
+    add_value(self->out, blc_text_bytes(entry->uses));
+    BLC_ADD(self->out, ";\n");
+}
+
 static void save_trigger(saver *self, const blc_entry *entry)
 {
     static const char *const words[] = {
@@ -125,17 +140,19 @@ static void save_trigger(saver *self, const blc_entry *entry)
         }
     }
     BLC_ADD(out, " ON ");
-    blc_add_qualified(out, (blc_qualified){entry->names, (const char *)blc_text_bytes(entry->text).data});
+    blc_add_qualified(out, blc_trigger_table(entry));
     BLC_ADD(out, " FOR EACH ROW DO 0;\n");
+    save_uses(self, entry);
 }
 
 /* Saves what rests on `dump`, or with NULL what rests on no dump that is still ahead. */
 static void save_entries(saver *self, const blc_dump *dump)
 {
-    static void (*const savers[])(saver *, const blc_entry *) = {[BLC_ENTRY_DATABASE] = save_database,
-                                                                 [BLC_ENTRY_TABLE] = save_table,
-                                                                 [BLC_ENTRY_TEMPORARY] = save_table,
-                                                                 [BLC_ENTRY_TRIGGER] = save_trigger};
+    static void (*const savers[])(saver *, const blc_entry *) = {
+        [BLC_ENTRY_DATABASE] = save_database, [BLC_ENTRY_TABLE] = save_table,
+        [BLC_ENTRY_TEMPORARY] = save_table,   [BLC_ENTRY_TRIGGER] = save_trigger,
+        [BLC_ENTRY_VIEW] = save_uses,         [BLC_ENTRY_FUNCTION] = save_uses,
+        [BLC_ENTRY_PROCEDURE] = save_uses};
     for (size_t kind = 0; kind < BLC_COUNT(savers); kind++) {
         for (const blc_slot *slot = self->catalog->store.slots; slot; slot = slot->hh.next) {
             for (const blc_entry *entry = slot->entries; entry && entry->kind == kind; entry = entry->twin) {
@@ -249,10 +266,27 @@ static void restore_unknown(blc_catalog *catalog, blc_ddl *ddl, blc_entry *entry
     blc_catalog_put(catalog, entry, &facts);
 }
 
+static void restore_uses(blc_catalog *catalog, blc_ddl *ddl, blc_entry_kind kind)
+{
+    blc_address address = {kind, {read_name(ddl), ""}, 0};
+    address.name.name = read_name(ddl);
+    blc_bytes uses = read_value(ddl);
+    blc_entry *trigger = kind == BLC_ENTRY_TRIGGER ? blc_store_find(&catalog->store, address) : NULL;
+    if (trigger)
+        blc_store_set_text(&catalog->store, &trigger->uses, uses);
+    else if (kind != BLC_ENTRY_TRIGGER && !ddl->problem)
+        blc_catalog_put_program(catalog, address, uses);
+}
+
 static void restore_about_entry(blc_catalog *catalog, blc_ddl *ddl, const char *fact, uint64_t session)
 {
     blc_entry *entry;
-    if (strcmp(fact, "unknown table") == 0) {
+    blc_entry_kind kind = BLC_ENTRY_TRIGGER;
+    while (kind <= BLC_ENTRY_PROCEDURE && strcmp(fact, program_facts[kind]) != 0)
+        kind++;
+    if (kind <= BLC_ENTRY_PROCEDURE) {
+        restore_uses(catalog, ddl, kind);
+    } else if (strcmp(fact, "unknown table") == 0) {
         restore_unknown(catalog, ddl, read_entry(catalog, ddl, BLC_ENTRY_TABLE, 0));
     } else if (strcmp(fact, "unknown temporary table") == 0) {
         restore_unknown(catalog, ddl, read_entry(catalog, ddl, BLC_ENTRY_TEMPORARY, session));
