@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/cursor.h"
 #include "base/encoding.h"
+#include "base/json_members.h"
 #include "input/stream.h"
 
 #define MYSQL_KEY_PREFIX BLC_LITERAL("MySQLReplicationKey_")
@@ -113,44 +113,26 @@ static blc_status read_plugin_file(const key_file *file, blc_cursor cursor)
     return BLC_OK;
 }
 
-/* After its opening quote. Escapes stay as they are: nothing that is wanted has any. */
-static blc_bytes take_json_string(blc_cursor *cursor)
-{
-    const uint8_t *start = cursor->next;
-    for (uint8_t byte; (byte = blc_cursor_u8(cursor)) != '"' && !cursor->overrun;)
-        blc_cursor_skip(cursor, byte == '\\');
-    return blc_bytes_between(start, cursor->overrun ? start : cursor->next - 1);
-}
-
-/* {"version": "1.0", "elements": [{"user": "", "data_id": "ID", "data_type": "AES", "data": "HEX"}, ...]}
- *
- * A JSON library would leave copies of the secrets in memory that it has freed. */
+/* {"version": "1.0", "elements": [{"user": "", "data_id": "ID", "data_type": "AES", "data": "HEX"}, ...]} */
 static blc_status read_component_file(const key_file *file, blc_cursor cursor)
 {
-    enum { ELEMENT_DEPTH = 2 };
-    blc_bytes string = {0}, member = {0}, id = {0};
-    blc_cursor data = {0};
-    for (size_t depth = 1; depth > 0;) {
-        uint8_t byte = blc_cursor_u8(&cursor);
-        if (cursor.overrun)
-            return fail_cut(file);
-        if (byte == '"')
-            string = take_json_string(&cursor);
-        if (byte == '"' && blc_bytes_equal(member, BLC_LITERAL("data_id")))
-            id = string;
-        if (byte == '"' && blc_bytes_equal(member, BLC_LITERAL("data")))
-            data = blc_cursor_over(string);
-        if (byte > ' ')
-            member = byte == ':' && depth == ELEMENT_DEPTH ? string : (blc_bytes){0};
-        depth += byte == '{';
-        if (byte == '}' && depth-- == ELEMENT_DEPTH) {
-            blc_bytes digits = take_hex_digits(&data);
-            if (is_for_mysql_logs(id, digits.size / 2))
-                BLC_TRY(add_hex_key(file, id, digits));
-            id = (blc_bytes){0};
-        }
+    enum { ELEMENT = 2 };
+    blc_json_members json = {.rest = cursor};
+    blc_bytes id = {0}, digits = {0};
+    for (size_t element = 0; blc_json_next_member(&json); element = json.objects) {
+        if (json.objects != element)
+            id = digits = (blc_bytes){0};
+        blc_cursor value = blc_cursor_over(json.value);
+        if (blc_json_member_is(&json, ELEMENT, "data_id"))
+            id = json.value;
+        else if (blc_json_member_is(&json, ELEMENT, "data"))
+            digits = take_hex_digits(&value);
+        else
+            continue;
+        if (is_for_mysql_logs(id, digits.size / 2))
+            BLC_TRY(add_hex_key(file, id, digits));
     }
-    return BLC_OK;
+    return json.rest.overrun ? fail_cut(file) : BLC_OK;
 }
 
 static void skip_space(blc_cursor *cursor)
@@ -245,7 +227,7 @@ blc_status blc_keyring_add(blc_keyring *keyring, blc_bytes contents, blc_bytes p
     skip_space(&json);
     /* The component's manifest and its configuration are JSON too. */
     return BLC_ACCEPT(&json, "{") && blc_bytes_contain(contents, BLC_LITERAL("\"elements\""))
-               ? read_component_file(&file, json)
+               ? read_component_file(&file, cursor)
                : read_mariadb_file(&file, cursor);
 }
 
