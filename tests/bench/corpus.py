@@ -19,6 +19,7 @@ import servers  # noqa: E402
 
 COMPRESSORS = {".gz": "gzip", ".zst": "zstd", ".xz": "xz", ".bz2": "bzip2"}
 VERBOSE = ["--base64-output=DECODE-ROWS", "-v"]
+KEYS = Path(__file__).resolve().parents[2] / "testdata/encrypted/cbc.keys"
 DUMP_BYTES_PER_UNIT = 10**7
 
 
@@ -60,6 +61,10 @@ WIDE_SHAPES = {
 SHAPES = {
     **HEADLINE_SHAPES,
     **WIDE_SHAPES,
+    **{f"oltp-{mode}": shop(workloads.oltp, 0.2, "mariadb", " ".join(servers.key_management(KEYS, mode)))
+       for mode in ("cbc", "ctr")},
+    "oltp-keyring": shop(workloads.oltp, 0.2, "mysql80", "--early-plugin-load=keyring_file.so --binlog-encryption "
+                         "--keyring-file-data=keyring"),
     "tiny": shop(workloads.tiny),
     "oltp-small": shop(workloads.oltp, 0.1),
     "bulk-small": shop(workloads.bulk, 0.1),
@@ -124,6 +129,9 @@ class Corpus:
                          *VERBOSE * (form != "txt"), self.get(f"{stem}.bin"))
         elif form == "x10.bin":
             repeat_transactions(self.get(f"{stem}.bin"), path, 10)
+        elif form == "keys":
+            made = self.get(f"{stem}.bin").with_suffix(".keyring")
+            shutil.copy(made if made.exists() else KEYS, path)
         elif name == "dump.sql":
             self.write_large_dump(path)
         elif name.endswith("schema.sql"):
@@ -154,6 +162,8 @@ class Corpus:
                 raise SystemExit("at this scale the server rotates its log: choose a smaller one")
             for log in logs:
                 shutil.copy(log, path)
+            for keyring in server.folder.glob("data/keyring"):
+                shutil.copy(keyring, path.with_name(path.name.partition(".")[0] + ".keyring"))
 
     def write_large_dump(self, path):
         """A real dump, with its rows repeated up to the size wanted."""

@@ -107,6 +107,12 @@ def compressed():
     yield Row("oltp.bin.gz", sql("oltp.bin.gz"), "zcat, mysqlbinlog -v", f"zcat @oltp.bin.gz | {VERBOSE} -", 10, 20)
 
 
+def encrypted():
+    for name, plain in ("oltp-keyring", "oltp-mysql80"), ("oltp-cbc", "oltp-mariadb"), ("oltp-ctr", "oltp-mariadb"):
+        yield Row(f"{name}.bin", sql(f"{name}.bin", f"--keyring @{name}.keys"), "the plain log", sql(f"{plain}.bin"),
+                  0.5, 0.7)
+
+
 def jobs():
     yield log_row("oltp", "-j1", (25, 25))
     yield log_row("bulk", "-j1", (10, 20))
@@ -145,4 +151,5 @@ def replay():
 
 
 GROUPS = {group.__name__: list(group())
-          for group in (headline, shapes, formats, filters, plumbing, compressed, jobs, sizes, companions, replay)}
+          for group in (headline, shapes, formats, filters, plumbing, compressed, encrypted,
+                        jobs, sizes, companions, replay)}
