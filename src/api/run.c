@@ -63,6 +63,7 @@ static bool has_callbacks(const blc_run *run)
 static blc_status build_stages(blc_run *run, const blc_dump_point *dump)
 {
     blc_report *report = &run->report;
+    run->options.keeps_pace = has_callbacks(run);
     BLC_TRY(open_format(run));
     run->format = run->stages;
     if (has_callbacks(run) || !run->stages)

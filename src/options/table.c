@@ -68,6 +68,7 @@ static const option table[] = {
      AT(rows),
      "auto,sql,binlog"},
     {{"merge", 0, "N", "join up to N transactions into one commit", NULL}, COUNT, AT(merge), NULL},
+    {{"compact", 0, NULL, "write only the net effect, each row once", NULL}, FLAG, AT(compact), NULL},
     {{"check-rows", 0, NULL, "stop the replay at a row that is not as the log has it", NULL},
      FLAG,
      AT(check_rows),
@@ -241,13 +242,15 @@ static const char *find_conflict(const blc_options *options)
         return "--keyring-password-file needs --keyring";
     if (options->output && options->output_dir)
         return "--output and --output-dir exclude each other";
-    if (!is_script && (options->undo || options->merge || options->check_rows || options->keep_gtids ||
+    if (!is_script && (options->undo || options->merge || options->compact || options->check_rows || options->keep_gtids ||
                        options->rows != BLC_ROWS_AUTO))
-        return "--undo, --rows, --merge, --check-rows and --keep-gtids need --format=osp or --format=sql";
+        return "--undo, --rows, --merge, --compact, --check-rows and --keep-gtids need --format=osp or --format=sql";
     if (options->disable_log_bin && !is_script && !options->undo)
         return "--disable-log-bin needs --format=osp or --format=sql";
     if (options->keep_gtids && options->merge > 1)
         return "--keep-gtids and --merge exclude each other: one commit has one GTID";
+    if (options->keep_gtids && options->compact)
+        return "--keep-gtids and --compact exclude each other: one commit has one GTID";
     if (options->undo && options->keep_gtids)
         return "--undo and --keep-gtids exclude each other: an undo is a new transaction";
     if (options->undo && options->output_dir)

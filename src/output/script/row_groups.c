@@ -24,7 +24,7 @@ typedef enum literal_form {
 } literal_form;
 
 typedef struct blc_group_value {
-    blc_extent text;
+    blc_slice text;
     size_t row, column;
     size_t next; /* of its column */
     literal_form form;
@@ -41,7 +41,7 @@ static group_column *columns_of(const blc_row_group *group)
     return (group_column *)(void *)group->columns.data;
 }
 
-static blc_bytes text_of(const blc_row_group *group, blc_extent text)
+static blc_bytes text_of(const blc_row_group *group, blc_slice text)
 {
     return (blc_bytes){(const uint8_t *)group->texts.data + text.start, text.size};
 }
@@ -117,7 +117,7 @@ static blc_status spell_values(blc_row_group *group, blc_row_writer *writer, boo
             return blc_fail_memory(writer->report);
         size_t start = group->texts.size;
         BLC_TRY(blc_add_value(writer, after, i));
-        blc_extent text = {start, group->texts.size - start};
+        blc_slice text = {start, group->texts.size - start};
         group->values[group->value_count++] =
             (group_value){text, group->count, i, 0, form_of(column, text_of(group, text))};
     }
@@ -132,7 +132,7 @@ static blc_status spell_row(blc_row_group *group, blc_row_writer *writer, bool *
     BLC_TRY(has_integer_key(writer->table)
                 ? blc_add_value(writer, writer->rows.before, writer->table->key[0])
                 : blc_add_condition(writer, writer->rows.before, BLC_MATCH_KEY, NULL, &unique));
-    group->keys[group->count] = (blc_extent){start, group->texts.size - start};
+    group->keys[group->count] = (blc_slice){start, group->texts.size - start};
     return writer->rows.after ? spell_values(group, writer, fits) : BLC_OK;
 }
 
@@ -336,7 +336,7 @@ static void add_order(const blc_row_group *group, const blc_row_writer *writer)
     BLC_ADD(out, "\nEND");
 }
 
-void blc_row_group_write(blc_row_group *group, blc_row_writer *writer, blc_extent *condition)
+void blc_row_group_write(blc_row_group *group, blc_row_writer *writer, blc_slice *condition)
 {
     blc_buffer *out = writer->out;
     blc_buffer_add_text(out, writer->rows.after ? "UPDATE " : "DELETE FROM ");

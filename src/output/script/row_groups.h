@@ -9,15 +9,15 @@
 enum { BLC_GROUP_ROWS = 200, BLC_GROUP_ROWS_BY_CONDITION = 50 };
 
 /* A part of a buffer. */
-typedef struct blc_extent {
+typedef struct blc_slice {
     size_t start, size;
-} blc_extent;
+} blc_slice;
 
 /* All zero is empty. */
 typedef struct blc_row_group {
     size_t count;
     blc_buffer texts;
-    blc_extent keys[BLC_GROUP_ROWS]; /* an integer key as a value, any other as a condition */
+    blc_slice keys[BLC_GROUP_ROWS]; /* an integer key as a value, any other as a condition */
     struct blc_group_value *values;
     size_t value_count, value_capacity;
     blc_buffer columns;
@@ -32,7 +32,7 @@ blc_status blc_row_group_add(blc_row_group *group, blc_row_writer *writer, const
                              bool *joined);
 
 /* Appends the statement without its end, and empties the group. *condition is what it has after WHERE. */
-void blc_row_group_write(blc_row_group *group, blc_row_writer *writer, blc_extent *condition);
+void blc_row_group_write(blc_row_group *group, blc_row_writer *writer, blc_slice *condition);
 
 void blc_row_group_free(blc_row_group *group);
 

@@ -69,7 +69,7 @@ static blc_status add_inserts(blc_sql_writer *writer)
 
 /* Checks that the statement before found `count` rows. ROW_COUNT() leaves out a row that already had its new
  * values. So where that can be, `condition` is the statement's, and the server looks again if it must. */
-BLC_INLINE void check_found(blc_sql_writer *writer, size_t count, blc_extent condition)
+BLC_INLINE void check_found(blc_sql_writer *writer, size_t count, blc_slice condition)
 {
     enum {
         WORDS = sizeof "SET sql_mode=IF(ROW_COUNT()= OR (SELECT COUNT(*) FROM  WHERE "
@@ -136,7 +136,7 @@ static blc_status add_one_row(blc_sql_writer *writer)
     }
     bool unique;
     BLC_ADD(out, " WHERE ");
-    blc_extent condition = {.start = out->size};
+    blc_slice condition = {.start = out->size};
     BLC_TRY(blc_add_condition(values, rows->before, BLC_MATCH_KEY, NULL, &unique));
     if (rows->after && (unique || !surely_changes(values)))
         condition.size = out->size - condition.start;
@@ -152,11 +152,11 @@ static blc_status add_one_row(blc_sql_writer *writer)
 static void add_group(blc_sql_writer *writer)
 {
     size_t start = writer->values.out->size, count = writer->group.count;
-    blc_extent condition;
+    blc_slice condition;
     blc_row_group_write(&writer->group, &writer->values, &condition);
     blc_add_end(writer->values.out, writer->style);
     if (checks_found(writer))
-        check_found(writer, count, writer->values.rows.after ? condition : (blc_extent){0});
+        check_found(writer, count, writer->values.rows.after ? condition : (blc_slice){0});
     bound_packet(writer, start);
 }
 

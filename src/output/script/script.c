@@ -5,6 +5,7 @@
 
 #include "base/scan.h"
 #include "output/script/annotate.h"
+#include "output/script/cascade_guard.h"
 #include "output/script/long_values.h"
 #include "output/script/row_sql.h"
 #include "output/script/state.h"
@@ -95,6 +96,18 @@ static bool goes_as_binlog(const blc_script *self, const blc_table_plan *plan, c
     return plan->obstacles[rows->operation] || self->all_binlog;
 }
 
+static void enter_row_settings(blc_script *self, unsigned wanted)
+{
+        size_t start = self->text.size;
+        if (self->has_temporary_tables)
+            blc_settings_change(&self->text, self->style, &self->settings, BLC_SET_PSEUDO_THREAD_ID,
+                                BLC_NOBODY);
+        blc_settings_for_rows(&self->text, self->style, &self->settings, wanted);
+        blc_script_send_held_before(self, start);
+        blc_script_forget_session(self);
+        self->row_settings = wanted;
+}
+
 BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
 {
     blc_table_plan *plan = blc_table_records_plan(self->tables, event->table);
@@ -105,14 +118,7 @@ BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
     if (BLC_UNLIKELY(self->row_settings != wanted) &&
         (!binlog || blc_binlog_is_verified(plan, event) ||
          (self->options->check_rows && event->operation != BLC_OP_INSERT))) {
-        size_t start = self->text.size;
-        if (self->has_temporary_tables)
-            blc_settings_change(&self->text, self->style, &self->settings, BLC_SET_PSEUDO_THREAD_ID,
-                                BLC_NOBODY);
-        blc_settings_for_rows(&self->text, self->style, &self->settings, wanted);
-        blc_script_send_held_before(self, start);
-        blc_script_forget_session(self);
-        self->row_settings = wanted;
+        enter_row_settings(self, wanted);
     }
     if (!binlog && plan->record->guarded != plan)
         blc_table_guard(&self->text, self->style, event->table, plan);
@@ -192,6 +198,11 @@ BLC_INLINE blc_status inspect_event(void *context, blc_event *event)
     const blc_table_plan *plan = blc_table_records_plan(self->tables, event->table);
     if (!plan)
         return blc_fail_memory(self->report);
+    if (BLC_UNLIKELY(self->info->folded) && event->operation != BLC_OP_INSERT && plan->has_names &&
+        event->table->origin >= BLC_NAMES_FROM_DUMP && !plan->record->cascades_sought) {
+        blc_cascade_guard_add_table(&self->parents, event->table);
+        plan->record->cascades_sought = true;
+    }
     if (BLC_UNLIKELY(goes_as_binlog(self, plan, event)))
         return inspect_binlog_rows(self, event, plan);
     if (BLC_LIKELY(!(self->marks & BLC_MARK_SPILLED)) || self->needs_description)
@@ -342,6 +353,10 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
             blc_add_timestamp(&self->text, self->style, &self->stamp, info->begin);
         blc_script_add_begin(self);
     }
+    if (BLC_UNLIKELY(self->parents.size > 0 || self->parents.failed)) {
+        enter_row_settings(self, 0);
+        blc_cascade_guard_write(&self->text, self->style, &self->parents);
+    }
     BLC_TRY(blc_spool_each(&transaction->events, plan_event, self, self->report));
     close_transaction(self, enclosed, merges, keeps_gtid);
     if (!blc_pipeline_is_full(&self->pipeline)) /* its end goes with the start of the next */
@@ -412,6 +427,7 @@ static void free_script(blc_stage *stage)
     blc_release(self->session);
     blc_release(self->named_log);
     blc_buffer_free(&self->next_log);
+    blc_buffer_free(&self->parents);
     blc_release(self->tables);
     blc_load_files_free(&self->loads);
     blc_row_writer_free(&self->trial);

@@ -49,6 +49,8 @@ typedef struct blc_script {
     bool after_atomic_create; /* the server now takes only BINLOG and COMMIT */
     int explicit_defaults;    /* MySQL's explicit_defaults_for_timestamp; -1 if no statement has it */
 
+    blc_buffer parents; /* for its cascade guard */
+
     blc_table_records *tables;
     blc_load_files loads;
     blc_row_writer trial;

@@ -65,6 +65,7 @@ void blc_table_records_forget_guards(blc_table_records *records)
         records->last_guarded = record->guarded_before;
         record->guarded = NULL;
         record->guards = 0;
+        record->cascades_sought = false;
     }
 }
 

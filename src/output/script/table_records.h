@@ -12,7 +12,7 @@ typedef struct blc_table_record {
     const blc_table_plan *guarded;           /* the latest plan that was; only compared */
     uint64_t guards;                         /* a checksum of the latest that were written */
     struct blc_table_record *guarded_before; /* in the list of those that have `guards` */
-    bool noted;
+    bool noted, cascades_sought;
     UT_hash_handle hh;
 } blc_table_record;
 
