@@ -9,6 +9,7 @@ complete -c binlogconv -l keyring-password-file -x -d 'password of MariaDB\'s en
 complete -c binlogconv -s u -l undo -d 'write the script that takes the selected changes back'
 complete -c binlogconv -l rows -x -a 'auto sql binlog' -d 'auto (default), sql (never BINLOG) or binlog (always)'
 complete -c binlogconv -l merge -x -d 'join up to N transactions into one commit'
+complete -c binlogconv -l compact -d 'write only the net effect, each row once'
 complete -c binlogconv -l check-rows -d 'stop the replay at a row that is not as the log has it'
 complete -c binlogconv -l annotate -d 'add comments: position, time, GTID, original statement'
 complete -c binlogconv -l keep-gtids -d 'replay each transaction under its own GTID'

@@ -242,9 +242,10 @@ static const char *find_conflict(const blc_options *options)
         return "--keyring-password-file needs --keyring";
     if (options->output && options->output_dir)
         return "--output and --output-dir exclude each other";
-    if (!is_script && (options->undo || options->merge || options->compact || options->check_rows || options->keep_gtids ||
-                       options->rows != BLC_ROWS_AUTO))
-        return "--undo, --rows, --merge, --compact, --check-rows and --keep-gtids need --format=osp or --format=sql";
+    if (!is_script && (options->undo || options->merge || options->compact || options->check_rows ||
+                       options->keep_gtids || options->rows != BLC_ROWS_AUTO))
+        return "--undo, --rows, --merge, --compact, --check-rows and --keep-gtids need --format=osp or "
+               "--format=sql";
     if (options->disable_log_bin && !is_script && !options->undo)
         return "--disable-log-bin needs --format=osp or --format=sql";
     if (options->keep_gtids && options->merge > 1)

@@ -10,7 +10,8 @@
 #include "output/undo/undo.h"
 #include "select/rewrite/compact.h"
 
-static blc_status make_script(blc_stage **stage, const blc_options *options, blc_writer writer, blc_report *report)
+static blc_status make_script(blc_stage **stage, const blc_options *options, blc_writer writer,
+                              blc_report *report)
 {
     BLC_TRY((options->undo ? blc_undo_new : blc_script_new)(stage, options, writer, report));
     if (options->compact)

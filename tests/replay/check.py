@@ -9,6 +9,10 @@ Ways of converting, each one check:
   bare    that window with no schema at all
   osp     the default format, replayed by a small consumer
   merge   the whole log with --merge=100 --annotate
+  compact the whole log with --compact
+Only on request:
+  windows       the same with --merge=2, which makes the windows tiny
+  compact-undo  `undo` with --compact
 
 A case is SQL run as root in an empty database `d`; @SCRATCH@ names a scratch folder. Header lines:
   -- only: FLAVOR...     where `mariadb` covers `mariadb11` too
@@ -34,8 +38,9 @@ import servers
 from servers import Failure
 
 # In this order most ways find the target as they need it.
-WAYS = ["binary", "text", "undo", "schema", "bare", "osp", "merge"]
-WINDOW_WAYS = {"undo", "schema", "bare"}
+WAYS = ["binary", "text", "undo", "schema", "bare", "osp", "merge", "compact"]
+ALL_WAYS = WAYS + ["windows", "compact-undo"]
+WINDOW_WAYS = {"undo", "schema", "bare", "compact-undo"}
 
 
 @dataclass
@@ -75,7 +80,7 @@ class Trial:
     def __init__(self, case, binlog_format, source, target, arguments):
         self.case, self.source, self.target, self.arguments = case, source, target, arguments
         self.allow = case.header["allow"]
-        self.ways = [way for way in WAYS if way not in WINDOW_WAYS or case.window and binlog_format == "ROW"]
+        self.ways = [way for way in ALL_WAYS if way not in WINDOW_WAYS or case.window and binlog_format == "ROW"]
         self.scratch = Path(tempfile.mkdtemp(dir=source.folder))
         self.logs, self.snapshots = [], [None]  # The rows after none, one and two of the logs.
         self.applied = None  # How many logs the target is known to be equal to.
@@ -111,8 +116,11 @@ class Trial:
             if "different" not in self.allow and body(script) != body(self.convert("--format=sql", *self.logs)):
                 raise Failure("differs from the script made from the binary file")
             self.replay(self.readable(script), 0, whole)
-        elif way == "undo":
-            self.check_undo()
+        elif way in ("undo", "compact-undo"):
+            self.check_undo(*["--compact"] * (way != "undo"))
+        elif way in ("compact", "windows"):
+            options = ["--compact"] + ["--merge=2"] * (way == "windows")
+            self.replay(self.readable(self.convert("--format=sql", *options, *self.logs)), 0, whole)
         elif way == "schema":
             self.replay(self.readable(self.convert("--format=sql", f"--schema={self.schema}", self.logs[1])), 1, 2)
         elif way == "bare":
@@ -122,9 +130,9 @@ class Trial:
         else:
             self.replay(self.readable(self.convert("--format=sql", "--merge=100", "--annotate", *self.logs)), 0, whole)
 
-    def check_undo(self):
+    def check_undo(self, *options):
         try:
-            script = self.convert("--format=sql", "--undo", f"--schema={self.schema}", self.logs[1])
+            script = self.convert("--format=sql", "--undo", *options, f"--schema={self.schema}", self.logs[1])
         except Failure:
             done = self.last_run
             if "no-undo" in self.allow and done.returncode == 1 and done.stderr and not done.stdout:
@@ -200,7 +208,7 @@ def argument_parser(description):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--program", type=shlex.split, default=[servers.harness.PROGRAM], help="with its options")
     parser.add_argument("--flavor", action="append", choices=servers.FLAVORS, help="default: $FLAVORS, or all")
-    parser.add_argument("--way", action="append", choices=WAYS, help="default: all")
+    parser.add_argument("--way", action="append", choices=ALL_WAYS, help="default: all that are not on request")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the logs and scripts of what fails here")
     return parser
 

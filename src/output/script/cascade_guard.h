@@ -1,6 +1,6 @@
-/* --compact folds changes on the word of the definitions that they cannot cascade. This guard stops the script
- * if the target has a foreign key that says otherwise. Some servers open every table to tell, so one statement
- * asks about all the new tables of a window. */
+/* --compact folds changes on the word of the definitions that they cannot cascade. This guard stops the
+ * script if the target has a foreign key that says otherwise. Some servers open every table to tell, so one
+ * statement asks about all the new tables of a window. */
 #ifndef BLC_OUTPUT_SCRIPT_CASCADE_GUARD_H
 #define BLC_OUTPUT_SCRIPT_CASCADE_GUARD_H
 

@@ -98,14 +98,13 @@ static bool goes_as_binlog(const blc_script *self, const blc_table_plan *plan, c
 
 static void enter_row_settings(blc_script *self, unsigned wanted)
 {
-        size_t start = self->text.size;
-        if (self->has_temporary_tables)
-            blc_settings_change(&self->text, self->style, &self->settings, BLC_SET_PSEUDO_THREAD_ID,
-                                BLC_NOBODY);
-        blc_settings_for_rows(&self->text, self->style, &self->settings, wanted);
-        blc_script_send_held_before(self, start);
-        blc_script_forget_session(self);
-        self->row_settings = wanted;
+    size_t start = self->text.size;
+    if (self->has_temporary_tables)
+        blc_settings_change(&self->text, self->style, &self->settings, BLC_SET_PSEUDO_THREAD_ID, BLC_NOBODY);
+    blc_settings_for_rows(&self->text, self->style, &self->settings, wanted);
+    blc_script_send_held_before(self, start);
+    blc_script_forget_session(self);
+    self->row_settings = wanted;
 }
 
 BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)

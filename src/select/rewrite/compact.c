@@ -5,9 +5,8 @@
 #include "select/chain.h"
 #include "select/rewrite/window.h"
 
-
-/* A window ends with the transaction that fills it, in memory or in its spool. Inside a transaction that holds
- * much more than that, what is held goes to the spool. */
+/* A window ends with the transaction that fills it, in memory or in its spool. Inside a transaction that
+ * holds much more than that, what is held goes to the spool. */
 enum { FULL_SIZE = 112 << 20, OVERFULL_SIZE = 128 << 20 };
 
 typedef struct compactor {
@@ -17,7 +16,7 @@ typedef struct compactor {
     blc_transaction net; /* open if info.folded is not 0; it has references to its logs */
     blc_spool marks;
     blc_hindrance hindrance; /* of the transaction being examined */
-    bool broken; /* the window has a part of a transaction, so none of it may be written */
+    bool broken;             /* the window has a part of a transaction, so none of it may be written */
 } compactor;
 
 static void clear_window(compactor *self)
@@ -103,8 +102,9 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     if (empty && self->net.info.folded == 0)
         return blc_link_take(stage, transaction);
     /* One that ends in a statement, not an Xid, changes tables without transactions. */
-    self->hindrance = !empty && (!info->enclosed || info->rolled_back || info->has_end_time) ? BLC_HINDERED_BY_ENGINE
-                                                                                           : BLC_NOT_HINDERED;
+    self->hindrance = !empty && (!info->enclosed || info->rolled_back || info->has_end_time)
+                          ? BLC_HINDERED_BY_ENGINE
+                          : BLC_NOT_HINDERED;
     BLC_TRY(blc_spool_each(&transaction->events, examine, self, self->link.report));
     if (self->hindrance != BLC_NOT_HINDERED) {
         blc_window_count(&self->window, self->hindrance, NULL);
@@ -125,7 +125,8 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
 static blc_status mark(blc_stage *stage, const blc_event *event)
 {
     compactor *self = (compactor *)stage;
-    return self->net.info.folded ? blc_spool_add(&self->marks, event, self->link.report) : blc_link_mark(stage, event);
+    return self->net.info.folded ? blc_spool_add(&self->marks, event, self->link.report)
+                                 : blc_link_mark(stage, event);
 }
 
 /* Otherwise the script would depend on when a pipe stalls. */
@@ -160,7 +161,8 @@ static blc_status note_hindrances(compactor *self)
         BLC_ADD(&text, ")");
     }
     if (text.size > 0)
-        blc_note(self->link.report, BLC_NOWHERE, "--compact had to write these in order: %s", blc_buffer_text(&text));
+        blc_note(self->link.report, BLC_NOWHERE, "--compact had to write these in order: %s",
+                 blc_buffer_text(&text));
     blc_status status = blc_buffer_status(&text, self->link.report);
     blc_buffer_free(&text);
     return status;
@@ -191,7 +193,8 @@ blc_stage *blc_compactor_new(blc_stage *next, const blc_options *options, blc_re
     compactor *self = blc_link_new(sizeof *self, next, report);
     if (!self)
         return NULL;
-    self->link.stage = (blc_stage){.take = take, .mark = mark, .flush = flush, .finish = finish, .free = free_compactor};
+    self->link.stage =
+        (blc_stage){.take = take, .mark = mark, .flush = flush, .finish = finish, .free = free_compactor};
     self->options = options;
     blc_window_open(&self->window, options, &self->net.events, report);
     return &self->link.stage;

@@ -39,11 +39,13 @@ static bool resize(blc_image *image, size_t size, blc_arena *arena)
 
 bool blc_image_copy(blc_image *image, const blc_rows *rows, bool after, blc_arena *arena)
 {
-    size_t bitmap_size = blc_bitmap_size(rows->table), spare_bits = bitmap_size * 8 - rows->table->column_count;
+    size_t bitmap_size = blc_bitmap_size(rows->table),
+           spare_bits = bitmap_size * 8 - rows->table->column_count;
     blc_bytes row = after ? rows->raw_after : rows->raw_before;
     if (!resize(image, bitmap_size + row.size, arena))
         return false;
-    blc_put_bytes(blc_put_bytes((char *)image->data, (blc_bytes){rows->shapes[after].present, bitmap_size}), row);
+    blc_put_bytes(blc_put_bytes((char *)image->data, (blc_bytes){rows->shapes[after].present, bitmap_size}),
+                  row);
     image->data[bitmap_size - 1] &= (uint8_t)(0xff >> spare_bits);
     return true;
 }

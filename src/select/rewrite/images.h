@@ -55,7 +55,8 @@ blc_status blc_image_read(blc_rows *reader, blc_table *table, blc_image image, b
 /* Whether the current update gives the column a value that it is not known to have had. */
 static inline bool blc_row_changes(const blc_rows *rows, size_t column)
 {
-    return rows->after[column].state != BLC_CELL_ABSENT && !blc_cells_equal(rows->before[column], rows->after[column]);
+    return rows->after[column].state != BLC_CELL_ABSENT &&
+           !blc_cells_equal(rows->before[column], rows->after[column]);
 }
 
 static inline bool blc_key_has(const blc_table *table, size_t column)
@@ -66,7 +67,8 @@ static inline bool blc_key_has(const blc_table *table, size_t column)
     return false;
 }
 
-/* Appends bytes that tell rows apart as their stored keys do, and that sort nearly as a server's index does. */
+/* Appends bytes that tell rows apart as their stored keys do, and that sort nearly as a server's index does.
+ */
 void blc_add_sort_key(blc_buffer *out, const blc_table *table, const blc_cell *cells);
 
 #endif

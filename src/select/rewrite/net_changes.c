@@ -39,7 +39,8 @@ static void occupy(slot *place, blc_net_change *change)
 }
 
 /* A change with the images of the current row; NULL if memory ran out. */
-static blc_net_change *add_change(blc_net_table *net, blc_net_workspace *space, const blc_rows *rows, slot *place)
+static blc_net_change *add_change(blc_net_table *net, blc_net_workspace *space, const blc_rows *rows,
+                                  slot *place)
 {
     blc_net_change *change = blc_arena_take(&space->arena, sizeof *change + blc_bitmap_size(net->table));
     if (!change || (rows->before && !blc_image_copy(&change->before, rows, false, &space->arena)) ||
@@ -94,7 +95,8 @@ static blc_status check_sequel(blc_net_table *net, blc_net_workspace *space, con
     const blc_cell *held = space->first.after;
     for (size_t i = 0; i < table->column_count; i++)
         *follows &= held[i].state == BLC_CELL_ABSENT || rows->before[i].state == BLC_CELL_ABSENT ||
-                    !blc_column_is_assignable(&table->columns[i]) || blc_cells_equal(held[i], rows->before[i]);
+                    !blc_column_is_assignable(&table->columns[i]) ||
+                    blc_cells_equal(held[i], rows->before[i]);
     return BLC_OK;
 }
 
@@ -129,7 +131,8 @@ static slot *find_new_slot(blc_net_table *net, blc_net_workspace *space, const b
     const blc_table *table = net->table;
     bool changes = false, is_new;
     space->bytes.size = 0;
-    blc_cell *cells = (blc_cell *)(void *)blc_buffer_reserve(&space->bytes, table->column_count * sizeof *cells);
+    blc_cell *cells =
+        (blc_cell *)(void *)blc_buffer_reserve(&space->bytes, table->column_count * sizeof *cells);
     for (size_t i = 0; cells && i < table->key_count; i++) {
         size_t index = table->key[i];
         changes |= blc_row_changes(rows, index);
@@ -144,7 +147,8 @@ static blc_status join_update(blc_net_table *net, blc_net_workspace *space, cons
 {
     change->joined = true;
     if (rows->full)
-        return blc_image_copy(&change->after, rows, true, &space->arena) ? BLC_OK : blc_fail_memory(space->report);
+        return blc_image_copy(&change->after, rows, true, &space->arena) ? BLC_OK
+                                                                         : blc_fail_memory(space->report);
     BLC_TRY(blc_image_read(&space->first, net->table, change->after, space->report));
     blc_cell *cells = space->first.after;
     for (size_t i = 0; i < net->table->column_count; i++)
@@ -157,8 +161,9 @@ static blc_status join_update(blc_net_table *net, blc_net_workspace *space, cons
 /* A default may depend on the other columns, so an insert that leaves some out takes no update in. */
 static bool is_partly_inserted(const blc_net_change *last)
 {
-    return last && (last->operation == BLC_OP_INSERT ? !last->whole
-                                                     : last->earlier && last->earlier->operation == BLC_OP_INSERT);
+    return last &&
+           (last->operation == BLC_OP_INSERT ? !last->whole
+                                             : last->earlier && last->earlier->operation == BLC_OP_INSERT);
 }
 
 static void change_slot(blc_net_change *change, slot *from, slot *to)

@@ -1,8 +1,8 @@
 /* The net effect of a run of changes to the rows of one table.
  *
  * It is written in four phases: deletes, moves, inserts, and the other updates. A move is an update of a
- * column that a unique key depends on, and moves keep the order of the log. So at each step the table's keys are
- * a subset of those that the source had at some time. No unique key can stand in the way, whatever its
+ * column that a unique key depends on, and moves keep the order of the log. So at each step the table's keys
+ * are a subset of those that the source had at some time. No unique key can stand in the way, whatever its
  * collation, and rows need only be told apart by the bytes of their keys.
  *
  * Foreign keys and triggers are the caller's business. */
@@ -75,7 +75,8 @@ blc_status blc_net_add(blc_net_table *net, blc_net_workspace *space, const blc_r
                        blc_net_verdict *verdict);
 
 /* Appends the net effect as events like `model`, and empties the table. Its memory stays in the arena. */
-blc_status blc_net_write(blc_net_table *net, blc_net_workspace *space, const blc_event *model, blc_spool *out);
+blc_status blc_net_write(blc_net_table *net, blc_net_workspace *space, const blc_event *model,
+                         blc_spool *out);
 
 void blc_net_clear(blc_net_table *net);
 

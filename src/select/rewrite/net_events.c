@@ -32,8 +32,8 @@ static blc_status join_delete(blc_net_table *net, blc_net_workspace *space, blc_
     return BLC_OK;
 }
 
-/* A script assigns the columns in which the images differ. Those are to be the ones that the updates assigned,
- * also where the last put the first value back: the target may have had another. */
+/* A script assigns the columns in which the images differ. Those are to be the ones that the updates
+ * assigned, also where the last put the first value back: the target may have had another. */
 static blc_status keep_assignments(blc_net_table *net, blc_net_workspace *space, blc_net_change *update)
 {
     const blc_table *table = net->table;
@@ -43,13 +43,15 @@ static blc_status keep_assignments(blc_net_table *net, blc_net_workspace *space,
     bool put_back = false;
     for (size_t i = 0; !space->compares && i < table->column_count; i++)
         put_back |= blc_bit(update->assigned, i) && blc_column_is_assignable(&table->columns[i]) &&
-                    !table->columns[i].self_updating && blc_cells_equal(before[i], after[i]) && !blc_key_has(table, i);
+                    !table->columns[i].self_updating && blc_cells_equal(before[i], after[i]) &&
+                    !blc_key_has(table, i);
     if (!put_back && space->first.full)
         return BLC_OK;
     for (size_t i = 0; i < table->column_count; i++) {
         if (put_back && !blc_key_has(table, i))
             before[i] = (blc_cell){.state = BLC_CELL_ABSENT};
-        if (before[i].state == BLC_CELL_ABSENT && !blc_bit(update->assigned, i) && !table->columns[i].self_updating)
+        if (before[i].state == BLC_CELL_ABSENT && !blc_bit(update->assigned, i) &&
+            !table->columns[i].self_updating)
             after[i] = before[i];
     }
     return blc_image_make(&update->before, table, before, &space->bytes, &space->arena) &&
@@ -66,7 +68,8 @@ static blc_status settle(blc_net_table *net, blc_net_workspace *space)
     for (blc_net_change *change = net->changes; change; change = change->next) {
         if (change->dropped)
             continue;
-        if (joins && change->operation == BLC_OP_INSERT && change->earlier && change->whole && change != highest)
+        if (joins && change->operation == BLC_OP_INSERT && change->earlier && change->whole &&
+            change != highest)
             BLC_TRY(join_delete(net, space, change));
         if (change->operation == BLC_OP_UPDATE && change->joined)
             BLC_TRY(keep_assignments(net, space, change));
@@ -79,7 +82,8 @@ static uint64_t hash_of(blc_bytes bytes)
     return blc_hash(bytes.data, bytes.size);
 }
 
-static bool enter(const blc_net_table *net, blc_net_workspace *space, const blc_net_change *change, size_t *count)
+static bool enter(const blc_net_table *net, blc_net_workspace *space, const blc_net_change *change,
+                  size_t *count)
 {
     enum { PHASE_SHIFT = 62, HASH_SHIFT = 30 };
     if (!BLC_ARRAY_GROW(space->sorted, *count, space->sorted_capacity))
@@ -91,8 +95,9 @@ static bool enter(const blc_net_table *net, blc_net_workspace *space, const blc_
     phase when = change->operation == BLC_OP_DELETE   ? PHASE_DELETE
                  : change->operation == BLC_OP_INSERT ? PHASE_INSERT
                                                       : PHASE_UPDATE;
-    entry->kind = (uint64_t)when << PHASE_SHIFT | (hash_of(blc_image_bitmap(net->table, change->before)) << HASH_SHIFT ^
-                                                   hash_of(blc_image_bitmap(net->table, change->after)));
+    entry->kind =
+        (uint64_t)when << PHASE_SHIFT | (hash_of(blc_image_bitmap(net->table, change->before)) << HASH_SHIFT ^
+                                         hash_of(blc_image_bitmap(net->table, change->after)));
     uint8_t start[sizeof entry->order] = {0};
     memcpy(start, change->key.data, change->key.size < sizeof start ? change->key.size : sizeof start);
     entry->order = blc_load_be(start, sizeof start);
@@ -120,8 +125,8 @@ static bool are_alike(const blc_table *table, const blc_net_change *a, const blc
            blc_bytes_equal(blc_image_bitmap(table, a->after), blc_image_bitmap(table, b->after));
 }
 
-static blc_status add_events(const blc_net_table *net, blc_net_workspace *space, size_t count, blc_event event,
-                             blc_spool *out)
+static blc_status add_events(const blc_net_table *net, blc_net_workspace *space, size_t count,
+                             blc_event event, blc_spool *out)
 {
     const blc_table *table = net->table;
     blc_buffer *data = &space->bytes;
@@ -150,8 +155,10 @@ blc_status blc_net_write(blc_net_table *net, blc_net_workspace *space, const blc
     for (const blc_net_change *change = net->changes; change; change = change->next)
         entered = entered && (change->dropped || enter(net, space, change, &count));
     const struct blc_net_highest *highest = &net->highest;
-    const blc_net_change insert = {.operation = BLC_OP_INSERT, .after = highest->image, .turn = highest->turn};
-    const blc_net_change removal = {.operation = BLC_OP_DELETE, .before = highest->image, .turn = highest->turn};
+    const blc_net_change insert = {
+        .operation = BLC_OP_INSERT, .after = highest->image, .turn = highest->turn};
+    const blc_net_change removal = {
+        .operation = BLC_OP_DELETE, .before = highest->image, .turn = highest->turn};
     if (highest->change && highest->change->dropped)
         entered = entered && enter(net, space, &insert, &count) && enter(net, space, &removal, &count);
     if (!entered)

@@ -44,7 +44,8 @@ void blc_window_count(blc_window *window, blc_hindrance hindrance, blc_table *ta
 
 static blc_status write_table(blc_window *window, window_table *record)
 {
-    return record->net.changes ? blc_net_write(&record->net, &window->space, &record->model, window->out) : BLC_OK;
+    return record->net.changes ? blc_net_write(&record->net, &window->space, &record->model, window->out)
+                               : BLC_OK;
 }
 
 static blc_status write_list(blc_window *window, bool linked)
@@ -76,8 +77,8 @@ static blc_hindrance hindrance_of(const blc_window *window, const blc_table *tab
 {
     if (table->origin < BLC_NAMES_FROM_DUMP)
         return BLC_HINDERED_BY_NO_DEFINITION;
-    if (table->triggers || table->has_triggers || table->versioned || table->sequence || table->zone_dependent ||
-        window->options->rows == BLC_ROWS_BINLOG)
+    if (table->triggers || table->has_triggers || table->versioned || table->sequence ||
+        table->zone_dependent || window->options->rows == BLC_ROWS_BINLOG)
         return BLC_HINDERED_BY_BINLOG;
     for (size_t i = 0; i < table->key_count; i++)
         if (!blc_column_is_assignable(&table->columns[table->key[i]]))
@@ -106,7 +107,8 @@ static bool study(const blc_window *window, window_table *record, blc_table *tab
         if (column->auto_increment && !undo)
             record->net.counter = column;
     }
-    for (const blc_reference *key = table->references; key < table->references + table->reference_count; key++) {
+    for (const blc_reference *key = table->references; key < table->references + table->reference_count;
+         key++) {
         record->deletes_cascade |= key->on_delete != BLC_ON_RESTRICT;
         for (size_t i = 0; (undo || key->on_update != BLC_ON_RESTRICT) && i < key->column_count; i++)
             watched[key->columns[i]] = true;
@@ -120,7 +122,8 @@ static bool columns_are_same(const blc_column *a, const blc_column *b)
     return a->type == b->type && a->length == b->length && a->scale == b->scale && a->sign == b->sign &&
            a->fixed_size == b->fixed_size && a->prefix_size == b->prefix_size && a->charset == b->charset &&
            a->label_count == b->label_count && a->generation == b->generation && a->unique == b->unique &&
-           a->refers == b->refers && (a->name && b->name ? strcmp(a->name, b->name) == 0 : a->name == b->name);
+           a->refers == b->refers &&
+           (a->name && b->name ? strcmp(a->name, b->name) == 0 : a->name == b->name);
 }
 
 /* One table has many objects, and a filter may have left out the DDL between two that differ. */
@@ -179,7 +182,8 @@ typedef struct findings {
     bool lacks_key;
 } findings;
 
-static blc_status examine(blc_window *window, const window_table *record, const blc_event *event, findings *found)
+static blc_status examine(blc_window *window, const window_table *record, const blc_event *event,
+                          findings *found)
 {
     const blc_table *table = record->net.table;
     const blc_column *counter = record->net.counter;
@@ -205,7 +209,8 @@ static blc_hindrance judge(const blc_window *window, const window_table *record,
     bool unchecked = event->flags & BLC_NO_FOREIGN_KEY_CHECKS;
     if (record->hindrance != BLC_NOT_HINDERED)
         return record->hindrance;
-    if (found.foreign_key || (window->options->undo && (unchecked || (record->linked && event->operation != BLC_OP_UPDATE))))
+    if (found.foreign_key ||
+        (window->options->undo && (unchecked || (record->linked && event->operation != BLC_OP_UPDATE))))
         return BLC_HINDERED_BY_FOREIGN_KEY;
     if (found.counter)
         return BLC_HINDERED_BY_UNIQUE_KEY;
@@ -258,7 +263,8 @@ static blc_status hold(blc_window *window, window_table *record, const blc_event
         BLC_TRY(blc_net_add(&record->net, &window->space, rows, &verdict));
         if (BLC_LIKELY(verdict == BLC_NET_TAKEN))
             continue;
-        blc_window_count(window, verdict == BLC_NET_MOVED ? BLC_HINDERED_BY_UNIQUE_KEY : BLC_HINDERED_BY_IMAGES,
+        blc_window_count(window,
+                         verdict == BLC_NET_MOVED ? BLC_HINDERED_BY_UNIQUE_KEY : BLC_HINDERED_BY_IMAGES,
                          event->table);
         if (verdict == BLC_NET_REFUSED) {
             BLC_TRY(write_table(window, record));
@@ -273,7 +279,8 @@ blc_status blc_window_add(blc_window *window, const blc_event *event)
     window_table *record;
     findings found = {0};
     BLC_TRY(find_table(window, event->table, &record));
-    if (record->hindrance == BLC_NOT_HINDERED || (record->linked && record->hindrance != BLC_HINDERED_BY_NO_DEFINITION))
+    if (record->hindrance == BLC_NOT_HINDERED ||
+        (record->linked && record->hindrance != BLC_HINDERED_BY_NO_DEFINITION))
         BLC_TRY(examine(window, record, event, &found));
     blc_hindrance hindrance = judge(window, record, event, found);
     if (BLC_LIKELY(hindrance == BLC_NOT_HINDERED))
