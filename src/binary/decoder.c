@@ -43,6 +43,8 @@ void blc_decoder_start(blc_decoder *decoder, blc_log *log)
     if (decoder->log && (decoder->log->version != log->version || decoder->log->mariadb != log->mariadb))
         blc_table_cache_clear(&decoder->tables);
     blc_status_cache_clear(&decoder->statuses);
+    blc_tracker_set_mysql_version(decoder->tracker,
+                                  log->mariadb || !log->server_version[0] ? 0 : log->version);
     blc_retain(log);
     blc_release(decoder->log);
     decoder->log = log;

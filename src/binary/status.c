@@ -94,9 +94,8 @@ static void apply_collations(parser *p)
             p->damaged = true;
             return;
         }
-        const char *name = charset->primary_collation == BLC_COLLATION_UTF8MB3 ? "utf8mb3" : charset->name;
-        size += (size_t)snprintf(text + size, sizeof text - size, "%s%s=%s%s", size ? "," : "", name, name,
-                                 strchrnul(collation, '_'));
+        size += (size_t)snprintf(text + size, sizeof text - size, "%s%s=%s", size ? "," : "", charset->name,
+                                 collation);
         p->damaged = size >= sizeof text;
     }
     p->damaged |= !BLC_TRACKER_SET_TEXT(p->tracker, character_set_collations, blc_bytes_of(text));

@@ -24,7 +24,7 @@ const char *const blc_setting_names[BLC_SETTING_COUNT] = {
 
 blc_dialect blc_settings_dialect(const blc_settings *settings)
 {
-    return (blc_dialect){settings->values[BLC_SET_SQL_MODE],
+    return (blc_dialect){(uint32_t)settings->values[BLC_SET_SQL_MODE], settings->mysql_version,
                          blc_charset_by_collation((uint32_t)settings->values[BLC_SET_CHARACTER_SET_CLIENT])};
 }
 
@@ -60,6 +60,13 @@ void blc_tracker_set(blc_session_tracker *tracker, blc_setting setting, uint64_t
     blc_tracker_release(tracker);
 }
 
+void blc_tracker_set_mysql_version(blc_session_tracker *tracker, uint32_t version)
+{
+    if (tracker->settings.mysql_version != version)
+        blc_tracker_release(tracker);
+    tracker->settings.mysql_version = version;
+}
+
 bool blc_tracker_set_text(blc_session_tracker *tracker, char *field, size_t field_size, blc_bytes text)
 {
     blc_settings *settings = &tracker->settings;
@@ -83,18 +90,26 @@ void blc_tracker_assume(blc_session_tracker *tracker, const blc_settings *guess)
     blc_tracker_release(tracker);
 }
 
+/* Some sets have pairs with a byte that looks like ASCII, and some have blanks of their own. */
+static bool is_read_as_ascii(const blc_charset *charset)
+{
+    return !charset ||
+           (charset->family != BLC_CHARSET_DOUBLE_BYTE && charset->family != BLC_CHARSET_SINGLE_BYTE);
+}
+
 static bool are_tokenized_alike(blc_dialect a, blc_dialect b)
 {
-    const uint64_t modes = BLC_MODE_ANSI_QUOTES | BLC_MODE_NO_BACKSLASH_ESCAPES | BLC_MODE_ORACLE;
-    bool has_pairs = (a.charset && a.charset->family == BLC_CHARSET_DOUBLE_BYTE) ||
-                     (b.charset && b.charset->family == BLC_CHARSET_DOUBLE_BYTE);
-    return (a.sql_mode & modes) == (b.sql_mode & modes) && (a.charset == b.charset || !has_pairs);
+    const uint32_t modes =
+        BLC_MODE_ANSI_QUOTES | BLC_MODE_NO_BACKSLASH_ESCAPES | BLC_MODE_ORACLE | BLC_MODE_MSSQL;
+    return (a.sql_mode & modes) == (b.sql_mode & modes) &&
+           (a.charset == b.charset || (is_read_as_ascii(a.charset) && is_read_as_ascii(b.charset)));
 }
 
 bool blc_tracker_assumed_well(const blc_session_tracker *tracker, const blc_settings *guess,
                               const blc_settings *truth)
 {
-    if (guess->known != truth->known || guess->bare_database != truth->bare_database)
+    if (guess->known != truth->known || guess->bare_database != truth->bare_database ||
+        guess->mysql_version != truth->mysql_version)
         return false;
     if (!tracker->consulted)
         return are_tokenized_alike(blc_settings_dialect(guess), blc_settings_dialect(truth));
@@ -116,6 +131,7 @@ void blc_tracker_take_over(blc_session_tracker *tracker, const blc_settings *set
     if (given >> BLC_FIELD_COLLATIONS & 1)
         (void)BLC_TRACKER_SET_TEXT(tracker, character_set_collations,
                                    blc_bytes_of(settings->character_set_collations));
+    blc_tracker_set_mysql_version(tracker, settings->mysql_version);
     if (tracker->settings.bare_database != settings->bare_database) {
         tracker->settings.bare_database = settings->bare_database;
         blc_tracker_release(tracker);

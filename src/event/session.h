@@ -43,8 +43,9 @@ enum {
 /* A log does not repeat every setting for every statement, and text has only those that changed, so a
  * setting keeps its last value until the log gives another. */
 typedef struct blc_settings {
-    uint32_t known;   /* a bit for each blc_setting */
-    uint32_t assumed; /* see blc_tracker_assume; 0 in every session that a stage sees */
+    uint32_t known;         /* a bit for each blc_setting */
+    uint32_t assumed;       /* see blc_tracker_assume; 0 in every session that a stage sees */
+    uint32_t mysql_version; /* as in blc_dialect */
     uint64_t values[BLC_SETTING_COUNT];
     char database[BLC_NAME_SIZE];                       /* UTF-8; "" if there is none, or it is not known */
     bool bare_database;                                 /* old text gave it without quotes */
@@ -82,6 +83,8 @@ typedef struct blc_session_tracker {
 } blc_session_tracker;
 
 void blc_tracker_set(blc_session_tracker *tracker, blc_setting setting, uint64_t value);
+
+void blc_tracker_set_mysql_version(blc_session_tracker *tracker, uint32_t version);
 
 /* `field` is one of the text fields of tracker->settings. False if `text` does not fit, or has a NUL. */
 bool blc_tracker_set_text(blc_session_tracker *tracker, char *field, size_t field_size, blc_bytes text);

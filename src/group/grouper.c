@@ -358,7 +358,7 @@ BLC_OUTLINE blc_status take_create_table(blc_grouper *self, const blc_event *ori
     if (real.sql_mode == logged.sql_mode && real.charset == logged.charset && !explicit_defaults)
         return take_statement(self, &event);
     blc_settings settings = event.session->settings;
-    settings.values[BLC_SET_SQL_MODE] = real.sql_mode;
+    settings.values[BLC_SET_SQL_MODE] ^= logged.sql_mode ^ real.sql_mode;
     if (explicit_defaults)
         blc_settings_put(&settings, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP, 1);
     if (real.charset != logged.charset) {

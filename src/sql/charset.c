@@ -50,7 +50,8 @@
 #define AS_INDEX(name, ...) SET_##name,
 enum { NO_SET, CHARSETS(AS_INDEX) SET_COUNT };
 
-#define AS_CHARSET(name, family, ...) [SET_##name] = {#name, BLC_CHARSET_##family, __VA_ARGS__},
+#define AS_CHARSET(name, family, ...)                                                                        \
+    [SET_##name] = {SET_##name == SET_utf8 ? "utf8mb3" : #name, BLC_CHARSET_##family, __VA_ARGS__},
 static const blc_charset charsets[SET_COUNT] = {CHARSETS(AS_CHARSET)};
 
 /* Neither table holds a pointer, so loading the program does not touch them. */
@@ -92,7 +93,7 @@ const blc_charset *blc_charset_by_name(blc_bytes name)
     for (size_t set = NO_SET + 1; set < SET_COUNT; set++)
         if (spells(name, charsets[set].name))
             return &charsets[set];
-    return spells(name, "utf8mb3") ? &charsets[SET_utf8] : NULL;
+    return spells(name, "utf8") ? &charsets[SET_utf8] : NULL;
 }
 
 const blc_charset *blc_charset_by_collation(uint32_t id)
@@ -151,6 +152,35 @@ uint32_t blc_collation_by_name(blc_bytes name)
         if (&charsets[set_of_collation[collations[i].id]] == charset && spells(rest, collations[i].rest))
             return collations[i].id;
     return uca_collation(charset, rest);
+}
+
+bool blc_charset_is_blank(const blc_charset *charset, uint8_t byte)
+{
+    /* From DEL on, for the sets in which that is not DEL alone. */
+    static const char *const blanks[SET_COUNT] = {
+        [SET_armscii8] = "\x7f\xa0",
+        [SET_cp1250] = "\x7f\x80\x81\x83\x88\x90\x98\xa0",
+        [SET_cp1251] = "",
+        [SET_cp1257] = "",
+        [SET_cp850] = "\x7f\xff",
+        [SET_cp852] = "\xff",
+        [SET_cp866] = "\xff",
+        [SET_dec8] = "\x7f\xa0",
+        [SET_geostd8] = "\x7f\xa0",
+        [SET_greek] = "\x7f\xa0",
+        [SET_hebrew] = "\x7f\xa0\xfd\xfe",
+        [SET_hp8] = "\x7f\xb1\xb2\xf2\xf3\xf4\xf5\xff",
+        [SET_keybcs2] = "\xff",
+        [SET_latin1] = "\x7f\xa0",
+        [SET_latin2] = "\xa0",
+        [SET_latin5] = "\x7f\xa0",
+        [SET_latin7] = "\x7f\x81\x83\x88\x8a\x8c\x90\x98\x9a\x9c\x9f\xa0\xa1\xa5",
+        [SET_macce] = "",
+        [SET_macroman] = "\x80\xcb\xe5",
+    };
+    ptrdiff_t set = charset ? charset - charsets : NO_SET;
+    return byte <= ' ' || (set == SET_hp8 && byte >= 0x80 && byte <= 0xa0) ||
+           strchr(blanks[set] ? blanks[set] : "\x7f", byte);
 }
 
 static bool within(uint8_t byte, uint8_t low, uint8_t high)

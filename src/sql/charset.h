@@ -14,7 +14,7 @@ typedef enum blc_charset_family {
 } blc_charset_family;
 
 typedef struct blc_charset {
-    const char *name; /* as every server accepts it: "utf8", not "utf8mb3" */
+    const char *name; /* "utf8mb3", not "utf8", which MariaDB may take for utf8mb4 */
     blc_charset_family family;
     uint8_t max_length;         /* bytes in its longest character */
     uint16_t primary_collation; /* one that every server with this set knows: 45 for utf8mb4 */
@@ -29,12 +29,16 @@ enum {
     BLC_COLLATION_NAME_SIZE = 65,
 };
 
-/* Look-ups give NULL, 0 or false for what is unknown. Names ignore case, and utf8mb3 is utf8. The results
+/* Look-ups give NULL, 0 or false for what is unknown. Names ignore case, and utf8 is utf8mb3. The results
  * are constants, so equal character sets have equal addresses. */
 const blc_charset *blc_charset_by_name(blc_bytes name);
 const blc_charset *blc_charset_by_collation(uint32_t id);
 uint32_t blc_collation_by_name(blc_bytes name);
 bool blc_collation_name(uint32_t id, char name[BLC_COLLATION_NAME_SIZE]);
+
+/* Whether the server's parser takes the byte for a space or a control, so that two dashes before it start a
+ * comment. `charset` may be NULL. */
+bool blc_charset_is_blank(const blc_charset *charset, uint8_t byte);
 
 /* Whether the two bytes at `at` are one character (or half of one, in gb18030) of a DOUBLE_BYTE set, as the
  * server's parser sees it. */

@@ -58,6 +58,12 @@ typedef struct blc_head {
     blc_token index_kind;            /* UNIQUE, FULLTEXT or SPATIAL */
 } blc_head;
 
+/* Whether it defines a stored program, whose body may have statements of its own. */
+static inline bool blc_head_has_body(const blc_head *head)
+{
+    return head->verb != BLC_HEAD_DROP && head->object >= BLC_OF_TRIGGER && head->object <= BLC_OF_PACKAGE;
+}
+
 /* `verb` is the token that `tokenizer` has just given. Moves on to the first name, if the head is known. */
 blc_head blc_head_read(blc_token verb, blc_tokenizer *tokenizer);
 

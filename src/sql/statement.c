@@ -107,7 +107,7 @@ blc_dialect blc_create_table_dialect(blc_bytes sql, bool server_written, blc_dia
 {
     if (!server_written && !blc_statement_has_server_layout(sql))
         return dialect;
-    dialect.sql_mode &= ~(uint64_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
+    dialect.sql_mode &= ~(uint32_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
     if (dialect.charset && dialect.charset->family != BLC_CHARSET_UTF8 && !blc_is_ascii(sql))
         dialect.charset = blc_charset_by_collation(BLC_COLLATION_UTF8MB4);
     return dialect;

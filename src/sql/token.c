@@ -6,16 +6,16 @@
 #define IS_QUOTE(c) ((c) == '\'' || (c) == '"' || (c) == '`')
 #define IS_OPENER(c) (IS_QUOTE(c) || (c) == '#' || (c) == '-' || (c) == '/' || (c) == ';' || (c) == '$')
 #define IS_NOTABLE(c) (IS_OPENER(c) || (c) == '\\')
-#define IS_NOTABLE_OR_HIGH(c) (IS_NOTABLE(c) || (c) >= 0x80)
+#define IS_RARELY_NOTABLE(c) (IS_NOTABLE(c) || (c) >= 0x80 || (c) == '[')
 #define IS_WORD(c)                                                                                           \
     (((c) >= '0' && (c) <= '9') || (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z') || (c) == '_' ||             \
      (c) == '$' || (c) >= 0x80)
 
 #define START(c)                                                                                             \
-    ((c) <= ' '                                  ? BLC_STARTS_NOTHING                                        \
-     : IS_OPENER(c) || (c) == '*' || (c) >= 0x80 ? BLC_STARTS_ANYTHING                                       \
-     : IS_WORD(c)                                ? BLC_STARTS_WORD                                           \
-                                                 : BLC_STARTS_SYMBOL)
+    ((c) <= ' '                                                ? BLC_STARTS_NOTHING                          \
+     : IS_OPENER(c) || (c) == '*' || (c) == '[' || (c) >= 0x80 ? BLC_STARTS_ANYTHING                         \
+     : IS_WORD(c)                                              ? BLC_STARTS_WORD                             \
+                                                               : BLC_STARTS_SYMBOL)
 const uint8_t blc_token_starts[] = BLC_BYTE_TABLE(START);
 
 static bool is_double_byte(blc_dialect dialect)
@@ -32,8 +32,9 @@ typedef struct finder {
 
 BLC_INLINE finder finder_for(const blc_tokenizer *tokenizer, const uint8_t *from)
 {
-    static const blc_byte_set notable[2] = {BLC_BYTE_SET(IS_NOTABLE), BLC_BYTE_SET(IS_NOTABLE_OR_HIGH)};
-    return (finder){&notable[is_double_byte(tokenizer->dialect)], {from, 0}, from, tokenizer->end};
+    static const blc_byte_set notable[2] = {BLC_BYTE_SET(IS_NOTABLE), BLC_BYTE_SET(IS_RARELY_NOTABLE)};
+    bool rare = is_double_byte(tokenizer->dialect) || tokenizer->dialect.sql_mode & BLC_MODE_MSSQL;
+    return (finder){&notable[rare], {from, 0}, from, tokenizer->end};
 }
 
 /* The next of them, or NULL. */
@@ -62,7 +63,7 @@ BLC_INLINE void find_from(finder *self, const uint8_t *at)
 
 static bool is_name_quote(blc_dialect dialect, uint8_t quote)
 {
-    return quote == '`' || (quote == '"' && dialect.sql_mode & BLC_MODE_ANSI_QUOTES);
+    return quote == '`' || quote == ']' || (quote == '"' && dialect.sql_mode & BLC_MODE_ANSI_QUOTES);
 }
 
 static bool has_escapes(blc_dialect dialect, uint8_t quote)
@@ -117,20 +118,34 @@ static blc_token take_line_comment(blc_tokenizer *tokenizer)
     return take(tokenizer, BLC_TOKEN_COMMENT, line_end ? line_end : tokenizer->end);
 }
 
+/* Five digits, or six for the servers that read as many. Fewer are code. */
+static uint32_t take_version(blc_cursor *cursor, uint32_t mysql_version)
+{
+    enum { SHORT = 5, LONG = 6, FIRST_MYSQL_WITH_LONG = 80034 };
+    uint32_t version = 0;
+    size_t count = 0;
+    for (; count < LONG && count < cursor->left && (unsigned)(cursor->next[count] - '0') <= 9; count++)
+        version = version * 10 + (uint32_t)(cursor->next[count] - '0');
+    if (count < SHORT)
+        return 0;
+    if (count == LONG && mysql_version != 0 &&
+        (mysql_version < FIRST_MYSQL_WITH_LONG || cursor->left == LONG || cursor->next[LONG] > ' ')) {
+        version /= 10;
+        count = SHORT;
+    }
+    blc_cursor_skip(cursor, count);
+    return version;
+}
+
 /* Steps over the mark of a version comment that is code. */
 static bool enter_version_comment(blc_tokenizer *tokenizer)
 {
     enum { FIRST_MYSQL_ONLY = 50700, LAST_MYSQL_ONLY = 99999 };
     blc_cursor cursor = blc_cursor_over(blc_bytes_between(tokenizer->next + 2, tokenizer->end));
-    bool for_mariadb = BLC_ACCEPT(&cursor, "M");
+    bool for_mariadb = tokenizer->dialect.mysql_version == 0 && BLC_ACCEPT(&cursor, "M");
     if (!BLC_ACCEPT(&cursor, "!"))
         return false;
-    uint64_t version = 0;
-    blc_cursor digits = cursor;
-    if (blc_cursor_number(&digits, &version) && cursor.left - digits.left >= 5)
-        cursor = digits;
-    else
-        version = 0;
+    uint32_t version = take_version(&cursor, tokenizer->dialect.mysql_version);
     if (tokenizer->server_version != 0) {
         bool for_mysql = !for_mariadb && version >= FIRST_MYSQL_ONLY && version <= LAST_MYSQL_ONLY;
         if (version > tokenizer->server_version || (tokenizer->mariadb ? for_mysql : for_mariadb))
@@ -141,33 +156,56 @@ static bool enter_version_comment(blc_tokenizer *tokenizer)
     return true;
 }
 
-static bool declares_language(const blc_tokenizer *tokenizer, const uint8_t *before)
+/* Where the server is not known, only `LANGUAGE x AS` before a dollar sign tells that it is no name. */
+static bool follows_language(const blc_tokenizer *tokenizer)
 {
     enum { CLAUSE_REACH = 512 };
     const blc_bytes word = BLC_LITERAL("LANGUAGE");
+    const uint8_t *before = tokenizer->next;
+    while (before > tokenizer->start && before[-1] <= ' ')
+        before--;
     size_t reach = (size_t)(before - tokenizer->start);
+    if (reach < 3 || (before[-2] | 0x20) != 'a' || (before[-1] | 0x20) != 's' || IS_WORD(before[-3]))
+        return false;
     for (size_t back = word.size; back <= reach && back <= CLAUSE_REACH; back++)
         if (strncasecmp((const char *)before - back, (const char *)word.data, word.size) == 0)
             return true;
     return false;
 }
 
-/* `LANGUAGE x AS $tag$ ... $tag$` is the one place where a dollar sign opens a quote and not a name. */
+/* Whether the byte at tokenizer->next goes on with a word, or starts the name of a variable or column. */
+static bool continues_name(const blc_tokenizer *tokenizer)
+{
+    uint8_t before = tokenizer->next > tokenizer->start ? tokenizer->next[-1] : ' ';
+    return IS_WORD(before) || before == '@' || before == '.';
+}
+
+/* From MySQL 8.1 on, the body of a routine may stand between two of `$tag$`. */
 static blc_token take_program(blc_tokenizer *tokenizer)
 {
+    enum { FIRST_WITH_DOLLAR_QUOTES = 80100 };
     const blc_token none = {.kind = BLC_TOKEN_END};
-    const uint8_t *before = tokenizer->next, *at = tokenizer->next + 1;
-    while (before > tokenizer->start && before[-1] <= ' ')
-        before--;
-    if (before == tokenizer->next || before - tokenizer->start < 3 || (before[-2] | 0x20) != 'a' ||
-        (before[-1] | 0x20) != 's' || IS_WORD(before[-3]))
+    uint32_t version = tokenizer->dialect.mysql_version;
+    if (continues_name(tokenizer) || (version != 0 && version < FIRST_WITH_DOLLAR_QUOTES) ||
+        tokenizer->mariadb)
         return none;
+    const uint8_t *at = tokenizer->next + 1;
     while (at < tokenizer->end && *at != '$' && IS_WORD(*at))
         at++;
-    if (at == tokenizer->end || *at != '$' || !declares_language(tokenizer, before))
+    if (at == tokenizer->end || *at != '$' || (version == 0 && !follows_language(tokenizer)))
         return none;
     blc_bytes tag = blc_bytes_between(tokenizer->next, at + 1);
     return take(tokenizer, BLC_TOKEN_PROGRAM, after(tokenizer, at + 1, tag));
+}
+
+/* Inside [name], a closing bracket is doubled. */
+static blc_token take_bracketed(blc_tokenizer *tokenizer)
+{
+    const uint8_t *at = tokenizer->next + 1, *end = tokenizer->end;
+    for (; at < end; at += *at == ']' ? 2 : blc_dialect_step(tokenizer->dialect, at, end))
+        if (*at == ']' && (at + 1 == end || at[1] != ']'))
+            return take(tokenizer, BLC_TOKEN_NAME, at + 1);
+    return take(tokenizer, BLC_TOKEN_NAME, NULL);
 }
 
 /* Takes the comment, semicolon or routine body at tokenizer->next. If there is none it gives BLC_TOKEN_END,
@@ -183,7 +221,8 @@ static blc_token take_piece(blc_tokenizer *tokenizer)
     case '#':
         return take_line_comment(tokenizer);
     case '-':
-        return left >= 2 && at[1] == '-' && (left == 2 || at[2] <= ' ' || at[2] == 0x7f)
+        return left >= 2 && at[1] == '-' &&
+                       (left == 2 || blc_charset_is_blank(tokenizer->dialect.charset, at[2]))
                    ? take_line_comment(tokenizer)
                    : token;
     case '/':
@@ -191,6 +230,8 @@ static blc_token take_piece(blc_tokenizer *tokenizer)
                                                                               : token;
     case '$':
         return take_program(tokenizer);
+    case '[':
+        return tokenizer->dialect.sql_mode & BLC_MODE_MSSQL ? take_bracketed(tokenizer) : token;
     default:
         return token;
     }
@@ -212,10 +253,18 @@ BLC_INLINE blc_token skim(blc_tokenizer *tokenizer, bool past_quotes)
         tokenizer->next = at;
         if (*at == '/' && tokenizer->in_version_comment && at > code && at[-1] == '*') {
             tokenizer->in_version_comment = false;
+            if (tokenizer->shows_marks) {
+                tokenizer->next = at - 1;
+                return take(tokenizer, BLC_TOKEN_SYMBOL, at + 1);
+            }
         } else {
             blc_token token = take_piece(tokenizer);
             if (token.kind != BLC_TOKEN_END)
                 return token;
+            if (tokenizer->shows_marks && (tokenizer->next > at || *at == '\\')) {
+                tokenizer->next += *at == '\\';
+                return (blc_token){BLC_TOKEN_SYMBOL, false, blc_bytes_between(at, tokenizer->next)};
+            }
         }
         code = tokenizer->next > at ? tokenizer->next : at + blc_dialect_step(tokenizer->dialect, at, end);
         find_from(&notable, code);
@@ -304,7 +353,7 @@ static void add_escaped(blc_buffer *out, uint8_t letter)
     blc_buffer_add_byte(out, found ? (uint8_t)meanings[found - letters] : letter);
 }
 
-#define NEEDS_READING(c) (IS_QUOTE(c) || (c) == '\\' || (c) == '\0' || (c) >= 0x80)
+#define NEEDS_READING(c) (IS_QUOTE(c) || (c) == '\\' || (c) == '\0' || (c) == ']' || (c) >= 0x80)
 const blc_byte_set blc_token_needs_reading = BLC_BYTE_SET(NEEDS_READING);
 
 void blc_token_value(blc_token token, blc_dialect dialect, blc_buffer *out)
@@ -313,7 +362,8 @@ void blc_token_value(blc_token token, blc_dialect dialect, blc_buffer *out)
         blc_buffer_add(out, token.text);
         return;
     }
-    const uint8_t quote = token.text.data[0], *end = token.text.data + token.text.size - !token.unclosed;
+    const uint8_t quote = token.text.data[0] == '[' ? ']' : token.text.data[0];
+    const uint8_t *end = token.text.data + token.text.size - !token.unclosed;
     for (const uint8_t *at = token.text.data + 1; at < end;) {
         if (*at == '\\' && has_escapes(dialect, quote) && end - at >= 2) {
             add_escaped(out, at[1]);

@@ -12,13 +12,15 @@ enum {
     BLC_MODE_REAL_AS_FLOAT = 1 << 0,
     BLC_MODE_ANSI_QUOTES = 1 << 2,
     BLC_MODE_ORACLE = 1 << 9,
+    BLC_MODE_MSSQL = 1 << 10, /* MariaDB then takes [name] for a quoted name */
     BLC_MODE_MAXDB = 1 << 12,
     BLC_MODE_NO_BACKSLASH_ESCAPES = 1 << 20,
 };
 
 /* All zero is the default mode, in a character set that is not known. */
 typedef struct blc_dialect {
-    uint64_t sql_mode;
+    uint32_t sql_mode;      /* its lower half */
+    uint32_t mysql_version; /* such as 80402; 0 for MariaDB, or if the server is not known */
     const blc_charset *charset;
 } blc_dialect;
 
@@ -47,6 +49,8 @@ typedef struct blc_tokenizer {
     uint32_t server_version;
     bool mariadb;
     bool in_version_comment;
+    bool shows_marks; /* skimming also gives the marks of version comments, and backslashes in code, as
+                         symbols */
 } blc_tokenizer;
 
 static inline blc_tokenizer blc_tokenizer_over(blc_bytes text, blc_dialect dialect)

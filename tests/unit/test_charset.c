@@ -25,7 +25,7 @@ static void finds_collations(void **state)
         {255, "utf8mb4", "utf8mb4_0900_ai_ci"},
         {1270, "utf8mb4", "utf8mb4_unicode_520_nopad_ci"},
         {2061, "utf8", "utf8mb3_uca1400_icelandic_nopad_ai_cs"},
-        {2240, "utf8", "utf8_uca1400_croatian_ai_ci"},
+        {2240, "utf8mb3", "utf8mb3_uca1400_croatian_ai_ci"},
         {2304, "utf8mb4", "utf8mb4_uca1400_ai_ci"},
         {3072, "utf32", "utf32_uca1400_ai_ci"},
     };

@@ -17,8 +17,8 @@ static void check(blc_token (*next)(blc_tokenizer *), blc_tokenizer tokenizer, c
 
 static blc_tokenizer over(const char *text, uint64_t sql_mode, const char *charset)
 {
-    return blc_tokenizer_over(blc_bytes_of(text),
-                              (blc_dialect){sql_mode, blc_charset_by_name(blc_bytes_of(charset))});
+    return blc_tokenizer_over(
+        blc_bytes_of(text), (blc_dialect){(uint32_t)sql_mode, 0, blc_charset_by_name(blc_bytes_of(charset))});
 }
 
 static void quotes_follow_the_dialect(void **state)

@@ -124,7 +124,7 @@ static blc_status add_clauses(blc_buffer *sql, const blc_event *statement, blc_t
     uint32_t version = statement->log->version;
     bool respell = tokenizer.dialect.sql_mode & BLC_MODE_NO_BACKSLASH_ESCAPES &&
                    (version == 0 || version >= REWRITES_LOADS);
-    tokenizer.dialect.sql_mode &= ~(uint64_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
+    tokenizer.dialect.sql_mode &= ~(uint32_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
     for (blc_token word; respell && (word = blc_sql_next(&tokenizer)).kind != BLC_TOKEN_END &&
                          word.kind != BLC_TOKEN_STRING;) {
         if (!blc_sql_accept(&tokenizer, "BY"))

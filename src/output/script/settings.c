@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
+#include "output/script/client_text.h"
 
 enum {
     MODE_NO_AUTO_VALUE_ON_ZERO = 1 << 19,
@@ -104,7 +105,11 @@ static void tell_client(blc_buffer *out, blc_style style, blc_settings *current,
     const blc_charset *charset = blc_settings_dialect(wanted).charset;
     if (style == BLC_STYLE_OSP || !charset || !differs(current, wanted, BLC_SET_CHARACTER_SET_CLIENT))
         return;
-    blc_buffer_printf(out, "/*!\\C %s */", charset->name);
+    /* Not every client knows these two, and each reads them as it does the other. */
+    const char *name = strcmp(charset->name, "gb18030") == 0   ? "gbk"
+                       : strcmp(charset->name, "utf8mb3") == 0 ? "utf8"
+                                                               : charset->name;
+    blc_buffer_printf(out, "/*!\\C %s */", name);
     blc_add_send(out, style);
     /* The client may have sent SET NAMES. */
     blc_settings_put(current, BLC_SET_COLLATION_CONNECTION, UINT64_MAX);
@@ -195,17 +200,17 @@ static void change_database(blc_buffer *out, blc_style style, blc_settings *curr
         return;
     if (!blc_is_ascii(name))
         blc_settings_for_names(out, style, current);
-    /* MySQL's client would take the first line for a whole command of its own. */
-    bool hidden = style != BLC_STYLE_OSP && strchr(wanted->database, '\n');
-    blc_buffer_add_text(out, hidden ? "/*! use " : "use ");
+    /* Behind the empty comment the server reads it. A client's own command garbles names with these bytes. */
+    bool hidden = style != BLC_STYLE_OSP && strpbrk(wanted->database, "\n\\`");
+    blc_buffer_add_text(out, hidden ? "/*!*/ use " : "use ");
     if (wanted->bare_database &&
         strspn(wanted->database, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") ==
             name.size)
         blc_buffer_add(out, name);
     else
         blc_sql_add_name(out, name);
-    if (hidden)
-        BLC_ADD(out, " */");
+    if (hidden && name.data[name.size - 1] == '\\')
+        BLC_ADD(out, BLC_SPARE_BACKTICK);
     blc_add_send(out, style);
     memcpy(current->database, wanted->database, sizeof current->database);
     current->values[BLC_SET_COLLATION_DATABASE] = 0;

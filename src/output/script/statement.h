@@ -2,8 +2,7 @@
 #ifndef BLC_OUTPUT_SCRIPT_STATEMENT_H
 #define BLC_OUTPUT_SCRIPT_STATEMENT_H
 
-#include "event/event.h"
-#include "output/script/style.h"
+#include "output/script/client_text.h"
 
 /* The latest SET TIMESTAMP of one script, which the next is likely to repeat. All zero is ready. */
 typedef struct blc_stamp {
@@ -35,11 +34,5 @@ blc_status blc_add_statement(blc_buffer *out, blc_style style, blc_stamp *stamp,
 /* MySQL logs the head of a view's definition in UTF-8, and its query in the client's character set. If that
  * sets the two apart, this gives the query. */
 bool blc_view_has_utf8_head(const blc_event *statement, blc_bytes *query);
-
-/* Whether a name can stand in backticks in every script, and reaches the server through every client. */
-bool blc_name_survives(const char *name);
-
-/* Refuses text with a quoted name that this style cannot carry. `what` starts the message. */
-blc_status blc_check_names(blc_style style, blc_bytes names, const char *what, blc_report *report);
 
 #endif

@@ -61,7 +61,7 @@ static blc_dialect dialect_of(const blc_event *event)
 {
     blc_dialect dialect = event->session->dialect;
     if (event->flags & BLC_SERVER_WRITTEN || blc_bytes_end_with(event->data, BLC_LITERAL("by server */"))) {
-        dialect.sql_mode &= ~(uint64_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
+        dialect.sql_mode &= ~(uint32_t)BLC_MODE_NO_BACKSLASH_ESCAPES;
         if (blc_is_utf8(event->data))
             dialect.charset = NULL;
     }

@@ -35,12 +35,12 @@ static void set_database(loader *self, blc_bytes name)
     *blc_put_bytes(self->database, sound ? name : (blc_bytes){0}) = '\0';
 }
 
-static uint64_t parse_sql_mode(blc_bytes names)
+static uint32_t parse_sql_mode(blc_bytes names)
 {
     enum { QUOTES = BLC_MODE_ANSI_QUOTES };
     static const struct {
         const char *name;
-        uint64_t bits;
+        uint32_t bits;
     } modes[] = {
         {"ANSI_QUOTES", QUOTES},
         {"NO_BACKSLASH_ESCAPES", BLC_MODE_NO_BACKSLASH_ESCAPES},
@@ -52,7 +52,7 @@ static uint64_t parse_sql_mode(blc_bytes names)
         {"MSSQL", QUOTES},
         {"DB2", QUOTES},
     };
-    uint64_t mode = 0;
+    uint32_t mode = 0;
     for (blc_cursor list = blc_cursor_over(names); list.left > 0;) {
         blc_token name = {.kind = BLC_TOKEN_WORD, .text = blc_cursor_until(&list, ',')};
         for (size_t i = 0; i < BLC_COUNT(modes); i++)
