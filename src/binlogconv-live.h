@@ -17,13 +17,13 @@ BLC_API void blc_live_free(blc_live *live);
 /* The cause of the latest failure, whether the source's or the run's. It never has a password. */
 BLC_API const char *blc_live_error(const blc_live *live);
 
-/* Of the connection, as in an option file: host, port, socket, user, password, ssl, ssl-mode, ssl-ca,
- * ssl-cert, ssl-key; and option-file, which reads those from a file's [client] group. Of the stream:
- * server-id (default: random); gtid=1 to start by GTID; until-end=1 to return at the end of the logs;
- * server-schema=0 to take no definitions from the server. */
+/* Of the connection, as in an option file: host, port, socket, user, password, ssl-mode and the other
+ * keys of binlogconv-relay(1); and option-file, which reads those from a file's [client] group. Of the
+ * stream: server-id (default: random); gtid=1 to start by GTID; until-end=1 to return at the end of the logs;
+ * server-schema=0 to take no definitions from the server. A failure sticks, as the run's. */
 BLC_API blc_status blc_live_set(blc_live *live, const char *key, const char *value);
 
-/* In place of blc_run_keep_state; `store` may be all zero. With no saved state the stream starts at the end
+/* The same as blc_run_keep_state. With no saved state the stream starts at the end
  * of the server's logs. A state without a schema gets the server's. */
 BLC_API void blc_live_keep_state(blc_live *live, blc_state_store store, unsigned interval_ms);
 

@@ -1,6 +1,9 @@
 /* libbinlogconv: read MySQL and MariaDB binary logs, offline and exactly. See libbinlogconv(3).
  *
- * The library keeps no global state, never prints and never exits. One thread at a time may use a handle. */
+ * The library keeps no global state, never prints and never exits. One thread at a time may use a handle.
+ *
+ * A later release may add values to an enum, and members to the end of any struct but blc_point and
+ * blc_state_store. A program that was built with this header goes on working with it. */
 #ifndef BINLOGCONV_H
 #define BINLOGCONV_H
 
@@ -46,14 +49,20 @@ typedef struct blc_option_info {
 /* NULL past the last. */
 BLC_API const blc_option_info *blc_option_at(size_t index);
 
-/* A run. Set it up, give it input, finish it, free it. After a failure, further input returns that failure.
- */
+/* A run. Set it up, give it input, finish it, free it. Every failure sticks, that of a call which sets the
+ * run up too: further input and blc_run_finish return it. A misuse is BLC_USAGE, also in a call that returns
+ * nothing. */
 
 typedef struct blc_run blc_run;
 
 /* NULL if memory ran out. */
 BLC_API blc_run *blc_run_new(void);
 BLC_API void blc_run_free(blc_run *run);
+
+/* The library fills in only as much of these structs as the program knows. The function blc_run_new, for
+ * callers that have no macros, stands for their sizes in release 1.0. */
+BLC_API blc_run *blc_run_new_sized(size_t value_size, size_t state_size);
+#define blc_run_new() blc_run_new_sized(sizeof(blc_value), sizeof(blc_state))
 
 /* The place and cause of the latest failure, safe to show on a terminal. */
 BLC_API const char *blc_run_error(const blc_run *run);
@@ -187,7 +196,8 @@ typedef struct blc_value {
     size_t size;
 } blc_value;
 
-/* Decodes one value. An insert has only absent values before, and a delete only absent ones after. */
+/* Decodes one value. An insert has only absent values before, and a delete only absent ones after. A
+ * column that the row lacks gives BLC_USAGE and an absent value, and the run goes on if the callback does. */
 BLC_API blc_status blc_change_before(blc_change *change, size_t column, blc_value *value);
 BLC_API blc_status blc_change_after(blc_change *change, size_t column, blc_value *value);
 
@@ -203,6 +213,7 @@ typedef struct blc_state {
     blc_point delivered; /* the end of the last commit delivered */
     blc_point resume;    /* where to read again from: earlier, while a prepared XA branch is undecided */
     const char *schema;  /* the definitions at `delivered`, as --save-schema writes them; or "" */
+    uint64_t log_id;     /* tells the log of `delivered` from others of its name; 0 if it is not known */
 } blc_state;
 
 typedef struct blc_state_store {
@@ -214,7 +225,8 @@ typedef struct blc_state_store {
     void *context;
 } blc_state_store;
 
-/* The run passes over what the loaded state has delivered. It saves at a commit once `interval_ms` have gone
+/* The run passes over what the loaded state has delivered; an input in which that state cannot be placed is
+ * BLC_GAP. It saves at a commit once `interval_ms` have gone
  * by since the last time (0: at each), at a pause, and at its end. */
 BLC_API void blc_run_keep_state(blc_run *run, blc_state_store store, unsigned interval_ms);
 

@@ -1,8 +1,8 @@
 #include "api/callbacks.h"
 
 #include <stdlib.h>
+#include <time.h>
 
-#include "api/change.h"
 #include "stage/link.h"
 
 /* The memo of a table: the subscriptions that ask for it. */
@@ -27,6 +27,32 @@ void blc_callbacks_free(blc_callbacks *callbacks)
         blc_pattern_free(callbacks->subscriptions[i].pattern);
     }
     free(callbacks->subscriptions);
+    blc_change_free(&callbacks->commit);
+}
+
+static void count_commit(void *context, const blc_transaction_info *info, bool *flush)
+{
+    blc_callbacks *callbacks = context;
+    callbacks->counters.transactions++;
+    callbacks->counters.last_time = info->last_time;
+    callbacks->counters.lag = time(NULL) - info->last_time;
+    *flush = callbacks->on_commit && !callbacks->holds_output;
+}
+
+static blc_status deliver_commit(void *context, const blc_transaction_info *info)
+{
+    blc_callbacks *callbacks = context;
+    callbacks->commit.transaction = info;
+    return callbacks->on_commit
+               ? blc_change_deliver(&callbacks->commit, callbacks->on_commit, callbacks->commit_context)
+               : BLC_OK;
+}
+
+blc_commit_listener blc_callbacks_listener(blc_callbacks *callbacks, blc_report *report)
+{
+    callbacks->commit.report = report;
+    callbacks->commit.client = &callbacks->client;
+    return (blc_commit_listener){count_commit, deliver_commit, callbacks};
 }
 
 static blc_status find_audience(callback_stage *self, blc_table *table)
@@ -121,5 +147,6 @@ blc_stage *blc_callback_stage_new(blc_stage *next, blc_callbacks *callbacks, blc
     self->link.stage.free = free_stage;
     self->callbacks = callbacks;
     self->change.report = report;
+    self->change.client = &callbacks->client;
     return &self->link.stage;
 }

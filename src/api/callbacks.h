@@ -2,8 +2,9 @@
 #ifndef BLC_API_CALLBACKS_H
 #define BLC_API_CALLBACKS_H
 
+#include "api/change.h"
 #include "base/pattern.h"
-#include "event/transaction.h"
+#include "state/checkpoint.h"
 
 typedef struct blc_subscription {
     char *database, *table; /* or else */
@@ -20,9 +21,14 @@ typedef struct blc_callbacks {
     void *statement_context, *commit_context;
     bool holds_output; /* a commit callback does not wait for its output */
     blc_counters counters;
+    blc_client client;
+    blc_change commit;
 } blc_callbacks;
 
 void blc_callbacks_free(blc_callbacks *callbacks);
+
+/* Counts commits, and calls the commit callback. */
+blc_commit_listener blc_callbacks_listener(blc_callbacks *callbacks, blc_report *report);
 
 /* It borrows `callbacks`. NULL if memory ran out; it has then freed `next`, which may be NULL. */
 blc_stage *blc_callback_stage_new(blc_stage *next, blc_callbacks *callbacks, blc_report *report);

@@ -6,10 +6,21 @@
 #include "value/json.h"
 #include "value/scalar.h"
 
+blc_status blc_client_keep_failure(blc_client *client, const blc_report *report)
+{
+    if (client->failure.status == BLC_OK)
+        (void)blc_adopt_failure(&client->failure, report);
+    return report->status;
+}
+
 blc_status blc_change_deliver(blc_change *change, blc_callback callback, void *context)
 {
     change->report->status = BLC_OK;
+    change->client->is_called = true;
     blc_status status = callback(context, change);
+    change->client->is_called = false;
+    if (BLC_UNLIKELY(change->client->failure.status != BLC_OK))
+        return blc_adopt_failure(change->report, &change->client->failure);
     if (BLC_LIKELY(status == BLC_OK) || status == BLC_STOPPED || status == change->report->status)
         return status; /* also a failure of ours that the client passed on */
     return blc_fail(change->report, status, "a callback failed");
@@ -274,6 +285,8 @@ BLC_INLINE blc_status get_value(blc_change *change, size_t index, bool after, bl
 {
     const blc_column *column = column_of(change, index);
     const blc_cell *image = after ? change->rows.after : change->rows.before;
+    _Static_assert(sizeof *value == BLC_FIRST_VALUE_SIZE,
+                   "fill in a copy, and hand over client->value_size of it");
     *value = (blc_value){.kind = BLC_VALUE_ABSENT};
     if (!column)
         return blc_fail(change->report, BLC_USAGE, "the change has no such column");

@@ -6,9 +6,24 @@
 #include "event/transaction.h"
 #include "sql/transcode.h"
 
-/* Reusable. All zero is ready, apart from `report`. */
+/* The sizes of release 1.0. */
+#define BLC_FIRST_VALUE_SIZE (offsetof(blc_value, size) + sizeof(size_t))
+#define BLC_FIRST_STATE_SIZE (offsetof(blc_state, schema) + sizeof(const char *))
+
+/* The program that uses a run. */
+typedef struct blc_client {
+    size_t value_size, state_size; /* as its header has them */
+    bool is_called;                /* one of its callbacks is running */
+    blc_report failure;            /* the first of a call that is not input; the run ends with it */
+} blc_client;
+
+/* Makes the failure in `report` stick, unless an earlier one does. Returns its status. */
+blc_status blc_client_keep_failure(blc_client *client, const blc_report *report);
+
+/* Reusable. All zero is ready, apart from `report` and `client`. */
 struct blc_change {
     blc_report *report;
+    blc_client *client;
     const blc_transaction_info *transaction;
     const blc_event *event; /* NULL for a commit */
     blc_bytes original;

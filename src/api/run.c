@@ -56,7 +56,7 @@ static bool is_summary(const blc_options *options)
 static bool has_callbacks(const blc_run *run)
 {
     return run->callbacks.count > 0 || run->callbacks.on_statement || run->callbacks.on_commit ||
-           run->store.save;
+           blc_store_is_set(&run->store);
 }
 
 /* From the last to the first. */
@@ -76,7 +76,8 @@ static blc_status build_stages(blc_run *run, const blc_dump_point *dump)
     if (run->planner)
         BLC_TRY(put_first(run, blc_planner_stage(run->planner, run->stages)));
     if (has_callbacks(run)) {
-        blc_checkpoint_setup setup = {run->store, run->save_interval_ms, &run->callbacks, run->catalog};
+        blc_checkpoint_setup setup = {run->store, run->save_interval_ms,
+                                      blc_callbacks_listener(&run->callbacks, report), run->catalog};
         BLC_TRY(put_first(run, run->checkpoint = blc_checkpoint_new(run->stages, setup, report)));
     }
     /* Both need the catalog to see the whole input. */
@@ -130,7 +131,11 @@ static blc_status start(blc_run *run)
     if (!(run->options.team = blc_team_new(run->options.jobs)) || !(run->catalog = blc_catalog_new(report)))
         return blc_fail_memory(report);
 
-    BLC_TRY(blc_checkpoint_fetch(run->store, &state, report));
+    blc_client *client = &run->callbacks.client;
+    client->is_called = true;
+    blc_status status = blc_checkpoint_fetch(run->store, &state, report);
+    client->is_called = false;
+    BLC_TRY(client->failure.status != BLC_OK ? blc_adopt_failure(report, &client->failure) : status);
     bool has_schema = state.schema && state.schema[0];
     BLC_TRY(has_schema ? blc_catalog_restore(run->catalog, blc_bytes_of(state.schema), "the saved state")
                        : load_schemas(run, &dump));
@@ -145,18 +150,34 @@ static blc_status start(blc_run *run)
     run->feeder = (blc_feeder){.sink = blc_grouper_sink(run->grouper),
                                .definitions = {describe, run->catalog, blc_catalog_generation(run->catalog)},
                                .report = report};
-    if (!run->store.save)
+    if (!blc_store_is_set(&run->store))
         return BLC_OK;
     blc_grouper_ask_before_ddl(run->grouper, blc_checkpoint_is_new_ddl, run->checkpoint);
     return blc_checkpoint_resume(run->checkpoint, &state);
 }
 
+/* The run's status, once any failure of a call that is not input has become that. */
+static blc_status settle_status(blc_run *run)
+{
+    const blc_report *failure = &run->callbacks.client.failure;
+    if (failure->status != BLC_OK && (run->status == BLC_OK || run->status == BLC_STOPPED))
+        run->status = blc_adopt_failure(&run->report, failure);
+    return run->status;
+}
+
+static blc_status check_not_called(blc_run *run)
+{
+    return run->callbacks.client.is_called ? blc_run_misuse(run, "a callback drives the run that called it")
+                                           : BLC_OK;
+}
+
 /* Starts the run if that has not happened, and tells whether it wants input. */
 static blc_status ready(blc_run *run)
 {
+    BLC_TRY(check_not_called(run));
     if (run->finished)
-        return blc_fail(&run->report, BLC_USAGE, "the run is finished");
-    if (!run->started && run->status == BLC_OK)
+        return blc_run_misuse(run, "the run is finished");
+    if (settle_status(run) == BLC_OK && !run->started)
         run->status = start(run);
     run->started = true;
     return run->status;
@@ -245,6 +266,10 @@ static void preview(blc_run *run, const char *const *paths, size_t count)
 blc_status blc_run_read(blc_run *run, const char *const *paths, size_t count)
 {
     bool first = !run->started;
+    BLC_TRY(check_not_called(run));
+    for (size_t i = 0; i < count; i++)
+        if (!paths || !paths[i])
+            return blc_run_misuse(run, "blc_run_read has NULL for a path");
     run->options.inputs = (blc_strings){(const char **)paths, count};
     if (!first && run->status == BLC_OK)
         run->status = protect_files(run, -1);
@@ -283,6 +308,8 @@ blc_status blc_run_push_start(blc_run *run, const char *name)
 
 blc_status blc_run_push(blc_run *run, const void *bytes, size_t size)
 {
+    if (!bytes && size > 0)
+        return blc_run_misuse(run, "blc_run_push has NULL for its bytes");
     BLC_TRY(run->pushed.path ? ready(run) : blc_run_push_start(run, NULL));
     return run->status = size ? take_chunk(run, &(blc_chunk){.bytes = {bytes, size}}) : BLC_OK;
 }
@@ -304,11 +331,14 @@ blc_status blc_run_flush(blc_run *run)
 
 blc_status blc_run_state(blc_run *run, blc_state *state)
 {
-    if (!run->store.save)
-        return blc_fail(&run->report, BLC_USAGE, "the run keeps no state");
+    blc_state whole;
+    if (!blc_store_is_set(&run->store) || !state)
+        return blc_run_misuse(run, "blc_run_state needs a run that keeps state, and a place for it");
     if (!run->grouper)
         BLC_TRY(ready(run));
-    return blc_checkpoint_state(run->checkpoint, state);
+    BLC_TRY(blc_checkpoint_state(run->checkpoint, &whole));
+    memcpy(state, &whole, run->callbacks.client.state_size);
+    return BLC_OK;
 }
 
 static blc_status save_schema(blc_run *run)
@@ -350,8 +380,9 @@ static blc_status end_output(blc_run *run)
 
 blc_status blc_run_finish(blc_run *run)
 {
+    BLC_TRY(check_not_called(run));
     if (run->finished)
-        return run->status;
+        return settle_status(run);
     run->status = end_input(run);
     run->finished = true;
     if (run->status == BLC_OK)

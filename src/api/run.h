@@ -2,6 +2,7 @@
 #ifndef BLC_API_RUN_H
 #define BLC_API_RUN_H
 
+#include "api/callbacks.h"
 #include "api/notes.h"
 #include "base/file.h"
 #include "group/grouper.h"
@@ -40,5 +41,8 @@ struct blc_run {
     blc_source pushed;
     char *pushed_name;
 };
+
+/* Records a BLC_USAGE that sticks, and returns it; or returns the failure that the run already has. */
+blc_status blc_run_misuse(blc_run *run, const char *message);
 
 #endif

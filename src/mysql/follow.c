@@ -1,5 +1,5 @@
 /* Turns the replication stream back into the logs that it came from, and pushes them into the run. After a
- * lost connection it asks for the very next event, so the run sees no seam. */
+ * lost connection the run leaves out the transaction that was cut, and says where to ask again. */
 #include <time.h>
 
 #include "base/cursor.h"
@@ -30,30 +30,28 @@ static int64_t now_ms(void)
 static blc_status pulse(blc_live *live, blc_live_phase phase)
 {
     blc_status status = live->pulse ? live->pulse(live->pulse_context, phase) : BLC_OK;
+    const blc_report *misuse = &live->run->callbacks.client.failure;
     live->last_pulse_ms = now_ms();
+    if (misuse->status != BLC_OK)
+        return blc_adopt_failure(&live->report, misuse);
     return status == BLC_OK || status == BLC_STOPPED ? status
                                                      : blc_fail(&live->report, status, "a callback failed");
 }
 
-/* The body of a Rotate is a position and a name. */
-static void note_rotate(blc_live *live, blc_cursor body)
-{
-    live->position = blc_cursor_le(&body, 8);
-    live->log_name.size = 0;
-    blc_buffer_add(&live->log_name,
-                   blc_cursor_take(&body, body.left - (live->checksums ? CHECKSUM_SIZE : 0)));
-}
-
 /* The server makes up a Rotate before each log that it sends. To the run, that says that events may be left
- * out. */
-static blc_status open_log(blc_live *live, blc_bytes rotate)
+ * out. Its body is a position and a name. */
+static blc_status open_log(blc_live *live, blc_bytes rotate, blc_cursor body)
 {
-    if (blc_bytes_equal(blc_buffer_bytes(&live->log_name), blc_buffer_bytes(&live->pushed_log)))
+    blc_cursor_skip(&body, 8);
+    blc_bytes name = blc_cursor_take(&body, body.left - (live->checksums ? CHECKSUM_SIZE : 0));
+    if (blc_bytes_equal(name, blc_buffer_bytes(&live->log_name)))
         return BLC_OK;
-    live->pushed_log.size = 0;
-    blc_buffer_add(&live->pushed_log, blc_buffer_bytes(&live->log_name));
+    live->log_name.size = 0;
+    blc_buffer_add(&live->log_name, name);
+    const char *text = blc_buffer_text(&live->log_name);
+    BLC_TRY(blc_buffer_status(&live->log_name, &live->report));
     live->described = false;
-    BLC_TRY(blc_run_push_start(live->run, blc_buffer_text(&live->pushed_log)));
+    BLC_TRY(blc_run_push_start(live->run, text));
     BLC_TRY(blc_run_push(live->run, "\376bin", BLC_FIRST_POSITION));
     return blc_run_push(live->run, rotate.data, rotate.size);
 }
@@ -67,16 +65,10 @@ static blc_status take_event(blc_live *live, uint8_t *event, size_t size, bool *
     uint32_t end_position = blc_cursor_u32(&cursor);
     bool artificial = blc_cursor_u16(&cursor) & FLAG_ARTIFICIAL;
     *is_heartbeat = type == EVENT_HEARTBEAT || type == EVENT_HEARTBEAT_2;
-    if (type == EVENT_ROTATE) {
-        note_rotate(live, cursor);
-        return artificial || end_position == 0 ? open_log(live, (blc_bytes){event, size})
-                                               : blc_run_push(live->run, event, size);
-    }
+    if (type == EVENT_ROTATE && (artificial || end_position == 0))
+        return open_log(live, (blc_bytes){event, size}, cursor);
     if (*is_heartbeat || artificial || type == EVENT_START_ENCRYPTION)
         return BLC_OK;
-    if (end_position != 0) /* the field has 32 bits */
-        live->position += (uint32_t)(end_position - (uint32_t)live->position);
-
     if (type == EVENT_DESCRIPTION && size > HEADER_SIZE + CHECKSUM_SIZE) {
         live->checksums = event[size - CHECKSUM_SIZE - 1] == 1;
         if (live->described)
@@ -87,6 +79,14 @@ static blc_status take_event(blc_live *live, uint8_t *event, size_t size, bool *
     return blc_run_push(live->run, event, size);
 }
 
+/* A server that was asked for the start of a log has not checked the saved position. */
+static blc_status check_arrival(blc_live *live)
+{
+    if (live->skipping != BLC_SKIPS_NOTHING || blc_checkpoint_check_arrival(live->run->checkpoint) == BLC_OK)
+        return BLC_OK;
+    return blc_adopt_failure(&live->report, &live->run->report);
+}
+
 /* Sets *lost if the failure is the connection's. */
 static blc_status read_stream(blc_live *live, bool *lost)
 {
@@ -95,8 +95,10 @@ static blc_status read_stream(blc_live *live, bool *lost)
     for (;;) {
         unsigned long size = mysql_net_read_packet(mysql);
         bool at_end = size < 9 && mysql->net.read_pos[0] == 0xfe;
-        if (at_end && live->until_end)
+        if (at_end && live->until_end) {
+            BLC_TRY(check_arrival(live));
             return BLC_STOPPED;
+        }
         if (size == packet_error || size == 0 || at_end) {
             blc_status status = size == packet_error
                                     ? blc_server_fail(&live->server, "read the binary log")
@@ -109,6 +111,8 @@ static blc_status read_stream(blc_live *live, bool *lost)
         /* Heartbeats also stand for skipped transactions, but those come without a pause. */
         bool after_pause = now - live->last_packet_ms >= BLC_HEARTBEAT_MS / 2;
         BLC_TRY(take_event(live, mysql->net.read_pos + 1, size - 1, &is_heartbeat));
+        if (is_heartbeat && after_pause)
+            BLC_TRY(check_arrival(live));
         if ((is_heartbeat && after_pause) || now - live->last_pulse_ms >= BLC_HEARTBEAT_MS) {
             BLC_TRY(blc_run_flush(live->run));
             BLC_TRY(pulse(live, is_heartbeat && after_pause ? BLC_LIVE_IDLE : BLC_LIVE_READING));
@@ -117,34 +121,60 @@ static blc_status read_stream(blc_live *live, bool *lost)
     }
 }
 
+static blc_skipping choose_skipping(const blc_live *live, blc_point start)
+{
+    if (start.gtids[0] && (!start.log_name[0] || (live->by_gtid && live->has_gtids)))
+        return BLC_SKIPS_BY_GTID;
+    /* The log is read from its start to learn MySQL's GTIDs, or if the request has no room for the position.
+     */
+    bool lacks_gtids = live->has_gtids && !live->server.mariadb && !start.gtids[0];
+    return lacks_gtids || start.position > UINT32_MAX || start.position <= BLC_FIRST_POSITION
+               ? BLC_SKIPS_NOTHING
+               : BLC_SKIPS_BY_PLACE;
+}
+
 static blc_status request(blc_live *live)
 {
-    blc_state state;
-    BLC_TRY(blc_run_state(live->run, &state));
-    blc_point start = state.resume;
-    bool goes_on = live->described;
-    if (goes_on)
-        start = (blc_point){blc_buffer_text(&live->log_name), live->position, ""};
-    else if (live->has_gtids &&
-             start.gtids[0] == '\0') /* the start of the log has the GTIDs up to the position */
+    blc_run *run = live->run;
+    blc_point start;
+    if (blc_checkpoint_rewind(run->checkpoint, &start) != BLC_OK ||
+        ((live->skipping = choose_skipping(live, start)) != BLC_SKIPS_NOTHING &&
+         blc_checkpoint_skip(run->checkpoint, live->skipping) != BLC_OK))
+        return blc_adopt_failure(&live->report, &run->report);
+    if (live->skipping != BLC_SKIPS_BY_PLACE)
         start.position = BLC_FIRST_POSITION;
-    return blc_request_log(&live->server, start, live->by_gtid && !goes_on, (uint32_t)live->server_id,
-                           live->until_end);
+    return blc_request_log(&live->server, start, live->skipping == BLC_SKIPS_BY_GTID,
+                           (uint32_t)live->server_id, live->until_end);
 }
 
 /* One connection's worth. */
-static blc_status attempt(blc_live *live, bool *started, bool *lost)
+static blc_status attempt(blc_live *live, bool *lost)
 {
     blc_status status = blc_live_connect(live);
-    if (status == BLC_OK && !*started) {
-        *started = true;
-        BLC_TRY(blc_run_flush(live->run)); /* loads the state, and saves it */
+    if (status == BLC_OK && !live->run->started) {
+        BLC_TRY(blc_live_start(live, lost));
+        BLC_TRY(blc_run_flush(live->run)); /* starts it, and saves the state */
         BLC_TRY(pulse(live, BLC_LIVE_STARTING));
     }
     if (status == BLC_OK)
         status = request(live);
     *lost = status == BLC_IO;
     return status == BLC_OK ? read_stream(live, lost) : status;
+}
+
+/* Ends the run's log. Its unfinished transaction is not worth a note, since it will come again. */
+static blc_status close_log(blc_live *live)
+{
+    blc_run *run = live->run;
+    if (!run->started)
+        return BLC_OK;
+    BLC_TRY(blc_run_flush(run));
+    bool quiet = run->options.quiet;
+    run->options.quiet = true;
+    blc_status status = blc_run_push_end(run);
+    run->options.quiet = quiet;
+    live->log_name.size = 0;
+    return status;
 }
 
 static blc_status wait_to_retry(blc_live *live, int64_t pause_ms)
@@ -156,27 +186,40 @@ static blc_status wait_to_retry(blc_live *live, int64_t pause_ms)
     return BLC_OK;
 }
 
-blc_status blc_live_follow(blc_live *live)
+static blc_status follow(blc_live *live)
 {
-    bool started = false;
-    blc_status status;
-    blc_run_keep_state(live->run, blc_live_store(live), live->interval_ms);
     for (int64_t pause_ms = BLC_HEARTBEAT_MS;;
          pause_ms = pause_ms * 2 < LONGEST_PAUSE_MS ? pause_ms * 2 : LONGEST_PAUSE_MS) {
         bool lost = false;
         int64_t last_packet_ms = live->last_packet_ms;
-        status = attempt(live, &started, &lost);
+        blc_status status = attempt(live, &lost);
         if (!lost || live->until_end)
-            break;
+            return status;
         if (live->last_packet_ms != last_packet_ms)
             pause_ms = BLC_HEARTBEAT_MS;
-        if ((started && (status = blc_run_flush(live->run)) != BLC_OK) ||
-            (status = wait_to_retry(live, pause_ms)) != BLC_OK)
-            break;
+        BLC_TRY(close_log(live));
+        BLC_TRY(wait_to_retry(live, pause_ms));
     }
-    blc_status finished = started ? blc_run_finish(live->run) : BLC_OK;
+}
+
+blc_status blc_live_follow(blc_live *live)
+{
+    blc_run *run = live->run;
+    const blc_report *failure = &run->callbacks.client.failure;
+    if (live->follows || run->started)
+        return blc_live_misuse(live, "blc_live_follow needs a run that has had no input");
+    live->follows = true;
+    blc_status status = failure->status != BLC_OK ? blc_adopt_failure(&live->report, failure) : follow(live);
     blc_server_close(&live->server);
-    if (finished != BLC_OK && !live->load_failed)
-        return blc_fail(&live->report, finished, "%s", blc_run_error(live->run));
-    return status == BLC_STOPPED ? BLC_OK : status;
+    if (run->started) {
+        (void)close_log(live);
+        if (blc_run_finish(run) != BLC_OK)
+            return blc_adopt_failure(&live->report, &run->report);
+    }
+    if (status != BLC_OK && status != BLC_STOPPED) {
+        (void)blc_live_fail_run(live);
+        return blc_run_finish(run);
+    }
+    run->finished = true; /* even if it was stopped before it could start */
+    return BLC_OK;
 }

@@ -37,7 +37,7 @@ void blc_live_free(blc_live *live)
         return;
     blc_server_close(&live->server);
     blc_login_free(&live->login);
-    blc_buffer *buffers[] = {&live->first_log, &live->first_gtids, &live->log_name, &live->pushed_log};
+    blc_buffer *buffers[] = {&live->first_log, &live->first_gtids, &live->log_name};
     for (size_t i = 0; i < BLC_COUNT(buffers); i++)
         blc_buffer_free(buffers[i]);
     if (live->schema_fd >= 0)
@@ -50,7 +50,18 @@ const char *blc_live_error(const blc_live *live)
     return live->report.message;
 }
 
-blc_status blc_live_set(blc_live *live, const char *key, const char *value)
+blc_status blc_live_fail_run(blc_live *live)
+{
+    return blc_client_keep_failure(&live->run->callbacks.client, &live->report);
+}
+
+blc_status blc_live_misuse(blc_live *live, const char *message)
+{
+    blc_fail(&live->report, BLC_USAGE, "%s", message);
+    return blc_live_fail_run(live);
+}
+
+static blc_status set(blc_live *live, const char *key, const char *value)
 {
     const struct {
         const char *key;
@@ -76,10 +87,21 @@ blc_status blc_live_set(blc_live *live, const char *key, const char *value)
     return blc_login_set(&live->login, key, value, &live->report);
 }
 
+blc_status blc_live_set(blc_live *live, const char *key, const char *value)
+{
+    if (!key || !value)
+        return blc_live_misuse(live, "blc_live_set needs a key and a value");
+    if (live->follows)
+        return blc_live_misuse(live, "blc_live_set comes after blc_live_follow");
+    return set(live, key, value) == BLC_OK ? BLC_OK : blc_live_fail_run(live);
+}
+
 void blc_live_keep_state(blc_live *live, blc_state_store store, unsigned interval_ms)
 {
-    live->store = store;
-    live->interval_ms = interval_ms;
+    if (live->follows)
+        (void)blc_live_misuse(live, "blc_live_keep_state comes after blc_live_follow");
+    else
+        blc_run_keep_state(live->run, store, interval_ms);
 }
 
 void blc_live_on_pulse(blc_live *live, blc_status (*pulse)(void *context, blc_live_phase phase),
@@ -93,17 +115,12 @@ blc_status blc_live_connect(blc_live *live)
 {
     blc_server *server = &live->server;
     BLC_TRY(blc_server_connect(server, &live->login, READ_TIMEOUT));
-    BLC_TRY(blc_server_query(server, server->mariadb ? "SELECT @@server_id, @@log_bin, 'ON'"
-                                                     : "SELECT @@server_id, @@log_bin, @@gtid_mode"));
-    uint64_t identity = strtoull(blc_server_field(server, 0), NULL, 10);
-    if (strcmp(blc_server_field(server, 1), "1") != 0)
-        return blc_fail(&live->report, BLC_REFUSED, "source: the server writes no binary log");
-    if (live->identity != 0 && identity != live->identity)
-        return blc_fail(&live->report, BLC_GAP,
-                        "source: another server now answers, with other positions; start again, by GTID");
-    live->identity = identity;
-    live->has_gtids = strcmp(blc_server_field(server, 2), "ON") == 0;
-    return BLC_OK;
+    BLC_TRY(blc_server_query(server,
+                             server->mariadb ? "SELECT @@log_bin, 'ON'" : "SELECT @@log_bin, @@gtid_mode"));
+    live->has_gtids = strcmp(blc_server_field(server, 1), "ON") == 0;
+    return strcmp(blc_server_field(server, 0), "1") == 0
+               ? BLC_OK
+               : blc_fail(&live->report, BLC_REFUSED, "source: the server writes no binary log");
 }
 
 static blc_status find_end(blc_live *live, blc_point *end)
@@ -159,11 +176,14 @@ static blc_status give_schema(blc_live *live, blc_buffer *schema, bool is_later)
         return blc_fail_errno(&live->report, NULL, "keep the server's definitions");
     BLC_TRY(blc_write_all(live->schema_fd, blc_buffer_bytes(schema), NULL, &live->report));
     (void)snprintf(text, sizeof text, "/proc/self/fd/%d", live->schema_fd);
-    return blc_run_set(live->run, "schema", text) == BLC_OK ? BLC_OK : blc_fail_memory(&live->report);
+    return blc_run_set(live->run, "schema", text) == BLC_OK
+               ? BLC_OK
+               : blc_adopt_failure(&live->report, &live->run->report);
 }
 
-static blc_status add_mariadb_gtids(blc_live *live, blc_point *point)
+static blc_status add_mariadb_gtids(blc_live *live, blc_state *state)
 {
+    blc_point *point = &state->delivered;
     blc_buffer sql = {0};
     BLC_ADD(&sql, "SELECT BINLOG_GTID_POS(");
     blc_add_hex_literal(&sql, blc_bytes_of(point->log_name));
@@ -172,6 +192,9 @@ static blc_status add_mariadb_gtids(blc_live *live, blc_point *point)
     live->first_gtids.size = 0;
     blc_buffer_add_text(&live->first_gtids, blc_server_field(&live->server, 0));
     point->gtids = blc_buffer_text(&live->first_gtids);
+    if (state->resume.log_name && state->resume.position == point->position &&
+        strcmp(state->resume.log_name, point->log_name) == 0)
+        state->resume = *point;
     return BLC_OK;
 }
 
@@ -180,7 +203,7 @@ static bool is_empty(const char *text)
     return !text || !text[0];
 }
 
-static blc_status complete_state(blc_live *live, blc_state *state)
+static blc_status complete_state(blc_live *live, blc_state *state, bool *lost)
 {
     blc_point *delivered = &state->delivered;
     bool is_new = !delivered->log_name && !delivered->gtids;
@@ -189,28 +212,22 @@ static blc_status complete_state(blc_live *live, blc_state *state)
     blc_status status = wants_schema ? take_snapshot(live, &schema, is_new ? delivered : NULL)
                         : is_new     ? find_end(live, delivered)
                                      : BLC_OK;
+    if (status == BLC_OK && live->server.mariadb && is_empty(delivered->gtids) &&
+        !is_empty(delivered->log_name))
+        status = add_mariadb_gtids(live, state);
+    if (status == BLC_OK && (live->first_log.failed || live->first_gtids.failed))
+        status = blc_fail_memory(&live->report);
+    *lost = status == BLC_IO;
     if (status == BLC_OK && blc_bytes_contain(blc_buffer_bytes(&schema), BLC_LITERAL("CREATE")))
         status = give_schema(live, &schema, !is_new);
     blc_buffer_free(&schema);
-    BLC_TRY(status);
-    if (live->server.mariadb && is_empty(delivered->gtids) && !is_empty(delivered->log_name))
-        BLC_TRY(add_mariadb_gtids(live, delivered));
-
-    live->by_gtid =
-        !is_empty(delivered->gtids) && (is_empty(delivered->log_name) || (live->by_gtid && live->has_gtids));
-    if (live->by_gtid) /* this may be another server, with other positions */
-        delivered->log_name = state->resume.log_name = NULL;
-    return live->first_log.failed || live->first_gtids.failed ? blc_fail_memory(&live->report) : BLC_OK;
+    return status;
 }
 
 static blc_status load(void *context, blc_state *state)
 {
-    blc_live *live = context;
-    if (live->store.load)
-        BLC_TRY(live->store.load(live->store.context, state));
-    blc_status status = complete_state(live, state);
-    live->load_failed = status != BLC_OK;
-    return status;
+    *state = ((blc_live *)context)->first_state;
+    return BLC_OK;
 }
 
 static blc_status save(void *context, const blc_state *state)
@@ -219,7 +236,19 @@ static blc_status save(void *context, const blc_state *state)
     return live->store.save ? live->store.save(live->store.context, state) : BLC_OK;
 }
 
-blc_state_store blc_live_store(blc_live *live)
+blc_status blc_live_start(blc_live *live, bool *lost)
 {
-    return (blc_state_store){load, save, live};
+    blc_run *run = live->run;
+    *lost = false;
+    if (!live->has_asked_store) {
+        live->has_asked_store = true;
+        live->store = run->store;
+        if (blc_checkpoint_fetch(live->store, &live->stored, &run->report) != BLC_OK)
+            return blc_adopt_failure(&live->report, &run->report);
+    }
+    live->first_state = live->stored;
+    BLC_TRY(complete_state(live, &live->first_state, lost));
+    run->store = (blc_state_store){load, save, live};
+    run->options.from_server = true;
+    return BLC_OK;
 }

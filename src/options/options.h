@@ -37,6 +37,9 @@ typedef struct blc_options {
     /* No option: the paths that the run reads, if it knows them. They tell which log is the last. */
     blc_strings inputs;
 
+    /* No option: the input is a live server's, which answers for the order of its logs. */
+    bool from_server;
+
     /* No options: the threads of the run, and for tests the size of its chunks of input. */
     struct blc_team *team;
     size_t chunk_size;

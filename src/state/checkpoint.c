@@ -1,9 +1,7 @@
 #include "state/checkpoint.h"
 
-#include <inttypes.h>
 #include <time.h>
 
-#include "api/change.h"
 #include "stage/link.h"
 
 typedef struct point {
@@ -15,15 +13,18 @@ typedef struct point {
 typedef struct checkpoint {
     blc_link link;
     blc_checkpoint_setup setup;
-    blc_change change;
+    bool keeps_state;
 
     point delivered; /* its text of GTIDs is made on demand, from */
     blc_gtid_set gtids;
+    uint64_t delivered_log_id, current_log_id;
     point resume; /* holds only with xa_pending */
     bool xa_pending;
-    bool catching_up;  /* nothing after the loaded state has been seen yet */
-    bool loaded_gtids; /* the loaded state has some */
-    bool reached;      /* the input has been at or before the loaded state */
+
+    blc_catch_up catch_up;
+    bool
+        holds_branches; /* the grouper has been given all XA branches that were prepared before `delivered` */
+    bool is_live, has_stopped;
 
     blc_buffer schema;
     bool schema_is_current;
@@ -32,10 +33,10 @@ typedef struct checkpoint {
     int64_t saved_at_ms;
 } checkpoint;
 
-static int64_t now_ms(clockid_t clock)
+static int64_t now_ms(void)
 {
     struct timespec now;
-    clock_gettime(clock, &now);
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
@@ -60,44 +61,30 @@ static blc_point point_of(point *from)
 static blc_point delivered_point(checkpoint *self)
 {
     self->delivered.gtids.size = 0;
-    blc_gtid_set_print(&self->gtids, &self->delivered.gtids);
+    /* A state without GTIDs learns them from the input, and until it has been found there some are missing.
+     */
+    if (!self->catch_up.searching || self->catch_up.gtids.set.count > 0)
+        blc_gtid_set_print(&self->gtids, &self->delivered.gtids);
     return point_of(&self->delivered);
-}
-
-/* In log order, where bin.999999 comes before bin.1000000. */
-static int compare_logs(const char *name, const blc_buffer *other)
-{
-    size_t size = strlen(name);
-    return size != other->size ? (size > other->size) - (size < other->size)
-                               : memcmp(name, other->data, size);
-}
-
-static bool was_delivered(const checkpoint *self, const blc_transaction_info *info)
-{
-    if (self->loaded_gtids && info->id.gtid.kind != BLC_GTID_NONE &&
-        blc_gtid_set_contains(&self->gtids, &info->id.gtid))
-        return true;
-    if (!self->catching_up || !info->log->name || self->delivered.log_name.size == 0)
-        return false;
-    int order = compare_logs(info->log->name, &self->delivered.log_name);
-    return order < 0 || (order == 0 && info->position < self->delivered.position);
-}
-
-static blc_status add_gtid(checkpoint *self, const blc_gtid *gtid)
-{
-    uint64_t first = gtid->kind == BLC_GTID_MARIADB ? 1 : gtid->number;
-    return gtid->kind == BLC_GTID_NONE || blc_gtid_set_add_range(&self->gtids, gtid, first)
-               ? BLC_OK
-               : blc_fail_memory(self->link.report);
 }
 
 bool blc_checkpoint_is_new_ddl(void *context, const blc_transaction_info *info)
 {
     checkpoint *self = context;
-    if (was_delivered(self, info))
+    if (blc_catch_up_covers(&self->catch_up, info))
         return false;
     self->catalog_is_ahead = true;
     return true;
+}
+
+/* All of the state but its schema. */
+static blc_status get_points(checkpoint *self, blc_state *state)
+{
+    *state = (blc_state){.delivered = delivered_point(self), .log_id = self->delivered_log_id};
+    state->resume = self->xa_pending ? point_of(&self->resume) : state->delivered;
+    bool failed = self->delivered.gtids.failed || self->delivered.log_name.failed ||
+                  self->resume.gtids.failed || self->resume.log_name.failed;
+    return failed ? blc_fail_memory(self->link.report) : BLC_OK;
 }
 
 blc_status blc_checkpoint_state(blc_stage *stage, blc_state *state)
@@ -108,12 +95,9 @@ blc_status blc_checkpoint_state(blc_stage *stage, blc_state *state)
         BLC_TRY(blc_catalog_save(self->setup.catalog, &self->schema));
         self->schema_is_current = true;
     }
-    state->delivered = delivered_point(self);
-    state->resume = self->xa_pending ? point_of(&self->resume) : state->delivered;
+    BLC_TRY(get_points(self, state));
     state->schema = blc_buffer_text(&self->schema);
-    bool failed = self->schema.failed || self->delivered.gtids.failed || self->delivered.log_name.failed ||
-                  self->resume.gtids.failed || self->resume.log_name.failed;
-    return failed ? blc_fail_memory(self->link.report) : BLC_OK;
+    return blc_buffer_status(&self->schema, self->link.report);
 }
 
 /* Gives the failure of a client's store a message, unless it is that of the ready store. */
@@ -134,7 +118,7 @@ static blc_status save(checkpoint *self)
     BLC_TRY(
         store_result(self->link.report, self->setup.store.save(self->setup.store.context, &state), "save"));
     self->unsaved = false;
-    self->saved_at_ms = now_ms(CLOCK_MONOTONIC_COARSE);
+    self->saved_at_ms = now_ms();
     return BLC_OK;
 }
 
@@ -150,17 +134,61 @@ blc_status blc_checkpoint_resume(blc_stage *stage, const blc_state *state)
     set_point(&self->delivered, state->delivered);
     set_point(&self->resume,
               state->resume.log_name || state->resume.gtids ? state->resume : state->delivered);
-    if (blc_gtid_set_parse(&self->gtids, blc_buffer_bytes(&self->delivered.gtids), self->link.report) !=
-        BLC_OK)
-        return blc_fail(self->link.report, BLC_CORRUPT, "the saved state has a bad GTID set");
-    self->loaded_gtids = self->gtids.count > 0;
-    self->catching_up = self->unsaved = self->loaded_gtids || self->delivered.log_name.size > 0;
-    self->xa_pending =
-        self->resume.position != self->delivered.position ||
-        !blc_bytes_equal(blc_buffer_bytes(&self->resume.gtids), blc_buffer_bytes(&self->delivered.gtids)) ||
-        !blc_bytes_equal(blc_buffer_bytes(&self->resume.log_name),
-                         blc_buffer_bytes(&self->delivered.log_name));
-    return BLC_OK;
+    self->delivered_log_id = state->log_id;
+    blc_state whole = {
+        .delivered = point_of(&self->delivered), .resume = point_of(&self->resume), .log_id = state->log_id};
+    BLC_TRY(blc_catch_up_start(&self->catch_up, &whole));
+    self->unsaved = self->catch_up.searching;
+    self->xa_pending = self->catch_up.rereads;
+    return blc_gtid_set_add_set(&self->gtids, &self->catch_up.gtids.set) ? get_points(self, &whole)
+                                                                         : blc_fail_memory(self->link.report);
+}
+
+blc_status blc_checkpoint_rewind(blc_stage *stage, blc_point *start)
+{
+    checkpoint *self = (checkpoint *)stage;
+    blc_state state;
+    self->holds_branches |= self->is_live && blc_catch_up_has_arrived(&self->catch_up);
+    self->is_live = true;
+    BLC_TRY(get_points(self, &state));
+    if (self->holds_branches)
+        state.resume = state.delivered;
+    *start = state.resume;
+    return blc_catch_up_start(&self->catch_up, &state);
+}
+
+blc_status blc_checkpoint_skip(blc_stage *stage, blc_skipping skipping)
+{
+    checkpoint *self = (checkpoint *)stage;
+    point *start = self->catch_up.rereads ? &self->resume : &self->delivered;
+    return blc_catch_up_skip(&self->catch_up, skipping, blc_buffer_text(&start->gtids));
+}
+
+blc_status blc_checkpoint_check_arrival(blc_stage *stage)
+{
+    return blc_catch_up_end(&((checkpoint *)stage)->catch_up);
+}
+
+static blc_status add_gtid(checkpoint *self, const blc_gtid *gtid)
+{
+    return blc_gtid_set_advance(&self->gtids, gtid) ? BLC_OK : blc_fail_memory(self->link.report);
+}
+
+/* After a reset that the user allows, the GTIDs from before it would hide new transactions. */
+static blc_status forget_old_gtids(checkpoint *self)
+{
+    self->catch_up.restarted = false;
+    blc_gtid_set_free(&self->gtids);
+    return blc_gtid_set_add_set(&self->gtids, &self->catch_up.seen) ? BLC_OK
+                                                                    : blc_fail_memory(self->link.report);
+}
+
+static void move_to(checkpoint *self, const blc_log *log, uint64_t position)
+{
+    set_text(&self->delivered.log_name, log->name);
+    self->delivered.position = position;
+    self->delivered_log_id = self->current_log_id;
+    self->unsaved = true;
 }
 
 static blc_status advance(checkpoint *self, const blc_transaction_info *info)
@@ -171,101 +199,102 @@ static blc_status advance(checkpoint *self, const blc_transaction_info *info)
         self->resume.position = info->position;
     }
     self->xa_pending = info->xa_pending;
-    set_text(&self->delivered.log_name, info->log->name);
-    self->delivered.position = info->end_position;
-    BLC_TRY(add_gtid(self, &info->id.gtid));
+    move_to(self, info->log, info->end_position);
     self->schema_is_current &= !self->catalog_is_ahead;
-    self->catalog_is_ahead = self->catching_up = false;
-    self->unsaved = true;
-    return BLC_OK;
+    self->catalog_is_ahead = false;
+    return add_gtid(self, &info->id.gtid);
 }
 
 static blc_status commit(checkpoint *self, const blc_transaction_info *info)
 {
-    blc_callbacks *callbacks = self->setup.callbacks;
-    callbacks->counters.transactions++;
-    callbacks->counters.last_time = info->last_time;
-    callbacks->counters.lag = now_ms(CLOCK_REALTIME_COARSE) / 1000 - info->last_time;
-    if (callbacks->on_commit && !callbacks->holds_output)
+    const blc_commit_listener *listener = &self->setup.listener;
+    bool wants_output = false;
+    listener->count(listener->context, info, &wants_output);
+    if (wants_output)
         BLC_TRY(blc_link_flush(&self->link.stage));
-    if (self->setup.store.save)
+    if (self->keeps_state)
         BLC_TRY(advance(self, info));
-    blc_status status = BLC_OK;
-    if (callbacks->on_commit) {
-        self->change.transaction = info;
-        status = blc_change_deliver(&self->change, callbacks->on_commit, callbacks->commit_context);
-        self->unsaved &= status == BLC_OK || status == BLC_STOPPED; /* else the client does not have it */
-    }
-    if (status != BLC_OK || !self->unsaved ||
-        now_ms(CLOCK_MONOTONIC_COARSE) - self->saved_at_ms < self->setup.interval_ms)
+    blc_status status = listener->tell(listener->context, info);
+    self->unsaved &= status == BLC_OK || status == BLC_STOPPED; /* else the client does not have it */
+    if (status != BLC_OK || !self->unsaved || now_ms() - self->saved_at_ms < self->setup.interval_ms)
         return status;
     BLC_TRY(blc_link_flush(&self->link.stage));
     return save(self);
+}
+
+/* The later stages still see it, without its events. */
+static blc_status pass_over(checkpoint *self, blc_transaction *transaction)
+{
+    blc_spool_clear(&transaction->events);
+    if (self->catch_up.gtids.set.count == 0)
+        BLC_TRY(add_gtid(self, &transaction->info.id.gtid));
+    blc_status status = blc_link_take(&self->link.stage, transaction);
+    self->has_stopped = status == BLC_STOPPED;
+    return status;
 }
 
 static blc_status take(blc_stage *stage, blc_transaction *transaction)
 {
     checkpoint *self = (checkpoint *)stage;
     const blc_transaction_info *info = &transaction->info;
-    if (was_delivered(self, info)) {
-        blc_spool_clear(&transaction->events);
-        BLC_TRY(add_gtid(self, &info->id.gtid));
-        return blc_link_take(stage, transaction);
+    if (self->keeps_state) {
+        bool delivered;
+        if (!info->log->name && info->id.gtid.kind == BLC_GTID_NONE)
+            return blc_fail(self->link.report, BLC_REFUSED,
+                            "a state needs GTIDs or the name of the log, and this input has neither");
+        BLC_TRY(blc_catch_up_take(&self->catch_up, info, &delivered));
+        if (delivered)
+            return pass_over(self, transaction);
+        if (BLC_UNLIKELY(self->catch_up.restarted))
+            BLC_TRY(forget_old_gtids(self));
     }
-    if (self->setup.store.save && !info->log->name && info->id.gtid.kind == BLC_GTID_NONE)
-        return blc_fail(self->link.report, BLC_REFUSED,
-                        "a state needs GTIDs or the name of the log, and this input has neither");
     BLC_TRY(blc_link_take(stage, transaction));
     return commit(self, info);
 }
 
-/* A log that starts after the loaded state leaves a gap. GTIDs are judged by what the log says came before.
- */
-static blc_status check_start(checkpoint *self, const blc_event *event)
+/* A list may be older than the state, and must not take a MariaDB position back. */
+static blc_status take_list(checkpoint *self, blc_bytes list)
 {
-    const char *name = event->log->name;
-    if (!self->catching_up || self->reached || !name || self->resume.log_name.size == 0)
+    const blc_gtid_bound *saved = &self->catch_up.gtids;
+    blc_cursor cursor = blc_cursor_over(list);
+    if (self->catch_up.skipping != BLC_SKIPS_NOTHING && saved->set.count > 0)
         return BLC_OK;
-    self->reached = compare_logs(name, &self->resume.log_name) <= 0;
-    if (self->reached || self->loaded_gtids)
-        return BLC_OK;
-    self->reached = true;
-    return blc_tolerate(self->link.report, BLC_ALLOW_GAPS, blc_event_place(event),
-                        "the saved state goes on at position %" PRIu64 " of %s, and the input starts later",
-                        self->resume.position, blc_buffer_text(&self->resume.log_name));
+    for (blc_gtid gtid; blc_gtid_list_next(&cursor, &gtid);)
+        if (!blc_gtid_bound_covers(saved, &gtid))
+            BLC_TRY(add_gtid(self, &gtid));
+    return blc_gtid_set_parse(&self->gtids, blc_cursor_rest(&cursor), self->link.report);
 }
 
-static blc_status take_previous_gtids(checkpoint *self, const blc_event *event)
+static blc_status follow(checkpoint *self, const blc_event *event)
 {
-    blc_buffer *text = &self->delivered.gtids;
-    bool must_have_them = self->loaded_gtids && !self->reached;
-    size_t size = strlen(delivered_point(self).gtids);
-    self->reached = true;
-    BLC_TRY(blc_gtid_set_parse(&self->gtids, event->data, self->link.report));
-    blc_gtid_set_print(&self->gtids, text);
-    BLC_TRY(blc_buffer_status(text, self->link.report));
-    if (!must_have_them || (text->size == 2 * size && memcmp(text->data, text->data + size, size) == 0))
+    blc_catch_up *catch_up = &self->catch_up;
+    BLC_TRY(blc_catch_up_mark(catch_up, event));
+    if (event->kind == BLC_EVENT_PREVIOUS_GTIDS)
+        return take_list(self, event->data);
+    if (event->kind != BLC_EVENT_LOG_START)
         return BLC_OK;
-    return blc_tolerate(self->link.report, BLC_ALLOW_GAPS, blc_event_place(event),
-                        "the input starts after GTIDs that the saved state has not delivered");
+    self->current_log_id = blc_log_id(event->log);
+    /* An idle server may purge the last log that had a commit. */
+    bool is_past = !catch_up->searching ||
+                   (catch_up->skipping == BLC_SKIPS_BY_GTID && catch_up->standing == BLC_LOG_LATER);
+    if (is_past && !self->xa_pending && event->log->name &&
+        strcmp(event->log->name, blc_buffer_text(&self->delivered.log_name)) != 0) {
+        move_to(self, event->log, event->position);
+    } else if (is_past && catch_up->standing == BLC_LOG_SAME && self->delivered_log_id == 0) {
+        self->delivered_log_id = self->current_log_id;
+        self->unsaved = true;
+    }
+    return BLC_OK;
 }
 
 static blc_status mark(blc_stage *stage, const blc_event *event)
 {
     checkpoint *self = (checkpoint *)stage;
-    if (self->setup.store.save && event->kind == BLC_EVENT_LOG_START) {
-        BLC_TRY(check_start(self, event));
-        /* An idle server may purge the last log that had a commit. */
-        if (event->log->name && !self->xa_pending && self->delivered.log_name.size > 0 &&
-            compare_logs(event->log->name, &self->delivered.log_name) > 0) {
-            set_text(&self->delivered.log_name, event->log->name);
-            self->delivered.position = event->position;
-            self->unsaved = true;
-        }
-    } else if (self->setup.store.save && event->kind == BLC_EVENT_PREVIOUS_GTIDS) {
-        BLC_TRY(take_previous_gtids(self, event));
-    }
-    return blc_link_mark(stage, event);
+    if (self->keeps_state)
+        BLC_TRY(follow(self, event));
+    blc_status status = blc_link_mark(stage, event);
+    self->has_stopped |= status == BLC_STOPPED;
+    return status;
 }
 
 static blc_status flush(blc_stage *stage)
@@ -276,8 +305,14 @@ static blc_status flush(blc_stage *stage)
 
 static blc_status finish(blc_stage *stage, bool complete)
 {
+    checkpoint *self = (checkpoint *)stage;
+    if (complete && !self->is_live && !self->has_stopped && blc_catch_up_end(&self->catch_up) != BLC_OK) {
+        blc_report failure = *self->link.report;
+        (void)blc_link_finish(stage, false);
+        return blc_adopt_failure(self->link.report, &failure);
+    }
     BLC_TRY(blc_link_finish(stage, complete));
-    return save((checkpoint *)stage);
+    return save(self);
 }
 
 static void free_stage(blc_stage *stage)
@@ -288,7 +323,7 @@ static void free_stage(blc_stage *stage)
     for (size_t i = 0; i < BLC_COUNT(buffers); i++)
         blc_buffer_free(buffers[i]);
     blc_gtid_set_free(&self->gtids);
-    blc_change_free(&self->change);
+    blc_catch_up_free(&self->catch_up);
     blc_link_free(stage);
 }
 
@@ -299,6 +334,7 @@ blc_stage *blc_checkpoint_new(blc_stage *next, blc_checkpoint_setup setup, blc_r
         return NULL;
     self->link.stage = (blc_stage){take, mark, flush, finish, free_stage};
     self->setup = setup;
-    self->change.report = report;
+    self->keeps_state = blc_store_is_set(&setup.store);
+    self->catch_up.report = report;
     return &self->link.stage;
 }

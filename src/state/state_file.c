@@ -9,7 +9,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 /* The rest of the next line, which must start with these two, as a string in the file's contents. */
 static const char *read_field(blc_state_file *file, blc_cursor *cursor, const char *prefix, const char *name)
@@ -40,9 +40,10 @@ static blc_point read_point(blc_state_file *file, blc_cursor *cursor, const char
     return point;
 }
 
-static blc_status load(void *context, blc_state *state)
+static blc_status load(void *context, blc_state *loaded)
 {
     blc_state_file *file = context;
+    blc_state state = {0};
     blc_place place = {.path = file->path};
     if (access(file->path, F_OK) != 0 && errno == ENOENT)
         return BLC_OK;
@@ -54,12 +55,15 @@ static blc_status load(void *context, blc_state *state)
     if (version > FORMAT_VERSION)
         return blc_fail_at(file->report, BLC_UNSUPPORTED, place,
                            "the state file has format %" PRIu64 ", which needs a later binlogconv", version);
-    state->delivered = read_point(file, &cursor, "delivered");
-    state->resume = read_point(file, &cursor, "resume");
+    state.delivered = read_point(file, &cursor, "delivered");
+    state.resume = read_point(file, &cursor, "resume");
+    if (version >= 2)
+        state.log_id = read_number(file, &cursor, "log-id", " ");
     uint64_t schema_size = read_number(file, &cursor, "schema", " ");
-    state->schema = (const char *)cursor.next;
+    state.schema = (const char *)cursor.next;
     if (cursor.overrun || schema_size != cursor.left)
         return blc_fail_at(file->report, BLC_CORRUPT, place, "this is no state file, or it is damaged");
+    memcpy(loaded, &state, file->state_size);
     return BLC_OK;
 }
 
@@ -71,15 +75,17 @@ static void add_point(blc_buffer *out, const char *prefix, blc_point point)
                       point.gtids);
 }
 
-static blc_status save(void *context, const blc_state *state)
+static blc_status save(void *context, const blc_state *given)
 {
     blc_state_file *file = context;
+    blc_state state = {0};
+    memcpy(&state, given, file->state_size);
     blc_buffer text = {0};
     blc_buffer_printf(&text, "binlogconv state %d\n", FORMAT_VERSION);
-    add_point(&text, "delivered", state->delivered);
-    add_point(&text, "resume", state->resume);
-    blc_buffer_printf(&text, "schema %zu\n", strlen(state->schema));
-    blc_buffer_add_text(&text, state->schema);
+    add_point(&text, "delivered", state.delivered);
+    add_point(&text, "resume", state.resume);
+    blc_buffer_printf(&text, "log-id %" PRIu64 "\nschema %zu\n", state.log_id, strlen(state.schema));
+    blc_buffer_add_text(&text, state.schema);
     blc_status status = blc_buffer_status(&text, file->report);
     if (status == BLC_OK)
         status = blc_write_file(file->path, blc_buffer_bytes(&text), S_IRUSR | S_IWUSR, file->report);

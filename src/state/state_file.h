@@ -1,9 +1,10 @@
 /* The ready state store. The file is text:
  *
- *     binlogconv state 1
+ *     binlogconv state 2
  *     delivered-log LOG          these three lines come again as resume-log, resume-position, resume-gtids
  *     delivered-position N
  *     delivered-gtids SET
+ *     log-id N                   format 1 lacks this line
  *     schema SIZE
  *     SIZE bytes of a saved schema
  */
@@ -14,6 +15,7 @@
 
 typedef struct blc_state_file {
     char *path;
+    size_t state_size; /* of the client's blc_state */
     blc_buffer contents;
     blc_report *report;
 } blc_state_file;

@@ -195,7 +195,7 @@ static void a_state_of_format_1_opens_and_a_bad_one_is_refused(void **state)
     assert_int_equal(follow_from(&self, blc_buffer_bytes(&saved), "series/bin.000003"), BLC_GAP);
     assert_int_equal(follow_from(&self, (blc_bytes){(const uint8_t *)saved.data, saved.size - 1}, "series"),
                      BLC_CORRUPT);
-    assert_int_equal(follow_from(&self, BLC_LITERAL("binlogconv state 2\n"), "series"), BLC_UNSUPPORTED);
+    assert_int_equal(follow_from(&self, BLC_LITERAL("binlogconv state 3\n"), "series"), BLC_UNSUPPORTED);
     blc_buffer_free(&saved);
     blc_buffer_free(&self.seen);
 }

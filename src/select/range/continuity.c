@@ -337,5 +337,8 @@ static void free_stage(blc_stage *stage)
 blc_status blc_chain_add_continuity(blc_chain *chain)
 {
     blc_stage calls = {.take = take, .mark = mark, .finish = finish, .free = free_stage};
+    /* After a lost connection a live server may send a log again, or pass over empty ones. */
+    if (chain->options->from_server)
+        calls = (blc_stage){.take = blc_link_take, .finish = blc_link_finish, .free = blc_link_free};
     return blc_chain_prepend(chain, sizeof(continuity), calls) ? BLC_OK : blc_fail_memory(chain->report);
 }

@@ -1,0 +1,117 @@
+"""A source that is lost, reset or replaced: each row comes once, or the relay stops and says why."""
+import json
+import random
+
+from link import Link
+from services import RELAY, Database, Relay, servers, wait_for
+
+MODES = [], ["--gtid"]
+
+
+class SourceTest(servers.ServerTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.server = Database(cls.flavor, 1)
+        cls.addClassCleanup(cls.server.stop)
+
+    def setUp(self):
+        super().setUp()
+        self.server.execute("CREATE TABLE t (id INT, pad TEXT)")
+        self.link = Link(self.server.port)
+        self.addCleanup(self.link.close)
+        source = self.write("link.cnf", self.server.option_file.read_text() + f"port={self.link.own_port}\n")
+        self.arguments = ["-fjson", f"--source={source}", f"--state={self.folder}/state"]
+
+    def ids(self, output):
+        return [line["after"]["id"] for line in map(json.loads, output.splitlines()) if line["op"] == "insert"]
+
+    def once(self, *options):
+        return servers.attempt(RELAY, "--listen=none", "--until-end", *self.arguments, *options)
+
+    def follow(self, *options):
+        return self.ids(servers.output(self.once(*options)))
+
+    def start_anew(self, *options):
+        for name in "state", "out":
+            (self.folder / name).unlink(missing_ok=True)
+        self.assertEqual(self.follow(*options), [])
+
+    def run_through_cuts(self, mode, sizes, last):
+        """The ids that a relay gives up to `last`, over connections that are cut after these sizes."""
+        self.link.cut_after(*sizes)
+        relay = Relay(self.folder, *self.arguments, *mode).start()
+        self.addCleanup(relay.kill)
+        relay.wait_for(lambda: f'"id":{last},'.encode() in (self.folder / "out").read_bytes(), "the last row")
+        relay.stop()
+        self.assertEqual(self.link.cuts, [])
+        self.assertNotIn("left out", relay.said())
+        return self.ids((self.folder / "out").read_bytes())
+
+    def insert(self, ids):
+        return "INSERT INTO t VALUES " + ",".join(f"({key}, REPEAT('x', 300))" for key in ids) + ";"
+
+    def reset(self):
+        self.server.rows("RESET BINARY LOGS AND GTIDS" if self.flavor in ("mysql84", "mysql9") else "RESET MASTER")
+
+    def let_the_second_pass(self):
+        """A log is told from another of its name by the second in which it was begun."""
+        began = self.server.rows("SELECT UNIX_TIMESTAMP()")
+        wait_for(lambda: self.server.rows("SELECT UNIX_TIMESTAMP()") != began, "the next second")
+
+
+class Reconnect(SourceTest):
+    def test_cuts_inside_transactions(self):
+        choose = random.Random(1)
+        for mode in MODES:
+            self.start_anew(*mode)
+            self.server.execute(f"XA START 'x'; {self.insert([0])} XA END 'x'; XA PREPARE 'x'")
+            self.server.execute("".join(
+                f"BEGIN; {self.insert(range(first, first + 50))} {self.insert(range(first + 50, first + 100))} COMMIT;"
+                + choose.choice(["", "FLUSH BINARY LOGS;" * 2, f"CREATE OR REPLACE VIEW v{first} AS SELECT 1;"])
+                for first in range(1, 801, 100)) + f"XA COMMIT 'x'; {self.insert([801])}")
+            sizes = [choose.randrange(10000, 60000) for _ in range(5)]
+            self.assertEqual(self.run_through_cuts(mode, sizes, 801), [*range(1, 801), 0, 801])
+
+    def test_a_cut_while_a_prepared_branch_is_read_again(self):
+        for mode in MODES:
+            self.start_anew(*mode)
+            self.server.execute(f"XA START 'x'; {self.insert([0])} XA END 'x'; XA PREPARE 'x'")
+            self.server.execute(self.insert(range(1, 200)))
+            self.assertEqual(self.follow(*mode), list(range(1, 200)))
+            self.server.execute(f"XA COMMIT 'x'; {self.insert([200])}")
+            self.assertEqual(self.run_through_cuts(mode, [30000], 200), [0, 200])
+
+    def test_a_reset_is_a_gap_even_if_the_new_log_has_the_same_places(self):
+        for mode in MODES:
+            self.reset()
+            self.start_anew(*mode)
+            self.server.execute(self.insert([1]))
+            self.assertEqual(self.follow(*mode), [1])
+            self.let_the_second_pass()
+            self.reset()
+            self.server.execute(self.insert([2]) + self.insert([3]))
+            done = self.once(*mode)
+            self.assertRegex(done.stderr.decode(), "saved state goes on at bin.000001:.*reset.*start anew")
+            self.assertEqual((done.returncode, done.stdout), (1, b""))
+
+    def test_a_position_past_the_end_of_its_log(self):
+        done = self.once(f"--from-log={self.server.rows('SHOW BINARY LOGS')[-1][0]}", "--from-position=99999999")
+        self.assertRegex(done.stderr.decode(), "does not have that place|1236")
+        self.assertEqual(done.returncode, 1)
+
+
+class LogOrder(SourceTest):
+    flavors = servers.MARIADBS
+
+    def test_sequence_numbers_that_go_backwards(self):
+        for domain, mode in enumerate(MODES, 1):
+            self.start_anew(*mode)
+            for key, (server, number) in enumerate([(2, 100), (3, 7), (3, 8), (2, 101), (4, 1)]):
+                self.server.execute(f"SET gtid_domain_id={domain}, server_id={server}, gtid_seq_no={number};"
+                                    + self.insert([key]) + "FLUSH BINARY LOGS;" * (key % 2))
+                self.assertEqual(self.follow(*mode), [key])
+            self.assertEqual(self.follow(*mode), [])
+
+
+if __name__ == "__main__":
+    servers.main()
