@@ -106,7 +106,7 @@ blc_status blc_inflate_body(blc_decoder *decoder, blc_reading *reading, blc_byte
     blc_buffer_reset(&decoder->scratch, BLC_SCRATCH_KEPT);
     blc_buffer_add(&decoder->scratch, kept);
     BLC_TRY(blc_inflate(&decoder->scratch, blc_cursor_rest(body), true, size, decoder->report));
-    reading->event.size += (uint32_t)(size - stored_size);
+    reading->event->size += (uint32_t)(size - stored_size);
     *body = blc_cursor_over(blc_buffer_bytes(&decoder->scratch));
     return blc_buffer_status(&decoder->scratch, decoder->report);
 }
@@ -131,7 +131,7 @@ static blc_status decode_xa_prepare(blc_decoder *decoder, blc_reading *reading)
     blc_cursor_skip(body, xid_size);
     if (body->overrun || one_phase > 1)
         return blc_fail_event(decoder, "an XA_prepare");
-    reading->event.flags = one_phase ? BLC_ONE_PHASE : 0;
+    reading->event->flags = one_phase ? BLC_ONE_PHASE : 0;
     blc_end_transaction(decoder);
     return blc_yield(decoder, reading, BLC_EVENT_XA_PREPARE);
 }
@@ -140,7 +140,7 @@ static blc_status decode_original(blc_decoder *decoder, blc_reading *reading)
 {
     /* MySQL starts with a length of one byte, which overflows and is of no use. */
     blc_cursor_skip(&reading->body, reading->type == BLC_RAW_ROWS_QUERY ? 1 : 0);
-    reading->event.data = blc_cursor_rest(&reading->body);
+    reading->event->data = blc_cursor_rest(&reading->body);
     return blc_yield(decoder, reading, BLC_EVENT_ORIGINAL);
 }
 
@@ -148,8 +148,8 @@ static blc_status decode_original(blc_decoder *decoder, blc_reading *reading)
 static blc_status decode_rotate(blc_decoder *decoder, blc_reading *reading)
 {
     blc_cursor_skip(&reading->body, 8);
-    reading->event.data = blc_cursor_rest(&reading->body);
-    if (reading->event.data.size == 0 || blc_bytes_contain(reading->event.data, BLC_LITERAL("\0")))
+    reading->event->data = blc_cursor_rest(&reading->body);
+    if (reading->event->data.size == 0 || blc_bytes_contain(reading->event->data, BLC_LITERAL("\0")))
         return blc_fail_event(decoder, "a Rotate");
     return blc_yield(decoder, reading, BLC_EVENT_ROTATE);
 }
@@ -161,7 +161,7 @@ static blc_status fail_incident(blc_decoder *decoder, blc_reading *reading)
     blc_bytes message = blc_cursor_take(&reading->body, blc_cursor_u8(&reading->body));
     if (message.size == 0)
         message = BLC_LITERAL("LOST_EVENTS");
-    return blc_tolerate(decoder->report, BLC_ALLOW_GAPS, blc_event_place(&reading->event),
+    return blc_tolerate(decoder->report, BLC_ALLOW_GAPS, blc_event_place(reading->event),
                         "the server logged an Incident (%.*s): it made changes here that are not in the log, "
                         "so start from a later backup",
                         BLC_SHOW(message));
@@ -287,15 +287,17 @@ BLC_INLINE blc_status dispatch(blc_decoder *decoder, blc_reading *reading)
 BLC_INLINE blc_status decode(blc_decoder *decoder, const blc_raw_event *raw, size_t checksum_size)
 {
     const uint8_t *header = raw->bytes.data;
+    blc_event spare;
     blc_reading reading;
-    blc_event_clear(&reading.event);
-    reading.event.time.seconds = (uint32_t)blc_load_le(header, 4);
-    reading.event.server_id = blc_header_server_id(header);
-    reading.event.size = (uint32_t)raw->bytes.size;
-    reading.event.position = raw->position;
-    reading.event.end_position = raw->end_position;
-    reading.event.line = raw->line;
-    reading.event.log = decoder->log;
+    reading.event = blc_sink_room(&decoder->sink, &spare);
+    blc_event_clear(reading.event);
+    reading.event->time.seconds = (uint32_t)blc_load_le(header, 4);
+    reading.event->server_id = blc_header_server_id(header);
+    reading.event->size = (uint32_t)raw->bytes.size;
+    reading.event->position = raw->position;
+    reading.event->end_position = raw->end_position;
+    reading.event->line = raw->line;
+    reading.event->log = decoder->log;
     reading.body =
         (blc_cursor){header + BLC_HEADER_SIZE, raw->bytes.size - BLC_HEADER_SIZE - checksum_size, false};
     reading.flags = blc_header_flags(header);

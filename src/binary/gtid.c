@@ -8,7 +8,7 @@
 BLC_INLINE blc_status yield_gtid(blc_decoder *decoder, blc_reading *reading, const blc_gtid_event *id)
 {
     blc_end_transaction(decoder);
-    reading->event.data = (blc_bytes){(const uint8_t *)id, sizeof *id};
+    reading->event->data = (blc_bytes){(const uint8_t *)id, sizeof *id};
     return blc_yield(decoder, reading, BLC_EVENT_GTID);
 }
 
@@ -113,7 +113,7 @@ blc_status blc_decode_mariadb_gtid(blc_decoder *decoder, blc_reading *reading)
 {
     enum { STANDALONE = 1, HAS_COMMIT_ID = 2, PREPARES_XA = 64, COMPLETES_XA = 128 };
     enum { MANY_ENGINES = 1, ENDS_ALTER = 4 | 8, HAS_THREAD_ID = 16 };
-    blc_gtid_event id = {.gtid = {.kind = BLC_GTID_MARIADB, .server_id = reading->event.server_id}};
+    blc_gtid_event id = {.gtid = {.kind = BLC_GTID_MARIADB, .server_id = reading->event->server_id}};
     blc_cursor *body = &reading->body;
     id.gtid.number = blc_cursor_le(body, 8);
     id.gtid.domain = blc_cursor_u32(body);
@@ -128,9 +128,9 @@ blc_status blc_decode_mariadb_gtid(blc_decoder *decoder, blc_reading *reading)
         return blc_fail_event(decoder, "a GTID");
     uint8_t more_flags = blc_cursor_u8(body);
     blc_cursor_skip(body, (more_flags & MANY_ENGINES ? 1U : 0) + (more_flags & ENDS_ALTER ? 8U : 0));
-    reading->event.thread_id = more_flags & HAS_THREAD_ID ? blc_cursor_u32(body) : 0;
+    reading->event->thread_id = more_flags & HAS_THREAD_ID ? blc_cursor_u32(body) : 0;
 
-    blc_event start = reading->event;
+    blc_event start = *reading->event;
     BLC_TRY(yield_gtid(decoder, reading, &id));
     if (flags & STANDALONE)
         return BLC_OK;
@@ -139,7 +139,7 @@ blc_status blc_decode_mariadb_gtid(blc_decoder *decoder, blc_reading *reading)
     start.statement = flags & PREPARES_XA ? BLC_SQL_XA_START : BLC_SQL_BEGIN;
     start.data = flags & PREPARES_XA ? begin : BLC_LITERAL("BEGIN");
     start.size = 0;
-    reading->event = start;
+    reading->event = &start;
     decoder->in_transaction = true;
     return blc_yield(decoder, reading, BLC_EVENT_STATEMENT);
 }
@@ -156,7 +156,7 @@ static void add_gtid(blc_buffer *out, const blc_gtid *gtid)
 static blc_status yield_previous(blc_decoder *decoder, blc_reading *reading)
 {
     BLC_TRY(blc_buffer_status(&decoder->scratch, decoder->report));
-    reading->event.data = blc_buffer_bytes(&decoder->scratch);
+    reading->event->data = blc_buffer_bytes(&decoder->scratch);
     return blc_yield(decoder, reading, BLC_EVENT_PREVIOUS_GTIDS);
 }
 

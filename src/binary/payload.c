@@ -71,6 +71,7 @@ blc_status blc_decode_payload(blc_decoder *decoder, blc_reading *reading)
 {
     enum { END, PACKED_SIZE, ALGORITHM, UNPACKED_SIZE, KIND_COUNT };
     uint64_t fields[KIND_COUNT] = {0};
+    const blc_event payload = *reading->event;
     blc_cursor *body = &reading->body;
     for (uint64_t kind; (kind = blc_cursor_packed(body)) != END;) {
         blc_cursor value = blc_cursor_over(blc_cursor_take(body, blc_cursor_packed(body)));
@@ -81,12 +82,12 @@ blc_status blc_decode_payload(blc_decoder *decoder, blc_reading *reading)
     if (body->overrun || fields[PACKED_SIZE] != events.size)
         return fail_damaged(decoder);
     if (fields[ALGORITHM] == ALGORITHM_ZSTD)
-        return unpack(decoder, &reading->event, events, fields[UNPACKED_SIZE]);
+        return unpack(decoder, &payload, events, fields[UNPACKED_SIZE]);
     if (fields[ALGORITHM] != ALGORITHM_NONE)
         return blc_fail(decoder->report, BLC_UNSUPPORTED,
                         "a transaction is compressed in an unknown way: the log is damaged, or from a newer "
                         "kind of server");
-    BLC_TRY(decode_events(decoder, &reading->event, &events, 0));
+    BLC_TRY(decode_events(decoder, &payload, &events, 0));
     return events.size > 0 ? fail_damaged(decoder) : BLC_OK;
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/limits.h"
 #include "binary/state.h"
+#include "event/log_name.h"
 
 #define ENCRYPTED_MAGIC BLC_LITERAL("\375bin")
 #define INNODB_MAGIC BLC_LITERAL("\376\376\r\1")
@@ -35,10 +36,15 @@ typedef struct reader {
     char next_name[LARGEST_NAME + 1]; /* from the latest Rotate */
     blc_log *log;                     /* NULL before a description */
     uint64_t position;                /* of the next event; 0 before the magic number */
+    uint64_t latest;                  /* the position of the event that was read or tried last */
     positions positions;
     bool streamed; /* an artificial Rotate has announced the next description */
     bool relay;    /* the current file is a relay log */
     bool cut;
+
+    blc_log_place start; /* of the selection; all zero if it has none */
+    size_t log_count;
+    bool is_lost; /* after damage, until the next transaction */
 } reader;
 
 bool blc_binary_recognise(blc_bytes start)
@@ -100,6 +106,7 @@ static blc_status describe(reader *r, blc_bytes description)
 static blc_status start_log(reader *r, blc_bytes description)
 {
     BLC_TRY(describe(r, description));
+    r->log_count++;
     blc_event start = {.kind = BLC_EVENT_LOG_START, .size = (uint32_t)description.size};
     start.time.seconds = description.size > 0 ? (uint32_t)blc_load_le(description.data, 4) : 0;
     /* MariaDB's text gives the thread id anew in each log, and has to yield the same script. */
@@ -183,6 +190,7 @@ static bool is_bookkeeping(uint8_t type)
 BLC_INLINE blc_status decode(reader *r, blc_bytes bytes)
 {
     blc_raw_event raw = {bytes, r->position, r->position + bytes.size, 0, false};
+    r->latest = r->position;
     r->position = raw.end_position;
     return blc_decoder_take(r->decoder, &raw);
 }
@@ -223,6 +231,19 @@ BLC_INLINE bool is_in_place(const reader *r, uint32_t size, uint32_t end)
     return end == (uint32_t)(r->position + size) || end == 0;
 }
 
+/* Where the selection starts in the current log: 0 if that is not known, and UINT64_MAX if in a later one. */
+static uint64_t start_of_selection(const reader *r)
+{
+    if (!r->log || r->log->description.size == 0 || r->positions != POSITIONS_CHECKED)
+        return 0;
+    if (r->start.log[0] ? blc_log_place_is_in(&r->start, r->log->name) : r->log_count == 1)
+        return r->start.position;
+    return r->start.log[0] && r->log->name && blc_log_names_are_alike(r->log->name, r->start.log) &&
+                   blc_log_names_compare(r->log->name, r->start.log) < 0
+               ? UINT64_MAX
+               : 0;
+}
+
 /* Judges a header before its event is waited for, so that a damaged size is neither buffered nor taken for a
  * cut. */
 static blc_status check_header(reader *r, const uint8_t *header)
@@ -247,6 +268,8 @@ static blc_status check_header(reader *r, const uint8_t *header)
                         size);
     if (leads || r->positions != POSITIONS_CHECKED || is_in_place(r, size, end))
         return BLC_OK;
+    if (r->position < start_of_selection(r))
+        return blc_fail(r->report, BLC_CORRUPT, "an event is not where it says it is");
     r->positions = POSITIONS_IGNORED;
     return blc_tolerate(r->report, BLC_ALLOW_GAPS, here(r),
                         "an event of size %" PRIu32 " says that it ends at %" PRIu32
@@ -301,6 +324,7 @@ BLC_OUTLINE blc_status take_unit(reader *r, blc_cursor *input, bool last, size_t
     }
     if (rest.size < BLC_HEADER_SIZE)
         return BLC_OK;
+    r->latest = r->position;
     BLC_TRY(check_header(r, rest.data));
     size_t size = blc_header_size(rest.data);
     if (size <= rest.size)
@@ -334,6 +358,54 @@ static blc_status take_ordinary(reader *r, blc_cursor *input)
     return status;
 }
 
+/* Whether an event that would end where it says it does starts `bytes`, at `position`. */
+static bool may_be_header(blc_bytes bytes, uint64_t position)
+{
+    uint32_t size = blc_header_size(bytes.data);
+    return blc_header_end_position(bytes.data) == (uint32_t)(position + size) && size >= BLC_HEADER_SIZE;
+}
+
+static bool is_gtid(uint8_t type)
+{
+    return type == BLC_RAW_GTID || type == BLC_RAW_ANONYMOUS_GTID || type == BLC_RAW_TAGGED_GTID ||
+           type == BLC_RAW_MARIADB_GTID;
+}
+
+/* Takes the failure of the latest event, which lies before the selection. */
+static blc_status get_lost(reader *r)
+{
+    BLC_TRY(
+        blc_tolerate(r->report, BLC_ALLOW_GAPS, (blc_place){r->path, 0, r->latest},
+                     "the log is damaged here, before --start-position, so only DDL that is lost with it can "
+                     "matter: the tables may since have changed"));
+    r->is_lost = true;
+    blc_end_transaction(r->decoder);
+    r->decoder->loading = false;
+    return yield_mark(r, (blc_event){.kind = BLC_EVENT_DAMAGE});
+}
+
+/* Steps over bytes up to the next event that is in its place and starts a transaction or ends the log, or
+ * past an Xid, or up to the start of the selection. */
+static void find_way(reader *r, blc_cursor *input, bool last)
+{
+    enum { LARGEST_XID = BLC_HEADER_SIZE + 8 + BLC_CHECKSUM_SIZE };
+    for (uint64_t start = start_of_selection(r); r->is_lost && input->left >= (last ? 1 : LARGEST_XID);) {
+        size_t step = 1;
+        if (input->left >= BLC_HEADER_SIZE && may_be_header(blc_cursor_rest(input), r->position)) {
+            uint8_t type = input->next[BLC_HEADER_TYPE];
+            uint32_t size = blc_header_size(input->next);
+            if (r->position > r->latest && (is_gtid(type) || type == BLC_RAW_ROTATE))
+                step = 0;
+            else if (type == BLC_RAW_XID && size <= LARGEST_XID && size <= input->left)
+                step = size;
+        }
+        step = r->position < start ? step : 0;
+        blc_cursor_skip(input, step);
+        r->position += step;
+        r->is_lost = step == 1;
+    }
+}
+
 static blc_status feed(blc_front *front, blc_bytes bytes, bool last, size_t *used, size_t *wanted)
 {
     reader *r = (reader *)front;
@@ -341,9 +413,18 @@ static blc_status feed(blc_front *front, blc_bytes bytes, bool last, size_t *use
     blc_status status = BLC_OK;
     for (size_t before = SIZE_MAX; status == BLC_OK && input.left > 0 && input.left < before;) {
         before = input.left;
+        if (BLC_UNLIKELY(r->is_lost)) {
+            find_way(r, &input, last);
+            before += !r->is_lost;
+            continue;
+        }
         status = r->log && r->positions == POSITIONS_CHECKED && is_ordinary(r, &input)
                      ? take_ordinary(r, &input)
                      : take_unit(r, &input, last, wanted);
+        if (BLC_UNLIKELY(status == BLC_CORRUPT || status == BLC_LIMIT) && r->latest < start_of_selection(r)) {
+            status = get_lost(r);
+            before++;
+        }
     }
     *used = bytes.size - input.left;
     r->cut = input.left > 0;
@@ -359,7 +440,7 @@ static blc_status open_input(blc_front *front, const char *path, const char *nam
     set_name(r->name, blc_bytes_of(name ? name : ""));
     r->next_name[0] = '\0';
     r->position = 0;
-    r->cut = false;
+    r->cut = r->is_lost = false;
     return BLC_OK;
 }
 
@@ -384,13 +465,6 @@ static void free_reader(blc_front *front)
     free(r);
 }
 
-/* Whether an event that would end where it says it does starts `bytes`, at `position`. */
-static bool may_be_header(blc_bytes bytes, uint64_t position)
-{
-    uint32_t size = blc_header_size(bytes.data);
-    return blc_header_end_position(bytes.data) == (uint32_t)(position + size) && size >= BLC_HEADER_SIZE;
-}
-
 /* A cut is before a GTID or after an Xid. */
 static size_t find_cut(blc_bytes bytes, uint64_t position)
 {
@@ -400,8 +474,7 @@ static size_t find_cut(blc_bytes bytes, uint64_t position)
         blc_cursor_skip(&rest, 1);
     for (uint8_t last = 0; rest.left >= BLC_HEADER_SIZE && blc_header_size(rest.next) >= BLC_HEADER_SIZE;) {
         uint8_t type = rest.next[BLC_HEADER_TYPE];
-        if (last == BLC_RAW_XID || type == BLC_RAW_GTID || type == BLC_RAW_ANONYMOUS_GTID ||
-            type == BLC_RAW_TAGGED_GTID || type == BLC_RAW_MARIADB_GTID)
+        if (last == BLC_RAW_XID || is_gtid(type))
             return bytes.size - rest.left;
         last = type;
         blc_cursor_skip(&rest, blc_header_size(rest.next));
@@ -412,7 +485,7 @@ static size_t find_cut(blc_bytes bytes, uint64_t position)
 static blc_bookmark mark(const blc_front *front)
 {
     const reader *r = (const reader *)front;
-    bool is_plain = r->positions == POSITIONS_CHECKED && !r->streamed && !r->next_name[0] &&
+    bool is_plain = r->positions == POSITIONS_CHECKED && !r->is_lost && !r->streamed && !r->next_name[0] &&
                     blc_decoder_is_light(r->decoder);
     return (blc_bookmark){.log = is_plain ? r->log : NULL,
                           .between = blc_decoder_is_between(r->decoder),
@@ -449,4 +522,9 @@ blc_front *blc_binary_reader_new(blc_event_sink sink, blc_report *report)
     r->sink = sink;
     r->report = report;
     return &r->front;
+}
+
+void blc_binary_reader_spare(blc_front *front, const blc_log_place *start)
+{
+    ((reader *)front)->start = *start;
 }

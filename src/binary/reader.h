@@ -3,6 +3,7 @@
 #define BLC_BINARY_READER_H
 
 #include "event/front.h"
+#include "event/place.h"
 
 #define BLC_BINARY_MAGIC                                                                                     \
     BLC_LITERAL("\xfe"                                                                                       \
@@ -13,5 +14,9 @@ bool blc_binary_recognise(blc_bytes start);
 
 /* NULL if memory ran out. */
 blc_front *blc_binary_reader_new(blc_event_sink sink, blc_report *report);
+
+/* Nothing before `start` is selected, so with BLC_ALLOW_GAPS damage there is passed over. A bare position is
+ * one in the first log that it reads. */
+void blc_binary_reader_spare(blc_front *reader, const blc_log_place *start);
 
 #endif

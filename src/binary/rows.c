@@ -16,7 +16,7 @@ blc_status blc_decode_table_map(blc_decoder *decoder, blc_reading *reading)
         return blc_fail(decoder->report, BLC_LIMIT, "one statement maps more than the limit of %d tables",
                         BLC_MAX_STATEMENT_TABLES);
     decoder->mappings[decoder->mapping_count++] = (blc_mapping){id, blc_retain(table), false};
-    decoder->mappings_size += reading->event.size;
+    decoder->mappings_size += reading->event->size;
     return BLC_OK;
 }
 
@@ -72,7 +72,7 @@ static bool names_no_column(blc_bytes bitmap, uint64_t width)
  * (packed), and then what event/rows.h describes. */
 blc_status blc_decode_rows(blc_decoder *decoder, blc_reading *reading, blc_operation operation)
 {
-    blc_event *event = &reading->event;
+    blc_event *event = reading->event;
     blc_cursor body = reading->body;
     uint64_t id = blc_cursor_le(&body, BLC_TABLE_ID_SIZE);
     uint16_t flags = blc_cursor_u16(&body);

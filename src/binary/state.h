@@ -43,16 +43,16 @@ struct blc_decoder {
 
 /* An event on its way through the decoder. */
 typedef struct blc_reading {
-    blc_event event; /* what its header and place say; the rest is zero */
-    blc_cursor body; /* between the header and the checksum */
+    blc_event *event; /* what its header and place say, and else zero; in the sink's room until a yield */
+    blc_cursor body;  /* between the header and the checksum */
     uint16_t flags;
     uint8_t type;
 } blc_reading;
 
 BLC_INLINE blc_status blc_yield(blc_decoder *decoder, blc_reading *reading, blc_event_kind kind)
 {
-    reading->event.kind = (uint8_t)kind;
-    return decoder->sink.take(decoder->sink.context, &reading->event);
+    reading->event->kind = (uint8_t)kind;
+    return decoder->sink.take(decoder->sink.context, reading->event);
 }
 
 /* `what` is the event's name with its article: "a Query". */

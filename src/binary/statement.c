@@ -82,7 +82,7 @@ static blc_status follow_definition(blc_decoder *decoder, blc_event *event, blc_
 
 BLC_INLINE blc_status yield_statement(blc_decoder *decoder, blc_reading *reading, blc_bytes database)
 {
-    blc_event *event = &reading->event;
+    blc_event *event = reading->event;
     if (BLC_UNLIKELY(!(event->session = blc_tracker_session(decoder->tracker))))
         return blc_fail_memory(decoder->report);
     event->data = blc_cursor_rest(&reading->body);
@@ -110,7 +110,7 @@ BLC_INLINE blc_status yield_statement(blc_decoder *decoder, blc_reading *reading
  * the variables, the name and a NUL, and the statement. */
 blc_status blc_decode_query(blc_decoder *decoder, blc_reading *reading)
 {
-    blc_event *event = &reading->event;
+    blc_event *event = reading->event;
     blc_session_tracker *tracker = decoder->tracker;
     blc_cursor body = reading->body;
     event->thread_id = blc_cursor_u32(&body);
@@ -154,7 +154,7 @@ blc_status blc_decode_query(blc_decoder *decoder, blc_reading *reading)
 
 static blc_status count_in_context(blc_decoder *decoder, const blc_reading *reading)
 {
-    decoder->context_size += reading->event.size;
+    decoder->context_size += reading->event->size;
     return blc_buffer_status(&decoder->context, decoder->report);
 }
 
@@ -232,28 +232,29 @@ blc_status blc_decode_user_variable(blc_decoder *decoder, blc_reading *reading)
     return count_in_context(decoder, reading);
 }
 
-static blc_status discard_blocks(blc_decoder *decoder, blc_reading reading)
+static blc_status discard_blocks(blc_decoder *decoder, blc_event event)
 {
     decoder->loading = false;
-    reading.event.flags = BLC_CUT;
-    return blc_yield(decoder, &reading, BLC_EVENT_LOAD_BLOCK);
+    event.flags = BLC_CUT;
+    return blc_yield(decoder, &(blc_reading){.event = &event}, BLC_EVENT_LOAD_BLOCK);
 }
 
 /* The file's id (4), and a part of its contents. */
 blc_status blc_decode_load_block(blc_decoder *decoder, blc_reading *reading)
 {
+    blc_event event = *reading->event;
     uint32_t file_id = blc_cursor_u32(&reading->body);
     if (reading->body.overrun)
         return blc_fail_event(decoder, "a LOAD DATA");
     bool current = decoder->loading && decoder->load_id == file_id;
     if (reading->type == BLC_RAW_DELETE_FILE)
-        return current ? discard_blocks(decoder, *reading) : BLC_OK;
+        return current ? discard_blocks(decoder, event) : BLC_OK;
     if (reading->type == BLC_RAW_APPEND_BLOCK && !current)
         return fail_missing_blocks(decoder, file_id);
     if (reading->type == BLC_RAW_BEGIN_LOAD_QUERY && decoder->loading)
-        BLC_TRY(discard_blocks(decoder, *reading));
+        BLC_TRY(discard_blocks(decoder, event));
     decoder->loading = true;
     decoder->load_id = file_id;
-    reading->event.data = blc_cursor_rest(&reading->body);
-    return blc_yield(decoder, reading, BLC_EVENT_LOAD_BLOCK);
+    event.data = blc_cursor_rest(&reading->body);
+    return blc_yield(decoder, &(blc_reading){.event = &event}, BLC_EVENT_LOAD_BLOCK);
 }

@@ -24,6 +24,7 @@ typedef enum blc_event_kind {
     BLC_EVENT_ROTATE,         /* data: the name of the next log */
     BLC_EVENT_STOP,           /* the server shut down */
     BLC_EVENT_LOG_END,        /* follows each log's last event; BLC_CUT if it ends inside an event */
+    BLC_EVENT_DAMAGE,         /* bytes are passed over, with the rest of any open transaction */
 
     /* These are made by a format, for its own batches. */
     BLC_EVENT_TEXT,        /* data: output, ready as it is */
@@ -112,6 +113,13 @@ typedef struct blc_gtid_event {
 typedef struct blc_event_sink {
     blc_status (*take)(void *context, blc_event *event);
     void *context;
+    blc_event *const *room; /* may be NULL: where the next event is to be made, to spare the sink a copy */
 } blc_event_sink;
+
+/* Where to make an event that is sent before any other. */
+BLC_INLINE blc_event *blc_sink_room(const blc_event_sink *sink, blc_event *spare)
+{
+    return sink->room ? *sink->room : spare;
+}
 
 #endif

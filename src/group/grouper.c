@@ -434,6 +434,10 @@ static blc_status take_by_kind(blc_grouper *self, blc_event *event)
     case BLC_EVENT_STOP:
     case BLC_EVENT_LOG_END:
         return take_mark(self, event);
+    case BLC_EVENT_DAMAGE:
+        self->at_log_start = false;
+        reset(self);
+        break;
     case BLC_EVENT_TEXT:
     case BLC_EVENT_TRANSACTION:
         break;
@@ -471,7 +475,7 @@ void blc_grouper_ask_before_ddl(blc_grouper *grouper,
 
 blc_event_sink blc_grouper_sink(blc_grouper *grouper)
 {
-    return (blc_event_sink){take, grouper};
+    return (blc_event_sink){.take = take, .context = grouper};
 }
 
 blc_status blc_grouper_finish(blc_grouper *grouper)

@@ -31,6 +31,8 @@ static blc_status choose_front(blc_feeder *self, blc_bytes start)
                            : blc_text_reader_new(self->sink, self->definitions, self->report);
     if (!*front)
         return blc_fail_memory(self->report);
+    if (is_binary)
+        blc_binary_reader_spare(*front, &self->start);
     self->front = *front;
     return self->front->calls->open(self->front, self->source->path, self->source->name);
 }

@@ -2,14 +2,16 @@
 #ifndef BLC_STAGE_FEEDER_H
 #define BLC_STAGE_FEEDER_H
 
+#include "event/place.h"
 #include "stage/scout.h"
 #include "text/reader.h"
 
-/* Set the first three; the rest starts as zero. */
+/* Set the first four; the rest starts as zero. */
 typedef struct blc_feeder {
     blc_event_sink sink;
     blc_definitions definitions;
     blc_report *report;
+    blc_log_place start; /* of the selection, if that is known */
 
     const blc_source *source;
     blc_front *binary, *text; /* each made at first need */

@@ -23,8 +23,7 @@ struct blc_scout {
 
     blc_bytes ground;
     uint64_t position; /* at which that was taken to start */
-    blc_event *events;
-    size_t count;
+    blc_event *events, *next;
     blc_pins pins;
     uint8_t *copies; /* of the bytes of events that are not in the chunk as they are */
     size_t copied;
@@ -51,10 +50,12 @@ BLC_INLINE bool keep_bytes(blc_scout *self, blc_bytes *bytes)
 static blc_status keep_event(void *context, blc_event *event)
 {
     blc_scout *self = context;
-    if (BLC_UNLIKELY(event->kind >= BLC_EVENT_LOG_START || self->count == MOST_EVENTS))
+    if (BLC_UNLIKELY(event->kind >= BLC_EVENT_LOG_START || self->next == &self->events[MOST_EVENTS - 1]))
         return BLC_STOPPED;
-    blc_event *kept = &self->events[self->count++];
-    *kept = *event;
+    blc_event *kept = self->next++;
+    if (kept != event)
+        *kept = *event;
+    kept->log = self->guess.log;
     return BLC_LIKELY(keep_bytes(self, &kept->data) && keep_bytes(self, &kept->context) &&
                       blc_pins_add(&self->pins, event->kind == BLC_EVENT_ROWS, event->object))
                ? BLC_OK
@@ -83,7 +84,7 @@ static blc_scout *new_scout(blc_front_maker make, blc_log *log)
     self->report.on_note = spoil;
     self->report.note_context = self;
     self->guess.log = blc_retain(log);
-    if (!(self->front = make((blc_event_sink){keep_event, self}, &self->report)) ||
+    if (!(self->front = make((blc_event_sink){keep_event, self, &self->next}, &self->report)) ||
         !(self->events = malloc(MOST_EVENTS * sizeof *self->events)) ||
         !(self->copies = malloc(COPIES_SIZE)) || !(self->log = blc_object_new(sizeof *log, NULL))) {
         blc_scout_free(self);
@@ -132,7 +133,8 @@ void blc_scout_explore(blc_scout *self, const blc_chunk *chunk)
 
     self->ground = (blc_bytes){chunk->bytes.data + start, end - start};
     self->position += start;
-    self->count = self->copied = 0;
+    self->next = self->events;
+    self->copied = 0;
     blc_pins_clear(&self->pins);
     blc_bookmark from = self->guess;
     from.log = self->log;
@@ -179,9 +181,9 @@ blc_status blc_scout_deliver(blc_scout *self, blc_front *lead, blc_event_sink si
     blc_bookmark from = lead->calls->mark(lead), to = self->front->calls->mark(self->front);
     uint64_t lines_before = from.line - (from.line != 0);
     twins table = {0}, session = {0};
-    for (blc_event *event = self->events, *end = event + self->count; event < end; event++) {
-        event->log = from.log;
-        event->line += lines_before;
+    for (blc_event *event = self->events, *end = self->next; event < end; event++) {
+        if (lines_before > 0)
+            event->line += lines_before;
         if (event->kind == BLC_EVENT_ROWS) {
             if (BLC_UNLIKELY(event->object != table.scouted))
                 BLC_TRY(find_twin(lead, event, &table, report));

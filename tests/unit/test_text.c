@@ -48,8 +48,9 @@ static blc_buffer read_in_steps(blc_bytes text, size_t step)
 {
     blc_buffer out = {0};
     blc_report report = {.allowed = BLC_ALLOW_LOSSY};
-    blc_front *front = blc_text_reader_new(
-        (blc_event_sink){record, &out}, (blc_definitions){know_nothing, NULL, &(const uint64_t){0}}, &report);
+    blc_front *front =
+        blc_text_reader_new((blc_event_sink){record, &out, NULL},
+                            (blc_definitions){know_nothing, NULL, &(const uint64_t){0}}, &report);
     assert_non_null(front);
     assert_int_equal(front->calls->open(front, "text", NULL), BLC_OK);
     for (size_t start = 0, end = 0; end < text.size;) {

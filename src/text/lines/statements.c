@@ -205,26 +205,26 @@ static blc_status take_statement(blc_assembler *self, const blc_line *line)
     const blc_session *session = blc_tracker_session(&self->commands.tracker);
     if (BLC_UNLIKELY(!session))
         return blc_fail_memory(self->report);
-    blc_event event;
-    blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_STATEMENT);
-    event.line = BLC_LIKELY(event.line) ? event.line : self->lexer.line;
-    BLC_TRY(read_query(self, line, session->dialect, &event));
-    if (BLC_UNLIKELY(!event.data.data))
+    blc_event spare, *event = blc_sink_room(&self->logs.sink, &spare);
+    blc_text_event(event, &self->logs, &self->logs.headers.current, BLC_EVENT_STATEMENT);
+    event->line = BLC_LIKELY(event->line) ? event->line : self->lexer.line;
+    BLC_TRY(read_query(self, line, session->dialect, event));
+    if (BLC_UNLIKELY(!event->data.data))
         return BLC_OK;
-    if (blc_headers_lack_end(&self->logs.headers) && !measure_statement(self, line, &event))
+    if (blc_headers_lack_end(&self->logs.headers) && !measure_statement(self, line, event))
         return BLC_OK;
     if (self->expected == BLC_EXPECT_STATEMENT) {
-        event.time = self->time;
-        event.flags = BLC_HAS_TIMESTAMP;
+        event->time = self->time;
+        event->flags = BLC_HAS_TIMESTAMP;
         /* One line, with its terminator below it, has no end to trim. */
         if (BLC_UNLIKELY(self->tabs_expanded || self->lexer.line - line->number > 2))
-            BLC_TRY(check_spacing(self, event));
+            BLC_TRY(check_spacing(self, *event));
     }
-    event.flags |= self->error_code != 0 ? BLC_FAILED : 0;
-    event.error_code = self->error_code;
-    event.thread_id = self->thread_id;
-    event.size = event.size ? event.size : (uint32_t)event.data.size;
-    return yield_statement(self, &event);
+    event->flags |= self->error_code != 0 ? BLC_FAILED : 0;
+    event->error_code = self->error_code;
+    event->thread_id = self->thread_id;
+    event->size = event->size ? event->size : (uint32_t)event->data.size;
+    return yield_statement(self, event);
 }
 
 /* Early MySQL 5.0 has no terminator, which its first command shows. */
@@ -311,10 +311,10 @@ BLC_INLINE blc_status yield_bare(blc_assembler *self, blc_event *event)
 
 blc_status blc_assembler_yield_gtid(blc_assembler *self)
 {
-    blc_event event;
-    blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_GTID);
-    event.data = (blc_bytes){(const uint8_t *)&self->gtid, sizeof self->gtid};
-    return yield_bare(self, &event);
+    blc_event spare, *event = blc_sink_room(&self->logs.sink, &spare);
+    blc_text_event(event, &self->logs, &self->logs.headers.current, BLC_EVENT_GTID);
+    event->data = (blc_bytes){(const uint8_t *)&self->gtid, sizeof self->gtid};
+    return yield_bare(self, event);
 }
 
 blc_status blc_assembler_end_filtered(blc_assembler *self)
@@ -364,9 +364,9 @@ static blc_status take_gtid_next(blc_assembler *self, const blc_line *line, blc_
 
 static blc_status take_commit(blc_assembler *self, const blc_line *line)
 {
-    blc_event event;
-    blc_text_event(&event, &self->logs, &self->logs.headers.current, BLC_EVENT_COMMIT);
-    BLC_TRY(yield_bare(self, &event));
+    blc_event spare, *event = blc_sink_room(&self->logs.sink, &spare);
+    blc_text_event(event, &self->logs, &self->logs.headers.current, BLC_EVENT_COMMIT);
+    BLC_TRY(yield_bare(self, event));
     return blc_assembler_pass(self, line);
 }
 
