@@ -173,29 +173,34 @@ static bool follows_language(const blc_tokenizer *tokenizer)
     return false;
 }
 
-/* Whether the byte at tokenizer->next goes on with a word, or starts the name of a variable or column. */
-static bool continues_name(const blc_tokenizer *tokenizer)
+/* Whether the byte at `at` goes on with a word. */
+static bool continues_word(const blc_tokenizer *tokenizer, const uint8_t *at)
 {
-    uint8_t before = tokenizer->next > tokenizer->start ? tokenizer->next[-1] : ' ';
-    return IS_WORD(before) || before == '@' || before == '.';
+    return (at > tokenizer->start && IS_WORD(at[-1])) ||
+           (at - tokenizer->start >= 2 && blc_dialect_step(tokenizer->dialect, at - 2, at) == 2);
+}
+
+/* The end of the `$tag$` that starts at the dollar sign at `at`, or NULL. */
+static const uint8_t *after_tag(const blc_tokenizer *tokenizer, const uint8_t *at)
+{
+    if (continues_word(tokenizer, at))
+        return NULL;
+    for (at++; at < tokenizer->end && *at != '$' && IS_WORD(*at);)
+        at += blc_dialect_step(tokenizer->dialect, at, tokenizer->end);
+    return at < tokenizer->end && *at == '$' ? at + 1 : NULL;
 }
 
 /* From MySQL 8.1 on, the body of a routine may stand between two of `$tag$`. */
 static blc_token take_program(blc_tokenizer *tokenizer)
 {
     enum { FIRST_WITH_DOLLAR_QUOTES = 80100 };
-    const blc_token none = {.kind = BLC_TOKEN_END};
+    const uint8_t *at = tokenizer->next, *body = after_tag(tokenizer, at);
     uint32_t version = tokenizer->dialect.mysql_version;
-    if (continues_name(tokenizer) || (version != 0 && version < FIRST_WITH_DOLLAR_QUOTES) ||
-        tokenizer->mariadb)
-        return none;
-    const uint8_t *at = tokenizer->next + 1;
-    while (at < tokenizer->end && *at != '$' && IS_WORD(*at))
-        at++;
-    if (at == tokenizer->end || *at != '$' || (version == 0 && !follows_language(tokenizer)))
-        return none;
-    blc_bytes tag = blc_bytes_between(tokenizer->next, at + 1);
-    return take(tokenizer, BLC_TOKEN_PROGRAM, after(tokenizer, at + 1, tag));
+    if (!body || (at > tokenizer->start && (at[-1] == '@' || at[-1] == '.')) ||
+        (version != 0 ? version < FIRST_WITH_DOLLAR_QUOTES
+                      : tokenizer->mariadb || !follows_language(tokenizer)))
+        return (blc_token){.kind = BLC_TOKEN_END};
+    return take(tokenizer, BLC_TOKEN_PROGRAM, after(tokenizer, body, blc_bytes_between(at, body)));
 }
 
 /* Inside [name], a closing bracket is doubled. */
@@ -261,8 +266,9 @@ BLC_INLINE blc_token skim(blc_tokenizer *tokenizer, bool past_quotes)
             blc_token token = take_piece(tokenizer);
             if (token.kind != BLC_TOKEN_END)
                 return token;
-            if (tokenizer->shows_marks && (tokenizer->next > at || *at == '\\')) {
-                tokenizer->next += *at == '\\';
+            if (tokenizer->shows_marks &&
+                (tokenizer->next > at || *at == '\\' || (*at == '$' && after_tag(tokenizer, at)))) {
+                tokenizer->next += tokenizer->next == at;
                 return (blc_token){BLC_TOKEN_SYMBOL, false, blc_bytes_between(at, tokenizer->next)};
             }
         }

@@ -49,8 +49,9 @@ typedef struct blc_tokenizer {
     uint32_t server_version;
     bool mariadb;
     bool in_version_comment;
-    bool shows_marks; /* skimming also gives the marks of version comments, and backslashes in code, as
-                         symbols */
+    /* Skimming also gives as symbols what a client may misread in code: the marks of version comments, a
+     * backslash, and the first dollar sign of a name that starts like a dollar quote. */
+    bool shows_marks;
 } blc_tokenizer;
 
 static inline blc_tokenizer blc_tokenizer_over(blc_bytes text, blc_dialect dialect)

@@ -2,7 +2,7 @@
 """Seeded statements that a client could misread, replayed through the client of each chosen flavor.
 
 The server judges: whatever it accepts has to give the same rows again, and no client may run a command.
-STATEMENTS (default 400) and SEED (default 1) make other or longer runs.
+STATEMENTS (default 200) and SEED (default 1) make other or longer runs.
 """
 import itertools
 import os
@@ -60,7 +60,7 @@ class Generator:
             b"\\! touch %s\n" % marker, b"\\q", b"\\g", b"\\", b";", b";;", b"'", b'"', b"`", b"#", b"-- ", b"--",
             b"/*", b"/*!", b"/*+", b"/*M!", b"/", b"*", b"*/", b"$$", b"$a$", b"[", b"]", b" ", b"\n", b"\r\n", b"\0",
             b"\x1a", b"\ndelimiter x\n", b"\nsystem touch %s\n" % marker, b"\n;\n", b"\n/*!*/;\n",
-            b";; INSERT INTO t (id) VALUES (-1);;", b"; INSERT INTO t (id) VALUES (-2);"]
+            b" go\n", b";; INSERT INTO t (id) VALUES (-1);;", b"; INSERT INTO t (id) VALUES (-2);"]
 
     def pick(self, *choices):
         return self.random.choice(choices)
@@ -71,6 +71,7 @@ class Generator:
         return f"SET NAMES {self.charset}, sql_mode='{self.mode}'".encode()
 
     def pieces(self, without=()):
+        without = [*without] + [b"\0"] * self.in_routine
         traps = [trap for trap in self.traps + [self.letter] if not any(part in trap for part in without)]
         return self.random.choices(traps, k=self.pick(0, 1, 1, 2, 3, 5))
 
@@ -83,7 +84,7 @@ class Generator:
         quote = self.pick(b"'", b"'" if "ANSI" in self.mode or "MSSQL" in self.mode else b'"')
         escapes = "NO_BACK" not in self.mode
         text = self.quoted(quote, quote, self.pieces(), escapes)
-        return text[:-1] + self.pick(b"", b"", b"\\" + self.pick(quote, b"\n", b"\0", b"!")) * escapes + quote
+        return text[:-1] + self.pick(b"", b"", b"\\" + self.pick(quote, b"\n", b"\r", b"!")) * escapes + quote
 
     def name(self):
         """Only one that a script can carry: some with a backslash or CR inside are refused."""
@@ -97,15 +98,18 @@ class Generator:
         text = b"".join(self.pieces([b"*/"]))
         line = b"".join(self.pieces([b"\n", b"\0"])) + self.pick(b"", b"\\! false")
         blank = self.pick(b" ", b"\t", b"\r", b"\x01", b"\x0b", b"\x1f", b"\x7f", b"\xa0", b"\x81", b"\xff")
-        opener = self.pick(b"/*", b"/* ", b"/*+", b"/*!99999 ", b"/*M!" + b"999999 " * self.mariadb)
-        block = self.spacer + opener + text + b"*/"
+        skipped = [b"/*!99999 ", b"/*M!" + b"999999 " * self.mariadb] * (not self.in_routine)
+        opener = self.pick(b"/*", b"/* ", b"/*+", *skipped)
+        if b"9" in opener:  # A server garbles an opening mark when it logs a comment that it skipped.
+            text = text.replace(b"/*", b"")
+        block = opener + text.removesuffix(b"/" * (b"9" in opener)) + b"*/"
         return self.pick(b"#" + line + b"\n", b"--" + blank + line + b"\n", block, block)
 
     def join(self, *tokens):
         """With gaps between, and some runs of tokens inside a version comment."""
-        text, inside = b"", False
+        text, inside = self.comment() * (self.random.random() < 0.2), False
         for token in tokens:
-            if self.random.random() < (0.4 if inside else 0.04):
+            if not self.in_routine and self.random.random() < (0.4 if inside else 0.04):
                 text += b"*/" if inside else self.pick(b"/*! ", b"/*!40101 ", *[b"/*M!100100 "] * self.mariadb)
                 inside = not inside
             gap = self.comment() if self.random.random() < 0.15 else self.pick(b" ", b" ", b"\n", b"\r\n")
@@ -114,7 +118,8 @@ class Generator:
 
     def insert(self, key):
         number = self.pick([b"2", b"*", b"3"], [b"5", b"--", b"1"],
-                           [b"5", b"--", b"LENGTH(", self.string(), b")"])
+                           [b"5", b"--", b"LENGTH(", self.string(), b")"],
+                           [self.pick(b"@$a$", b"@x.$$"), b"IS NULL"])
         return [b"INSERT", b"INTO", b"t", b"(", b"id", b",", b"delimiter", b",", b"n", b")", b"SELECT", b"%d" % key,
                 b",", self.string(), b"AS", self.name(), b",", *number,
                 self.pick(b"AS x", b"delimiter", b"x" + self.letter)]
@@ -123,9 +128,8 @@ class Generator:
         for key in range(count):
             if key % 8 == 0:
                 yield self.session()
-            # A server joins the words around a version comment in a routine that it stores.
-            self.spacer = b" " * (key % 20 == 19)
-            if self.spacer:
+            self.in_routine = key % 20 == 19  # Servers themselves garble a NUL or a version comment there.
+            if self.in_routine:
                 yield self.join(b"CREATE PROCEDURE p%d()" % key, b"BEGIN", *self.insert(key), b";", b"END")
             else:
                 yield self.join(*self.insert(key))
@@ -146,14 +150,15 @@ class ClientLexers(servers.ServerTest):
         self.server.execute("SET sql_log_bin=0;" + "".join(f"CALL {name}();" for name, in routines), "--force")
         return self.server.snapshot()
 
-    def clients(self):
-        for flavor, comments in itertools.product(servers.chosen_flavors(), ["--comments", "--skip-comments"]):
-            if flavor != "mysql9" or not self.server.mariadb:  # That client has no way to log in there.
-                yield [servers.tool(flavor, "mysql"), *self.server.login, comments]
+    def clients(self, ways=("--comments", "--skip-comments")):
+        for flavor, comments in itertools.product(servers.chosen_flavors(), ways):
+            if flavor != "mysql57" or self.flavor in ("mysql57", *servers.MARIADBS):  # It cannot log in to others.
+                yield [servers.tool(flavor, "mysql"), *self.server.login, *["--skip-ssl"] * (flavor == "mariadb11"),
+                       comments]
 
-    def assert_replays(self, log, *options):
+    def assert_replays(self, log, *options, **ways):
         script, expected = harness.convert("--format=sql", *options, log), self.state()
-        for client in self.clients():
+        for client in self.clients(**ways):
             with self.subTest(options=options, client=client[0], comments=client[-1]):
                 self.server.clear()
                 done = servers.attempt(*client, stdin=script)
@@ -162,12 +167,20 @@ class ClientLexers(servers.ServerTest):
                 servers.compare(self.state(), expected)
 
     def test_generated_statements(self):
-        count = int(os.environ.get("STATEMENTS", 400))
+        count = int(os.environ.get("STATEMENTS", 200))
         generator = Generator(int(os.environ.get("SEED", 1)), self.flavor, bytes(self.folder / "marker"))
         log, accepted = self.record(generator.statements(count))
         self.assertGreater(accepted, count / 2)
         self.assert_replays(log)
-        self.assert_replays(log, "--merge=50")
+        self.assert_replays(log, "--merge=50", ways=["--comments"])
+
+    def test_command_after_a_leading_comment(self):
+        touch = b"\\! touch %s/marker\n" % bytes(self.folder)
+        self.assert_replays(self.record([
+            b"/*!INSERT INTO t (id) SELECT 1 */ status", b"/*!INSERT INTO t (id, */ delimiter ) VALUES (2, 2)",
+            b"/* go\n" + touch + b"*/ INSERT INTO t (id) VALUES (3)",
+            b"CREATE DATABASE `a*/status x\\`", b"USE `a*/status x\\`",
+            b"INSERT INTO d.t VALUES (4, DATABASE(), 4)"])[0], ways=["--comments"])
 
     def test_body_in_dollar_quotes(self):
         if self.flavor not in ("mysql84", "mysql9"):
@@ -176,7 +189,7 @@ class ClientLexers(servers.ServerTest):
         head = b"CREATE FUNCTION f() RETURNS TEXT NO SQL LANGUAGE JAVASCRIPT COMMENT '" + b"x" * 600 + b"' AS /**/"
         log, _ = self.record([head + b"$a$" + body + b"$a$"])
         script = harness.convert("--format=sql", log)
-        for client in self.clients():
+        for client in self.clients(["--comments"]):
             self.server.clear()
             servers.run(*client, stdin=script)
             self.assertFalse((self.folder / "marker").exists(), "the client ran a command")

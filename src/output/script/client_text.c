@@ -17,7 +17,9 @@ typedef struct rewriter {
     blc_style style;
     const blc_event *statement;
     blc_tokenizer tokenizer;
+    blc_tokenizer behind;  /* gives every token, and goes only as far as `previous_token` needs */
     const uint8_t *copied; /* the text before this is in `out` */
+    const uint8_t *verb;   /* the first token, once that is needed */
     bool compound;         /* it has a semicolon of its own */
     bool ends_in_comment;
     bool drops_marks; /* of the current version comment */
@@ -121,15 +123,27 @@ static void escape_string(rewriter *self, blc_bytes text)
     }
 }
 
-/* The word that ends `text`, apart from white space. */
-static blc_token last_word(blc_bytes text)
+/* The token before the one at `at`, which is further on at each call; BLC_TOKEN_END if there is none. */
+static blc_token previous_token(rewriter *self, const uint8_t *at)
 {
-    size_t end = text.size, start;
-    while (end > 0 && text.data[end - 1] <= ' ')
-        end--;
-    for (start = end; start > 0 && blc_token_starts[text.data[start - 1]] == BLC_STARTS_WORD;)
-        start--;
-    return (blc_token){.kind = BLC_TOKEN_WORD, .text = {text.data + start, end - start}};
+    blc_token previous = {.kind = BLC_TOKEN_END};
+    for (blc_tokenizer ahead = self->behind;; self->behind = ahead) {
+        blc_token token = blc_sql_next(&ahead);
+        if (token.kind == BLC_TOKEN_END || token.text.data >= at)
+            return previous;
+        previous = token;
+    }
+}
+
+/* MySQL's client passes over the comments that start a statement, version comments too, and obeys a word such
+ * as `system` after them. In one that does not end on its line, it obeys the last letters of the line. */
+static bool is_leading(rewriter *self, const uint8_t *at)
+{
+    if (!self->verb) {
+        blc_tokenizer start = blc_tokenizer_over(self->statement->data, self->tokenizer.dialect);
+        self->verb = blc_sql_next(&start).text.data;
+    }
+    return at < self->verb;
 }
 
 /* Under NO_BACKSLASH_ESCAPES the only other spelling of a string is hexadecimal. */
@@ -137,10 +151,9 @@ static blc_status write_string_as_hex(rewriter *self, blc_token token)
 {
     blc_dialect dialect = self->tokenizer.dialect;
     blc_tokenizer ahead = self->tokenizer;
-    blc_token word = last_word(blc_bytes_between(self->tokenizer.start, token.text.data));
-    bool after_string =
-        word.text.size == 0 && word.text.data > self->tokenizer.start && word.text.data[-1] == '\'';
-    if (blc_token_is(word, "COMMENT") || after_string || blc_sql_next(&ahead).kind == BLC_TOKEN_STRING)
+    blc_token word = previous_token(self, token.text.data);
+    if (blc_token_is(word, "COMMENT") || word.kind == BLC_TOKEN_STRING ||
+        blc_sql_next(&ahead).kind == BLC_TOKEN_STRING)
         return refuse(self->style, "a string under NO_BACKSLASH_ESCAPES", self->report);
 
     blc_buffer value = {0};
@@ -239,8 +252,11 @@ static void mend_hint(rewriter *self, blc_bytes inside)
 static void mend_comment_text(rewriter *self, blc_bytes inside, bool is_block)
 {
     bool for_client = self->style != BLC_STYLE_OSP;
+    bool on_one_line = for_client && is_block && is_leading(self, inside.data);
     for (const uint8_t *at = inside.data; at < end_of(inside); at++) {
-        if (is_fragile(self, at) && *at != '\r')
+        if (on_one_line && *at == '\n')
+            replace(self, at, 1, " ");
+        else if (is_fragile(self, at) && *at != '\r')
             replace(self, at + (*at == '\n'), *at == '\0', " ");
         else if (for_client && is_block && *at == '/' && at[1] == '*')
             replace(self, at + 1, 0, " ");
@@ -282,12 +298,13 @@ static void mend_comment(rewriter *self, blc_bytes text)
 
 /* Whether the version comment that has just been opened ends at its first end mark, with no comment inside.
  * Only then do the clients, and servers that skip it, agree on where it ends. */
-static bool is_simple_version_comment(const rewriter *self)
+static bool is_simple_version_comment(rewriter *self, blc_bytes mark)
 {
     blc_tokenizer ahead = self->tokenizer;
     for (blc_token token; (token = blc_sql_skim(&ahead)).kind != BLC_TOKEN_END;) {
         if (token.kind == BLC_TOKEN_SYMBOL && *token.text.data == '*')
-            return true;
+            return !is_leading(self, mark.data) ||
+                   (ahead.next == ahead.end && !memchr(mark.data, '\n', (size_t)(ahead.end - mark.data)));
         if (token.kind == BLC_TOKEN_COMMENT || blc_bytes_contain(token.text, BLC_LITERAL("*/")) ||
             blc_bytes_contain(token.text, BLC_LITERAL("/*")) ||
             (token.kind == BLC_TOKEN_NAME && memchr(token.text.data, '\\', token.text.size)))
@@ -302,7 +319,7 @@ static blc_status mend_mark(rewriter *self, blc_bytes mark, bool was_inside)
 {
     bool opens = *mark.data == '/';
     if (opens && !was_inside)
-        self->drops_marks = !is_simple_version_comment(self) || mark.data[2] == 'M';
+        self->drops_marks = !is_simple_version_comment(self, mark) || mark.data[2] == 'M';
     if (opens && mark.data[2] == 'M' && !self->statement->log->mariadb)
         return blc_fail(self->report, BLC_REFUSED,
                         "only MariaDB runs a /*M! comment, and the text does not say which server logged it: "
@@ -351,6 +368,42 @@ static blc_status check_backslash(const rewriter *self)
                      "take for a command: leave it out, and make the change by hand");
 }
 
+static bool is_in_bare_name(uint8_t byte, bool of_variable)
+{
+    return blc_token_starts[byte] == BLC_STARTS_WORD || byte == '$' || byte >= 0x80 ||
+           (of_variable && byte == '.');
+}
+
+/* Recent clients of MySQL take `$a$` for a quote also where the server read a name, which backticks then
+ * hide. */
+static void quote_dollar_name(rewriter *self, const uint8_t *at)
+{
+    const uint8_t *start = at, *end = self->tokenizer.end;
+    while (start > self->copied && is_in_bare_name(start[-1], true))
+        start--;
+    bool of_variable = start > self->tokenizer.start && start[-1] == '@';
+    replace(self, of_variable ? start : at, 0, "`");
+    while (at < end && is_in_bare_name(*at, of_variable))
+        at += step(self, at, end);
+    replace(self, at, 0, "`");
+    self->tokenizer.next = at;
+}
+
+static blc_status mend_symbol(rewriter *self, blc_bytes symbol, bool was_in_version_comment)
+{
+    switch (*symbol.data) {
+    case ';':
+        return mend_semicolon(self, symbol.data);
+    case '\\':
+        return check_backslash(self);
+    case '$':
+        quote_dollar_name(self, symbol.data);
+        return BLC_OK;
+    default:
+        return mend_mark(self, symbol, was_in_version_comment);
+    }
+}
+
 /* A client joins a line that starts with this word to the next one. */
 static void mend_code(rewriter *self, blc_bytes code)
 {
@@ -370,9 +423,7 @@ static blc_status mend(rewriter *self, blc_token token, bool was_in_version_comm
         return blc_fail(self->report, BLC_CORRUPT, "the statement ends inside a quote or comment");
     switch (token.kind) {
     case BLC_TOKEN_SYMBOL:
-        return *token.text.data == ';'    ? mend_semicolon(self, token.text.data)
-               : *token.text.data == '\\' ? check_backslash(self)
-                                          : mend_mark(self, token.text, was_in_version_comment);
+        return mend_symbol(self, token.text, was_in_version_comment);
     case BLC_TOKEN_COMMENT:
         mend_comment(self, token.text);
         break;
@@ -424,6 +475,7 @@ blc_status blc_add_logged_sql(blc_buffer *out, blc_style style, const blc_event 
                      .report = report};
     self.tokenizer.mariadb = statement->log->mariadb;
     self.tokenizer.shows_marks = style != BLC_STYLE_OSP;
+    self.behind = self.tokenizer;
     size_t start = out->size;
     BLC_TRY(mend_all(&self));
 

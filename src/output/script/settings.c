@@ -200,9 +200,10 @@ static void change_database(blc_buffer *out, blc_style style, blc_settings *curr
         return;
     if (!blc_is_ascii(name))
         blc_settings_for_names(out, style, current);
-    /* Behind the empty comment the server reads it. A client's own command garbles names with these bytes. */
+    /* In a version comment only the server reads it. A client's own command garbles names with these bytes.
+     */
     bool hidden = style != BLC_STYLE_OSP && strpbrk(wanted->database, "\n\\`");
-    blc_buffer_add_text(out, hidden ? "/*!*/ use " : "use ");
+    blc_buffer_add_text(out, hidden ? "/*!use*/ " : "use ");
     if (wanted->bare_database &&
         strspn(wanted->database, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") ==
             name.size)
