@@ -11,6 +11,11 @@ blc_status blc_run_hold_output(blc_run *run, bool hold)
     return ends && run->format ? blc_stage_flush(run->format) : BLC_OK;
 }
 
+unsigned blc_run_allowances(const blc_run *run)
+{
+    return run->options.allowed;
+}
+
 static blc_status visit_names(blc_change *change, blc_names *names, blc_target_visitor visit, void *context)
 {
     blc_buffer *text = &change->scratch;

@@ -8,6 +8,9 @@
  * Ending the hold writes out every earlier transaction, and from a commit callback its own too. */
 blc_status blc_run_hold_output(blc_run *run, bool hold);
 
+/* The blc_allowance bits of the option "allow". */
+unsigned blc_run_allowances(const blc_run *run);
+
 /* `table` is NULL for a database as a whole. Both are NULL for tables that the statement does not name, as
  * when it calls a stored function. */
 typedef blc_status (*blc_target_visitor)(void *context, const char *database, const char *table);

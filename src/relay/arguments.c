@@ -25,6 +25,7 @@ static const struct own_option {
     {"from-log", "NAME", "with no saved state, start in this log", TEXT, AT(start_log)},
     {"from-position", "N", "and at this position in it", NUMBER, AT(start_position)},
     {"from-gtids", "SET", "with no saved state, start after these GTIDs", TEXT, AT(start_gtids)},
+    {"from-end", NULL, "with no saved state, start at the end of the logs", FLAG, AT(from_end)},
     {"until-end", NULL, "stop at the end of the source's logs", FLAG, AT(until_end)},
     {"replica-id", "N", "the server id to connect with (default: random)", TEXT, AT(server_id)},
     {"listen", "HOST:PORT", "serve HTTP here (default 127.0.0.1:8080), or 'none'", TEXT, AT(listen)},

@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "api/helpers.h"
+#include "relay/memory_store.h"
 #include "relay/monitor.h"
 #include "relay/relay.h"
 
@@ -41,9 +44,10 @@ typedef struct session {
     sink *sink;
     blc_run *run;
     blc_live *live;
-    blc_state_store file; /* all zero without --state */
-    bool sink_failed;     /* and the relay's report says why */
-    bool connected, has_read;
+    blc_state_store store; /* the file of --state, or else memory */
+    bool sink_failed;      /* and the relay's report says why */
+    bool connected;
+    bool has_read, has_advanced; /* the latter: a state was saved after that */
 } session;
 
 static blc_status from_sink(session *self, blc_status status)
@@ -59,8 +63,8 @@ static blc_status load_state(void *context, blc_state *state)
     const relay *settings = self->relay;
     if (own->load)
         BLC_TRY(from_sink(self, own->load(own->context, state)));
-    if (!state->delivered.log_name && !state->delivered.gtids && self->file.load)
-        BLC_TRY(self->file.load(self->file.context, state));
+    if (!state->delivered.log_name && !state->delivered.gtids && !own->save)
+        BLC_TRY(self->store.load(self->store.context, state));
     if (!state->delivered.log_name && !state->delivered.gtids)
         state->delivered = (blc_point){settings->start_log, settings->start_position, settings->start_gtids};
     return BLC_OK;
@@ -74,17 +78,17 @@ static blc_status save_state(void *context, const blc_state *state)
         return BLC_OK;
     if (self->sink->confirm)
         BLC_TRY(from_sink(self, self->sink->confirm(self->sink)));
-    if (own->save)
-        return from_sink(self, own->save(own->context, state));
-    return self->file.save ? self->file.save(self->file.context, state) : BLC_OK;
+    self->has_advanced |= self->has_read;
+    return own->save ? from_sink(self, own->save(own->context, state))
+                     : self->store.save(self->store.context, state);
 }
 
 static blc_status take_pulse(void *context, blc_live_phase phase)
 {
     session *self = context;
     const blc_counters *counters = blc_run_counters(self->run);
-    if (phase == BLC_LIVE_STARTING && self->sink->start)
-        BLC_TRY(from_sink(self, self->sink->start(self->sink)));
+    if (self->sink->pulse)
+        BLC_TRY(from_sink(self, self->sink->pulse(self->sink, phase)));
     if (phase == BLC_LIVE_CONNECTING && self->connected)
         blc_note(&self->relay->report, BLC_NOWHERE, "%s; trying again", blc_live_error(self->live));
     self->connected = phase != BLC_LIVE_CONNECTING;
@@ -106,12 +110,13 @@ static blc_status set_up(session *self)
 {
     relay *settings = self->relay;
     if (!(self->run = blc_run_new()) || !(self->live = blc_live_new(self->run)) ||
-        (settings->state_path && blc_run_state_file(self->run, settings->state_path, &self->file) != BLC_OK))
+        (settings->state_path && blc_run_state_file(self->run, settings->state_path, &self->store) != BLC_OK))
         return blc_fail_memory(&settings->report);
     blc_run_on_note(self->run, print_note, settings);
     for (size_t i = 0; i < settings->converter_option_count; i++)
         BLC_TRY(relay_set(settings, self->run, settings->converter_options[i].name,
                           settings->converter_options[i].value));
+    settings->report.allowed = blc_run_allowances(self->run);
     BLC_TRY(self->sink->open(self->sink, self->run));
 
     for (size_t i = 0; i < BLC_LOGIN_KEY_COUNT; i++)
@@ -125,46 +130,92 @@ static blc_status set_up(session *self)
     return BLC_OK;
 }
 
-static blc_status run_session(relay *settings, sink *output, bool *has_read)
+static blc_status run_session(session *self)
 {
-    session self = {.relay = settings, .sink = output, .connected = true};
+    relay *settings = self->relay;
     settings->report.status = BLC_OK;
-    blc_status status = set_up(&self);
+    blc_status status = set_up(self);
     if (status == BLC_OK) {
-        status = blc_live_follow(self.live);
+        status = blc_live_follow(self->live);
         if (settings->report.status != BLC_OK)
             status = settings->report.status;
         else if (status != BLC_OK)
-            blc_fail(&settings->report, status, "%s", blc_live_error(self.live));
+            blc_fail(&settings->report, status, "%s", blc_live_error(self->live));
     }
     monitor_set_phase(RELAY_STOPPED);
-    if (output->close)
-        output->close(output, status == BLC_OK);
-    blc_run_free(self.run);
-    blc_live_free(self.live);
-    *has_read = self.has_read;
+    if (self->sink->close)
+        status = self->sink->close(self->sink, status);
+    blc_run_free(self->run);
+    blc_live_free(self->live);
     return status;
 }
 
-static blc_status run_sessions(relay *settings, sink *output)
+static void pause_unless_stopping(long pause_ms)
 {
-    /* Without a saved state a new run would start at the end of the logs, and lose what came between. */
-    bool can_go_on = (settings->state_path || output->store.save) && output->close && !settings->until_end;
-    for (long pause_ms = SHORTEST_PAUSE_MS;;
-         pause_ms = pause_ms * 2 < LONGEST_PAUSE_MS ? pause_ms * 2 : LONGEST_PAUSE_MS) {
-        bool has_read;
-        blc_status status = run_session(settings, output, &has_read);
-        if (status != BLC_IO || !can_go_on)
+    for (long waited = 0; waited < pause_ms && !stopping; waited += SHORTEST_PAUSE_MS)
+        (void)nanosleep(&(struct timespec){.tv_nsec = SHORTEST_PAUSE_MS * 1000000L}, NULL);
+}
+
+static blc_status run_sessions(relay *settings, sink *output, blc_state_store memory)
+{
+    for (long pause_ms = SHORTEST_PAUSE_MS; !stopping;) {
+        session current = {.relay = settings, .sink = output, .store = memory, .connected = true};
+        output->again = false;
+        blc_status status = run_session(&current);
+        if (output->again)
+            continue;
+        if (status != BLC_IO || !output->close || settings->until_end)
             return status;
         char cause[BLC_MESSAGE_SIZE];
         blc_note(&settings->report, BLC_NOWHERE, "%s; trying again",
                  (char *)memcpy(cause, settings->report.message, sizeof cause));
-        pause_ms = has_read ? SHORTEST_PAUSE_MS : pause_ms;
-        for (long waited = 0; waited < pause_ms && !stopping; waited += SHORTEST_PAUSE_MS)
-            (void)nanosleep(&(struct timespec){.tv_nsec = SHORTEST_PAUSE_MS * 1000000L}, NULL);
-        if (stopping)
-            return BLC_OK;
+        pause_ms = current.has_advanced ? SHORTEST_PAUSE_MS : pause_ms;
+        pause_unless_stopping(pause_ms);
+        pause_ms = pause_ms * 2 < LONGEST_PAUSE_MS ? pause_ms * 2 : LONGEST_PAUSE_MS;
     }
+    return BLC_OK;
+}
+
+static bool names_a_server(const blc_login *login)
+{
+    char *const *values = login->values;
+    return values[BLC_LOGIN_HOST] || values[BLC_LOGIN_SOCKET] || values[BLC_LOGIN_PORT] ||
+           values[BLC_LOGIN_USER];
+}
+
+static const char *choose_sink(const relay *settings)
+{
+    if (settings->sink_name)
+        return settings->sink_name;
+    if (settings->config)
+        return "tarantool";
+    if (names_a_server(&settings->target))
+        return "replica";
+    /* The listener is started without any option. */
+    bool is_listener = !names_a_server(&settings->source) && access(TH2_CONFIG_DIRECTORY, F_OK) == 0;
+    return settings->config_directory || settings->config_extension || is_listener ? "th2" : "stdout";
+}
+
+static blc_status check_options(relay *settings, const char *name)
+{
+    const struct {
+        bool is_given;
+        const char *option, *sink;
+    } owned[] = {
+        {settings->takeover, "native-slave-takeover", "replica"},
+        {names_a_server(&settings->target), "target", "replica"},
+        {settings->config, "config", "tarantool"},
+        {settings->config_directory, "config-file-path", "th2"},
+    };
+    for (size_t i = 0; i < BLC_COUNT(owned); i++)
+        if (owned[i].is_given && strcmp(name, owned[i].sink) != 0)
+            return blc_fail(&settings->report, BLC_USAGE, "--%s needs --sink=%s", owned[i].option,
+                            owned[i].sink);
+    if (settings->from_end && (settings->start_log || settings->start_gtids))
+        return blc_fail(&settings->report, BLC_USAGE, "--from-end cannot go with --from-log or --from-gtids");
+    return settings->start_position && !settings->start_log
+               ? blc_fail(&settings->report, BLC_USAGE, "--from-position needs --from-log")
+               : BLC_OK;
 }
 
 static blc_status make_sink(relay *settings, sink **made)
@@ -176,17 +227,17 @@ static blc_status make_sink(relay *settings, sink **made)
                  {"th2", th2_sink_new},
                  {"tarantool", tarantool_sink_new},
                  {"replica", replica_sink_new}};
-    const char *name = settings->sink_name          ? settings->sink_name
-                       : settings->config           ? "tarantool"
-                       : settings->config_directory ? "th2"
-                                                    : "stdout";
-    if (settings->takeover && strcmp(name, "replica") != 0)
-        return blc_fail(&settings->report, BLC_USAGE, "--native-slave-takeover needs --sink=replica");
-    if (settings->start_position && !settings->start_log)
-        return blc_fail(&settings->report, BLC_USAGE, "--from-position needs --from-log");
-    for (size_t i = 0; i < BLC_COUNT(sinks); i++)
-        if (strcmp(name, sinks[i].name) == 0)
-            return sinks[i].make(made, settings);
+    const char *name = choose_sink(settings);
+    for (size_t i = 0; i < BLC_COUNT(sinks); i++) {
+        if (strcmp(name, sinks[i].name) != 0)
+            continue;
+        BLC_TRY(check_options(settings, name));
+        BLC_TRY(sinks[i].make(made, settings));
+        return names_a_server(&settings->source)
+                   ? BLC_OK
+                   : blc_fail(&settings->report, BLC_USAGE,
+                              "--source: no option file names the server to follow");
+    }
     return blc_fail(&settings->report, BLC_USAGE, "--sink: '%s' is not one of stdout,th2,tarantool,replica",
                     name);
 }
@@ -204,16 +255,6 @@ static blc_status start_monitor(relay *settings)
     return BLC_OK;
 }
 
-static blc_status check_source(relay *settings)
-{
-    char *const *values = settings->source.values;
-    return values[BLC_LOGIN_HOST] || values[BLC_LOGIN_SOCKET] || values[BLC_LOGIN_PORT] ||
-                   values[BLC_LOGIN_USER]
-               ? BLC_OK
-               : blc_fail(&settings->report, BLC_USAGE,
-                          "--source: no option file names the server to follow");
-}
-
 int main(int argc, char **argv)
 {
     static relay settings = {.report = {.on_note = print_note, .note_context = &settings},
@@ -227,11 +268,17 @@ int main(int argc, char **argv)
 
     sink *output = NULL;
     blc_status status = make_sink(&settings, &output);
-    if (status == BLC_OK && (status = check_source(&settings)) == BLC_OK &&
-        (status = start_monitor(&settings)) == BLC_OK)
-        status = run_sessions(&settings, output);
+    memory_store memory = {.report = &settings.report};
+    if (status == BLC_OK)
+        status = start_monitor(&settings);
+    bool runs = status == BLC_OK;
+    if (runs)
+        status = run_sessions(&settings, output, memory_store_interface(&memory));
     if (status != BLC_OK && status != BLC_CLOSED)
         (void)fprintf(stderr, "binlogconv-relay: %s\n", settings.report.message);
+    if (runs && output->finish)
+        output->finish(output, status == BLC_OK);
+    memory_store_free(&memory);
     monitor_stop();
     if (output)
         output->free(output);

@@ -6,6 +6,11 @@
 #include "binlogconv-live.h"
 #include "mysql/login.h"
 
+#define TH2_CONFIG_DIRECTORY "/var/th2/config"
+
+/* Seconds. Times in a log are whole ones, so a lag of 1 may be none. */
+enum { RELAY_LAG_WHEN_BEHIND = 2 };
+
 typedef struct relay_option {
     const char *name, *value;
 } relay_option;
@@ -22,7 +27,7 @@ typedef struct relay {
     const char *server_id;
     const char *listen;
     uint64_t max_lag;
-    bool by_gtid, until_end, takeover;
+    bool by_gtid, from_end, until_end, takeover;
     relay_option *converter_options;
     size_t converter_option_count, converter_option_capacity;
 } relay;
@@ -34,15 +39,18 @@ typedef struct sink sink;
 struct sink {
     /* Connects, and sets up a new run. */
     blc_status (*open)(sink *self, blc_run *run);
-    /* May be NULL. The starting point is saved; nothing has been read yet. */
-    blc_status (*start)(sink *self);
+    /* May be NULL. As for blc_live_on_pulse. */
+    blc_status (*pulse)(sink *self, blc_live_phase phase);
     /* May be NULL. Returns once all that it was given is safe with the receiver. */
     blc_status (*confirm)(sink *self);
-    /* May be NULL. With `clean` the relay is stopping without a fault. */
-    void (*close)(sink *self, bool clean);
+    /* May be NULL. It is given the result of the run, and returns that or its own failure. */
+    blc_status (*close)(sink *self, blc_status status);
+    /* May be NULL. No run follows. With `clean` the relay is stopping without a fault. */
+    void (*finish)(sink *self, bool clean);
     void (*free)(sink *self);
 
     relay *relay;
+    bool again; /* set by the sink: a new run is to follow this one at once, whatever its result */
     /* In place of the state file, if it has a `save`. Else its `load`, if any, comes first: a state that it
      * gives is taken, and the file is not read. */
     blc_state_store store;
@@ -60,6 +68,12 @@ blc_status relay_select_table(relay *relay, blc_run *run, const char *database, 
 
 /* Whether the command line has this option of the converter. */
 bool relay_has_option(const relay *relay, const char *name);
+
+/* Adds a clause to the latest failure, and returns its status. */
+blc_status relay_add_to_failure(relay *relay, const char *format, ...) BLC_PRINTF(2);
+
+/* Of a clock that never goes back. */
+int64_t relay_now_ms(void);
 
 /* Whether SIGTERM or SIGINT has come. */
 bool relay_is_stopping(void);

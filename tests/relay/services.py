@@ -1,13 +1,13 @@
-"""The relay, RabbitMQ and Tarantool as throw-away processes on loopback, and a write load for a source."""
+"""The relay, RabbitMQ and Tarantool as throw-away processes on loopback."""
 import json
 import os
-import random
+import shutil
 import signal
 import socket
 import struct
 import subprocess
 import sys
-import threading
+import tempfile
 import time
 import urllib.error
 import urllib.request
@@ -48,9 +48,10 @@ class Database(servers.Server):
 
     def __init__(self, flavor, server_id, *options):
         self.port = free_port()
-        gtids = [] if flavor == "mariadb" else ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"]
+        gtids = [] if flavor in servers.MARIADBS else ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"]
         super().__init__(flavor, f"--port={self.port}", f"--server-id={server_id}", "--skip-name-resolve",
-                         "--skip-slave-start", "--relay-log=relay", *gtids, *options)
+                         "--skip-slave-start", "--relay-log=relay", "--innodb-flush-log-at-trx-commit=2", *gtids,
+                         *options)
         self.rows(f"SET sql_log_bin=0; CREATE USER relay@'127.0.0.1' IDENTIFIED BY '{self.PASSWORD}';"
                   "GRANT ALL ON *.* TO relay@'127.0.0.1'")
         self.option_file = self.folder / "client.cnf"
@@ -58,9 +59,21 @@ class Database(servers.Server):
         self.option_file.write_text(f'[client]\r\nhost = 127.0.0.1\r\nport={self.port}\r\nuser=relay # ours\r\n'
                                     f'password="{quoted}"\r\n')
 
+    def control(self, action):
+        servers.run(servers.HERE / "dbserver", action, self.folder)
+
     def restart(self):
-        servers.run(servers.HERE / "dbserver", "stop", self.folder)
-        servers.run(servers.HERE / "dbserver", "resume", self.folder)
+        self.control("stop")
+        self.control("resume")
+
+    def crash_and_start(self):
+        self.control("stop" if self.flavor == "mysql57" else "kill")  # Its DDL does not outlast a crash whole.
+        self.control("resume")
+
+    def place(self):
+        """The options that start a relay at the present end of the logs."""
+        log, size = self.rows("SHOW BINARY LOGS")[-1][:2]
+        return [f"--from-log={log}", f"--from-position={size}"]
 
 
 class Relay:
@@ -82,11 +95,6 @@ class Relay:
         if self.process:
             self.process.kill()
             self.process.wait()
-
-    def crash_and_start(self):
-        self.check_alive()
-        self.kill()
-        self.start()
 
     def stop(self):
         self.check_alive()
@@ -115,48 +123,53 @@ class Relay:
         return wait_for(lambda: self.check_alive() or condition(), what)
 
 
-class Load:
-    """Writes to d.items, with DDL and rotation, while the `with` lasts. It rides out a restart of the server.
+class RelayTest(servers.ServerTest):
+    """Tests that share a source, which has the tables d.items and d.plain when each starts."""
 
-    Each transaction inserts a row whose id is higher than all before it.
-    """
-
-    TABLES = ("CREATE TABLE items (id INT PRIMARY KEY, n INT, note VARCHAR(40) CHARSET utf8mb4);"
+    TABLES = ("CREATE TABLE items (id INT PRIMARY KEY, n INT, note VARCHAR(40) CHARSET utf8mb4 UNIQUE);"
               "CREATE TABLE plain (n INT)")
 
-    def __init__(self, server, first_id=1):
-        self.server, self.next_id, self.done = server, first_id, threading.Event()
-        self.random = random.Random(first_id)
-        self.thread = threading.Thread(target=self.work)
+    @classmethod
+    def start_server(cls, server_id, *options):
+        server = Database(cls.flavor, server_id, f"--ssl-ca={cls.tls}/ca.pem", f"--ssl-cert={cls.tls}/server.pem",
+                          f"--ssl-key={cls.tls}/server.key", *options)
+        cls.addClassCleanup(server.stop)
+        return server
 
-    def __enter__(self):
-        self.thread.start()
-        return self
+    @classmethod
+    def setUpClass(cls):
+        cls.tls = Path(tempfile.mkdtemp())
+        cls.addClassCleanup(shutil.rmtree, cls.tls)
+        for name, signer in ("ca", ""), ("server", "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:false"):
+            servers.run("env", "-C", cls.tls, "openssl", *(
+                f"req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN={name} -keyout {name}.key -out {name}.pem "
+                f"-addext subjectAltName=IP:127.0.0.1 {signer}").split())
+        cls.server = cls.start_server(1)
 
-    def __exit__(self, *_):
-        self.done.set()
-        self.thread.join()
+    def setUp(self):
+        super().setUp()
+        self.server.execute(self.TABLES)
 
-    def wait(self, transactions=60):
-        target = self.next_id + transactions
-        wait_for(lambda: self.next_id >= target, "the load")
+    def relay(self, *arguments):
+        relay = Relay(self.folder, *arguments)
+        self.addCleanup(relay.kill)
+        return relay
 
-    def round(self):
-        for key in range(self.next_id, self.next_id + 20):
-            other = self.random.randrange(1, key + 1)
-            yield (f"BEGIN; INSERT INTO items (id, n, note) VALUES ({key}, 0, 'é {key}');"
-                   f"INSERT INTO plain VALUES ({key});")
-            yield self.random.choice([f"UPDATE items SET n = n + 1, note = NULL WHERE id = {other};"] * 3 + [
-                f"DELETE FROM items WHERE id = {other};", f"UPDATE items SET id = -id WHERE id = {other};"])
-            yield "COMMIT;"
-        yield self.random.choice(["FLUSH BINARY LOGS;", f"CREATE TABLE t{self.next_id} (a INT);",
-                                  "ALTER TABLE items ADD extra INT DEFAULT 5 FIRST;", "ALTER TABLE items DROP extra;"])
+    def catch_up(self, *arguments, status=0):
+        """A run to the end of the logs. Returns its messages."""
+        done = servers.attempt(RELAY, "--listen=none", "--until-end", *arguments)
+        self.assertEqual(done.returncode, status, done.stderr.decode())
+        self.assertNotIn(b"s3cr", done.stderr)
+        return done.stderr.decode()
 
-    def work(self):
-        while not self.done.wait(0.03):
-            servers.attempt(*self.server.client("--default-character-set=utf8mb4", "d"),
-                            stdin="".join(self.round()).encode())
-            self.next_id += 20
+    def refuses(self, pattern, *arguments, status=1):
+        said = self.catch_up(*arguments, status=status)
+        self.assertRegex(said, pattern)
+        return said
+
+    def items(self):
+        return [[int(key), int(n), None if note == "NULL" else note]
+                for key, n, note in self.server.rows("SELECT id, n, note FROM d.items ORDER BY id")]
 
 
 class Tarantool:
@@ -164,10 +177,11 @@ class Tarantool:
         box.cfg{listen='127.0.0.1:%d', log='log', memtx_memory=64*2^20}
         box.schema.user.create('repl', {password='secret', if_not_exists=true})
         box.schema.user.grant('guest', 'super', nil, nil, {if_not_exists=true})
-        for name, kind in pairs({items='integer', notes='integer', kinds='unsigned'}) do
-            local space = box.schema.space.create(name, {if_not_exists=true})
-            space:create_index('pk', {parts={1, kind}, if_not_exists=true})
-            box.schema.user.grant('repl', 'read,write', 'space', name, {if_not_exists=true})
+        function make(name, engine, key)
+            if box.space[name] then box.space[name]:drop() end
+            box.schema.space.create(name, {engine=engine}):create_index('pk', key or {parts={1, 'integer'}})
+            box.schema.user.grant('repl', 'read,write', 'space', name)
+            return box.space[name]
         end
         io.open('ready', 'w'):close()"""
 
@@ -187,15 +201,20 @@ class Tarantool:
         self.process.kill()
         self.process.wait()
 
+    def crash_and_start(self):
+        self.stop()
+        self.start()
+
     def evaluate(self, lua):
         script = self.folder / "ask.lua"
+        peer = f"require('net.box').connect('127.0.0.1:{self.port}')"
         script.write_text(f"local json = require('json'); json.cfg{{encode_number_precision=17}}\n"
-                          f"print(json.encode(require('net.box').connect('127.0.0.1:{self.port}'):eval([[{lua}]])))\n"
+                          f"print(json.encode({peer}:eval([[{lua}]]) or 0))\n"
                           "os.exit(0)")
         return json.loads(servers.run("tarantool", script))
 
     def tuples(self, space):
-        return self.evaluate(f"return box.space.{space}:select()")
+        return sorted(self.evaluate(f"return box.space.{space}:select()"))
 
 
 class Rabbit:
@@ -225,13 +244,21 @@ class Rabbit:
         wait_for(lambda: accepts(self.port), "RabbitMQ")
 
     def stop(self):
-        os.kill(int((self.folder / "pid").read_text()), signal.SIGTERM)
+        os.kill(int((self.folder / "pid").read_text()), signal.SIGKILL)
         self.process.wait(PATIENCE)
+
+    def crash_and_start(self):
+        self.stop()
+        self.start()
 
     def close(self):
         self.stop()
         self.names.kill()
         self.names.wait()
+
+    def control(self, *command):
+        subprocess.run(["/usr/lib/rabbitmq/bin/rabbitmqctl", *command], env=self.environment, check=True,
+                       stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
 
     def frame(self):
         _, _, size = struct.unpack(">BHI", self.stream.read(7))

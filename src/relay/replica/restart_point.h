@@ -1,40 +1,60 @@
-/* The replica sink's state: one row of binlogconv.relay_state on the target, so that it commits with the
- * rows. */
+/* The replica sink's state. It is in a table of the target, so that it commits with the rows.
+ *
+ * Row 1 has the position. Row 2 has the definitions, which are large and seldom change; format 1 had them in
+ * row 1 too. */
 #ifndef BLC_RELAY_REPLICA_RESTART_POINT_H
 #define BLC_RELAY_REPLICA_RESTART_POINT_H
 
-#include "mysql/server.h"
+#include "relay/replica/queue.h"
 
-enum { RESTART_FIELD_COUNT = 9 };
+#define RESTART_TABLE "binlogconv.relay_state"
 
-/* Set `target`; the rest starts as zero. */
+typedef enum restart_field {
+    RESTART_FORMAT,
+    RESTART_DELIVERED_LOG,
+    RESTART_DELIVERED_POSITION,
+    RESTART_DELIVERED_GTIDS,
+    RESTART_RESUME_LOG,
+    RESTART_RESUME_POSITION,
+    RESTART_RESUME_GTIDS,
+    RESTART_DEFINITIONS,
+    /* A change that commits by itself cannot take the position along. One of these two marks is set before
+     * it runs, and cleared with the position after it. */
+    RESTART_FINGERPRINT, /* of the target's definitions, where those will show whether it has run */
+    RESTART_IN_DOUBT,    /* else what it is, for the operator */
+    RESTART_FIELD_COUNT
+} restart_field;
+
+/* Set `queue`; the rest starts as zero. */
 typedef struct restart_point {
-    blc_server *target;
+    statement_queue *queue;
     bool exists;
-    blc_buffer fields[RESTART_FIELD_COUNT]; /* as the row has them */
+    blc_buffer fields[RESTART_FIELD_COUNT]; /* as the table has them once the queue is sent */
 } restart_point;
 
-/* Makes the table if it is missing, and reads the row. */
+/* Makes the table or brings it up to date, and reads it. */
 blc_status restart_point_open(restart_point *self);
 void restart_point_close(restart_point *self);
 
-/* Good until the next write. */
+/* Both are good until the next write. */
 blc_state restart_point_state(restart_point *self);
+const char *restart_point_field(restart_point *self, restart_field field);
+
+bool restart_point_is_marked(const restart_point *self);
+
+/* Whether it reads again from an earlier point, for an XA branch that is prepared and undecided. */
+bool restart_point_awaits_xa(restart_point *self);
+
+/* The rest only queue their statements. */
 
 typedef enum restart_write {
-    RESTART_IN_TRANSACTION,  /* of the source's, which is about to commit */
-    RESTART_AFTER_STATEMENT, /* one that committed by itself */
-    RESTART_IDLE,
+    RESTART_IN_TRANSACTION, /* of the source's, which is about to commit */
+    RESTART_AFTER_CHANGE,   /* one that has committed by itself */
+    RESTART_IDLE,           /* it leaves the marks */
 } restart_write;
 
-/* Writes the fields that differ. */
-blc_status restart_point_write(restart_point *self, const blc_state *state, restart_write when);
-
-/* A statement that commits by itself cannot take the position along. So before it runs, the row gets a
- * fingerprint of the target's definitions, which the write after it clears; "" if there is none. */
-const char *restart_point_fingerprint(restart_point *self);
-blc_status restart_point_set_fingerprint(restart_point *self, const char *fingerprint);
-
-blc_status restart_point_remove(restart_point *self);
+void restart_point_write(restart_point *self, const blc_state *state, restart_write when);
+void restart_point_mark(restart_point *self, restart_field mark, const char *value);
+void restart_point_remove(restart_point *self);
 
 #endif

@@ -1,158 +1,123 @@
-/* The sink that applies an OSP script to a MySQL or MariaDB server, with its position inside each
- * transaction. */
-#include <inttypes.h>
-#include <isa-l/crc64.h>
+/* The sink that applies the source's transactions to a MySQL or MariaDB server, alone or in place of its
+ * native replica. */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/cursor.h"
 #include "relay/relay.h"
+#include "relay/replica/applier.h"
 #include "relay/replica/native_replica.h"
-#include "relay/replica/restart_point.h"
-#include "sql/statement.h"
-
-#define END_LINE BLC_LITERAL("\n;\n")
 
 typedef struct replica_sink {
     sink sink;
-    blc_run *run;
     blc_server target;
+    statement_queue queue;
     restart_point restart;
     native_replica native;
-    blc_state first_state; /* of a takeover */
-    blc_buffer schema;
-    bool keeps_gtids;
+    applier applier;
 
-    blc_buffer script; /* what has not been run: a part of a statement, or a COMMIT and what follows it */
-    bool at_commit, in_transaction, has_applied;
-    bool recovering; /* the first transaction may have run in part, before the relay was killed */
+    /* A takeover changes nothing but the replica's threads until the source has answered. */
+    bool is_trying;
+    blc_state first_state;
+    blc_buffer first_schema;
+
+    /* These outlast a run. */
+    bool has_taken_over;      /* this process has, as opposed to going on from a restart point */
+    unsigned stopped_threads; /* of the native replica, by that takeover */
+    bool has_applied, has_opened;
+    uint64_t ungrouped; /* the size of a group that failed */
 } replica_sink;
 
-static blc_status take_fingerprint(replica_sink *self, char fingerprint[sizeof(uint64_t) * 2 + 1])
+static blc_status connect_target(replica_sink *self)
 {
-    blc_server other = {.role = "target",
-                        .report = self->target.report}; /* ours has the statement's settings */
-    blc_buffer schema = {0};
-    blc_status status = blc_server_connect(&other, &self->sink.relay->target, 0);
-    if (status == BLC_OK)
-        status = blc_server_dump_schema(&other, &schema);
-    (void)snprintf(fingerprint, sizeof(uint64_t) * 2 + 1, "%016" PRIx64,
-                   crc64_ecma_refl(0, blc_buffer_bytes(&schema).data, schema.size));
-    blc_buffer_free(&schema);
-    blc_server_close(&other);
-    return status;
+    blc_server *target = &self->target;
+    BLC_TRY(blc_server_connect(target, &self->sink.relay->target, 0));
+    if (mysql_set_server_option(target->mysql, MYSQL_OPTION_MULTI_STATEMENTS_ON) != 0)
+        return blc_server_fail(target, "set up the connection");
+    /* It also waits for whatever a killed relay left running. */
+    BLC_TRY(blc_server_query(target, "SELECT GET_LOCK('binlogconv-relay', 3)"));
+    if (strcmp(blc_server_field(target, 0), "1") != 0)
+        return blc_fail(target->report, BLC_IO, "target: another relay's session is still at work");
+    BLC_TRY(blc_server_query(target, "SET autocommit=1, completion_type=0, sql_safe_updates=0, "
+                                     "wait_timeout=31536000 /*M!100100 , max_statement_time=0*/"));
+    BLC_TRY(restart_point_open(&self->restart));
+    return native_replica_look(&self->native);
 }
 
-/* Whether the error says that an object which no fingerprint covers already is as the statement would leave
- * it. */
-static bool is_already_done(unsigned code)
+static void disconnect_target(replica_sink *self)
 {
-    static const unsigned codes[] = {1050, 1051, 1304, 1305, 1396, 1537, 1539, 4092};
-    for (size_t i = 0; i < BLC_COUNT(codes); i++)
-        if (code == codes[i])
-            return true;
-    return false;
-}
-
-/* A statement that commits by itself runs once, even if the relay dies before it can store the position. */
-static blc_status run_definition(replica_sink *self, blc_bytes sql)
-{
-    char fingerprint[sizeof(uint64_t) * 2 + 1];
-    bool recovering = self->recovering;
-    self->recovering = false;
-    if (self->keeps_gtids && !self->target.mariadb) /* the server skips it the second time */
-        return blc_server_run(&self->target, sql);
-    BLC_TRY(take_fingerprint(self, fingerprint));
-    if (recovering && strcmp(fingerprint, restart_point_fingerprint(&self->restart)) != 0)
-        return BLC_OK;
-    BLC_TRY(restart_point_set_fingerprint(&self->restart, fingerprint));
-    blc_status status = blc_server_run(&self->target, sql);
-    return status != BLC_OK && recovering && is_already_done(mysql_errno(self->target.mysql))
-               ? (self->target.report->status = BLC_OK)
-               : status;
-}
-
-static blc_status run_statement(replica_sink *self, blc_bytes statement)
-{
-    blc_cursor cursor = blc_cursor_over(statement);
-    const char *variable = BLC_ACCEPT(&cursor, "SET OSP_TIMESTAMP ")           ? "TIMESTAMP"
-                           : BLC_ACCEPT(&cursor, "SET OSP_AUTO_INCREMENT_ID ") ? "INSERT_ID"
-                                                                               : NULL;
-    self->has_applied = true;
-    if (variable) {
-        blc_buffer sql = {0};
-        blc_buffer_printf(&sql, "SET %s=%.*s", variable, BLC_SHOW(blc_cursor_rest(&cursor)));
-        return blc_server_run_buffer(&self->target, &sql);
-    }
-    blc_statement_kind kind = blc_statement_classify(statement, (blc_dialect){0});
-    if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK)
-        self->in_transaction = kind == BLC_SQL_BEGIN;
-    return blc_statement_defines(kind) && !self->in_transaction ? run_definition(self, statement)
-                                                                : blc_server_run(&self->target, statement);
-}
-
-/* Runs the whole statements of the script; unless `past_commit`, only those before a COMMIT. */
-static blc_status run_script(replica_sink *self, bool past_commit)
-{
-    blc_cursor cursor = blc_cursor_over(blc_buffer_bytes(&self->script));
-    BLC_TRY(blc_buffer_status(&self->script, self->target.report));
-    for (const uint8_t *end;
-         (end = memmem(cursor.next, cursor.left, END_LINE.data, END_LINE.size)) != NULL;) {
-        blc_bytes statement = blc_bytes_between(cursor.next, end);
-        if ((self->at_commit = !past_commit && blc_bytes_equal(statement, BLC_LITERAL("COMMIT"))))
-            break;
-        BLC_TRY(run_statement(self, statement));
-        blc_cursor_skip(&cursor, statement.size + END_LINE.size);
-    }
-    if (cursor.left > 0)
-        memmove(self->script.data, cursor.next, cursor.left);
-    self->script.size = cursor.left;
-    return BLC_OK;
-}
-
-static blc_status take_output(void *context, const void *bytes, size_t size)
-{
-    replica_sink *self = context;
-    BLC_TRY(self->target.report->status); /* nothing more after a failure */
-    blc_buffer_add(&self->script, (blc_bytes){bytes, size});
-    return run_script(self, false);
-}
-
-static blc_status take_commit(void *context, blc_change *commit)
-{
-    replica_sink *self = context;
-    blc_state state;
-    (void)commit;
-    if (!self->has_applied) /* the next save will do */
-        return BLC_OK;
-    BLC_TRY(blc_run_state(self->run, &state));
-    BLC_TRY(restart_point_write(&self->restart, &state,
-                                self->at_commit ? RESTART_IN_TRANSACTION : RESTART_AFTER_STATEMENT));
-    BLC_TRY(run_script(self, true));
-    self->has_applied = self->recovering = false;
-    return BLC_OK;
-}
-
-static blc_status load_state(void *context, blc_state *state)
-{
-    replica_sink *self = context;
-    *state = self->restart.exists ? restart_point_state(&self->restart) : self->first_state;
-    return BLC_OK;
-}
-
-static blc_status save_state(void *context, const blc_state *state)
-{
-    replica_sink *self = context;
-    return self->has_applied ? BLC_OK : restart_point_write(&self->restart, state, RESTART_IDLE);
+    blc_server_close(&self->target);
+    blc_buffer_free(&self->queue.text);
+    restart_point_close(&self->restart);
+    native_replica_free(&self->native);
 }
 
 /* The target's definitions are those at the point that it has applied. */
-static blc_status take_over(replica_sink *self)
+static blc_status try_takeover(replica_sink *self)
 {
-    BLC_TRY(native_replica_take_over(&self->native, &self->sink.relay->source, &self->first_state.delivered));
-    BLC_TRY(blc_server_dump_schema(&self->target, &self->schema));
-    self->first_state.schema = blc_buffer_text(&self->schema);
+    blc_state *first = &self->first_state;
+    BLC_TRY(native_replica_check(&self->native, &self->sink.relay->source));
+    self->has_taken_over = self->is_trying = true;
+    self->stopped_threads |= self->native.running;
+    BLC_TRY(native_replica_take_over(&self->native, &first->delivered));
+    BLC_TRY(blc_server_dump_schema(&self->target, &self->first_schema));
+    first->resume = first->delivered;
+    first->schema = blc_buffer_text(&self->first_schema);
     return BLC_OK;
+}
+
+static blc_status complete_takeover(void *context)
+{
+    replica_sink *self = context;
+    if (!self->is_trying)
+        return BLC_OK;
+    self->is_trying = false;
+    restart_point_write(&self->restart, &self->first_state, RESTART_AFTER_CHANGE);
+    BLC_TRY(statement_queue_send(&self->queue));
+    return native_replica_park(&self->native);
+}
+
+/* Such a replica needs no parking, and starts with its server. If it has run, it has the better position. */
+static blc_status find_whether_overtaken(replica_sink *self, bool *overtaken)
+{
+    blc_buffer sql = {0};
+    if (self->native.running)
+        BLC_TRY(native_replica_stop(&self->native));
+    BLC_ADD(&sql, "SELECT GTID_SUBSET(@@global.gtid_executed, ");
+    blc_add_hex_literal(&sql, blc_bytes_of(restart_point_field(&self->restart, RESTART_DELIVERED_GTIDS)));
+    BLC_ADD(&sql, ")");
+    BLC_TRY(blc_server_run_buffer(&self->target, &sql));
+    *overtaken = strcmp(blc_server_field(&self->target, 0), "0") == 0 &&
+                 !restart_point_awaits_xa(&self->restart) && !restart_point_is_marked(&self->restart);
+    return BLC_OK;
+}
+
+static blc_status make_way(replica_sink *self)
+{
+    native_replica *native = &self->native;
+    blc_report *report = self->target.report;
+    bool takeover = self->sink.relay->takeover, starts_anew = !self->restart.exists;
+    if (native->parked && starts_anew)
+        return blc_fail(
+            report, BLC_REFUSED,
+            "target: a relay took over from its native replica, and the restart point in " RESTART_TABLE
+            " is gone: point the replica at what the target has applied");
+    if (takeover && !starts_anew && native_replica_follows_relay(native))
+        BLC_TRY(find_whether_overtaken(self, &starts_anew));
+    if (takeover && starts_anew)
+        return try_takeover(self);
+    if (native->running && !native->parked)
+        return blc_fail(report, BLC_REFUSED, "target: its native replica is running%s",
+                        starts_anew
+                            ? ": stop it, or use --native-slave-takeover"
+                            : ", and it also has a restart point: stop the replica, or delete the rows "
+                              "of " RESTART_TABLE " to take over from it");
+    if (native->running)
+        BLC_TRY(native_replica_stop(native));
+    if (!takeover && native->configured && !native->parked && !self->has_opened)
+        report->on_note(report->note_context, true,
+                        "target: its native replica is stopped, but may start with the server and apply the "
+                        "same changes: remove it, or use --native-slave-takeover");
+    return takeover ? native_replica_park(native) : BLC_OK;
 }
 
 static blc_status open_sink(sink *base, blc_run *run)
@@ -160,72 +125,116 @@ static blc_status open_sink(sink *base, blc_run *run)
     replica_sink *self = (replica_sink *)base;
     relay *settings = base->relay;
     blc_server *target = &self->target;
-    BLC_TRY(blc_server_connect(target, &settings->target, 0));
-    /* It also waits for whatever a killed relay left running. */
-    BLC_TRY(blc_server_query(target, "SELECT GET_LOCK('binlogconv-relay', 3)"));
-    if (strcmp(blc_server_field(target, 0), "1") != 0)
-        return blc_fail(&settings->report, BLC_IO, "target: another relay's session is still at work");
-    BLC_TRY(blc_server_query(target, "SET autocommit=1, wait_timeout=31536000"));
-    BLC_TRY(restart_point_open(&self->restart));
-    BLC_TRY(native_replica_look(&self->native));
-    if (self->native.running && (self->restart.exists || !settings->takeover))
-        return blc_fail(&settings->report, BLC_REFUSED, "target: its native replica is running%s",
-                        self->restart.exists ? ", and it also has a restart point: stop the replica, or "
-                                               "delete the row in binlogconv.relay_state to take over from it"
-                                             : ": stop it, or use --native-slave-takeover");
-    if (settings->takeover && !self->restart.exists)
-        BLC_TRY(take_over(self));
+    BLC_TRY(connect_target(self));
+    BLC_TRY(make_way(self));
+    self->has_opened = true;
     if (settings->takeover)
         settings->by_gtid = self->native.by_gtid;
 
     BLC_TRY(blc_server_query(target, target->mariadb ? "SELECT 'OFF'" : "SELECT @@global.gtid_mode"));
-    self->keeps_gtids =
+    bool keeps_gtids =
         relay_has_option(settings, "keep-gtids") ||
         (settings->takeover && (self->native.by_gtid || strcmp(blc_server_field(target, 0), "ON") == 0));
-    self->recovering = restart_point_fingerprint(&self->restart)[0] != '\0';
-    self->run = run;
-    if (self->keeps_gtids)
+    if (keeps_gtids)
         BLC_TRY(relay_set(settings, run, "keep-gtids", NULL));
     BLC_TRY(relay_set(settings, run, "format", "osp"));
     BLC_TRY(relay_set(settings, run, "jobs", "1")); /* so that output comes on this thread */
-    blc_run_write_to(run, take_output, self);
-    blc_run_on_commit(run, take_commit, self);
+    self->applier = (applier){.restart = &self->restart,
+                              .login = &settings->target,
+                              .keeps_gtids = keeps_gtids,
+                              .ungrouped = self->ungrouped,
+                              .before_output = complete_takeover,
+                              .context = self};
+    return applier_open(&self->applier, run);
+}
+
+static blc_status load_state(void *context, blc_state *state)
+{
+    replica_sink *self = context;
+    if (self->is_trying || self->restart.exists)
+        *state = self->is_trying ? self->first_state : restart_point_state(&self->restart);
     return BLC_OK;
+}
+
+static blc_status save_state(void *context, const blc_state *state)
+{
+    replica_sink *self = context;
+    if (!self->is_trying)
+        applier_save(&self->applier, state);
+    return BLC_OK;
+}
+
+static blc_status take_pulse(sink *base, blc_live_phase phase)
+{
+    replica_sink *self = (replica_sink *)base;
+    if (phase >= BLC_LIVE_READING)
+        BLC_TRY(complete_takeover(self));
+    return applier_send(&self->applier);
+}
+
+static blc_status close_sink(sink *base, blc_status status)
+{
+    replica_sink *self = (replica_sink *)base;
+    applier *applying = &self->applier;
+    if (status == BLC_OK)
+        status = applier_send(applying);
+    /* A group that fails is rolled back. Singly, its transactions pass or show which of them is at fault. */
+    bool group_failed = status != BLC_OK && status != BLC_IO && (applying->grouping || applying->grouped > 0);
+    self->ungrouped = group_failed ? applying->grouped + 2 : 0;
+    base->again = group_failed || applying->has_skipped;
+    if (status == BLC_REFUSED && applying->current.place.size > 0)
+        relay_add_to_failure(base->relay, "in the transaction around %s",
+                             blc_buffer_text(&applying->current.place));
+    self->has_applied |= applying->has_applied;
+    applier_close(applying);
+    disconnect_target(self);
+    blc_buffer_free(&self->first_schema);
+    self->is_trying = false;
+    return status;
 }
 
 static blc_status hand_back(replica_sink *self)
 {
-    blc_state state = restart_point_state(&self->restart);
-    if (state.resume.position != state.delivered.position ||
-        strcmp(state.resume.gtids, state.delivered.gtids) != 0)
-        return blc_fail(self->target.report, BLC_REFUSED,
-                        "an XA branch is prepared on the source and still undecided");
-    BLC_TRY(native_replica_look(&self->native));
+    blc_report *report = self->target.report;
+    if (!self->restart.exists)
+        return BLC_OK;
+    if (restart_point_awaits_xa(&self->restart))
+        return blc_fail(report, BLC_REFUSED, "an XA branch is prepared on the source and still undecided");
+    if (restart_point_is_marked(&self->restart))
+        return blc_fail(report, BLC_REFUSED, "a change that commits by itself was cut off");
     if (!self->native.configured)
-        return blc_fail(self->target.report, BLC_REFUSED, "the target is no replica");
-    BLC_TRY(native_replica_hand_back(&self->native, state.delivered));
-    return restart_point_remove(&self->restart);
+        return blc_fail(report, BLC_REFUSED, "the target is no replica");
+    BLC_TRY(native_replica_hand_back(&self->native, restart_point_state(&self->restart).delivered));
+    restart_point_remove(&self->restart);
+    return statement_queue_send(&self->queue);
 }
 
-static void close_sink(sink *base, bool clean)
+/* On a new connection, which sees only what has committed. */
+static void finish_sink(sink *base, bool clean)
 {
     replica_sink *self = (replica_sink *)base;
-    blc_report *report = &base->relay->report;
-    if (clean && base->relay->takeover && self->restart.exists && hand_back(self) != BLC_OK) {
+    blc_report *notes = &base->relay->report, report = {0};
+    bool puts_back = !clean && self->has_taken_over && !self->has_applied;
+    if (!base->relay->takeover || (!clean && !puts_back))
+        return;
+    self->target.report = &report;
+    blc_status status = connect_target(self);
+    if (status == BLC_OK)
+        status = hand_back(self);
+    if (status == BLC_OK && puts_back && self->stopped_threads)
+        status = native_replica_start(&self->native, self->stopped_threads);
+    if (status != BLC_OK) {
         char message[BLC_MESSAGE_SIZE + 128];
         (void)snprintf(
             message, sizeof message,
             "the native replica is not repointed, so do not start it; the restart point is kept: %s",
-            report->message);
-        report->on_note(report->note_context, true, message);
+            report.message);
+        notes->on_note(notes->note_context, true, message);
+    } else if (puts_back) {
+        blc_note(notes, BLC_NOWHERE, "the takeover failed, and the native replica is as it was");
     }
-    blc_server_close(&self->target);
-    restart_point_close(&self->restart);
-    native_replica_free(&self->native);
-    blc_buffer_free(&self->schema);
-    blc_buffer_free(&self->script);
-    self->first_state = (blc_state){0};
-    self->at_commit = self->in_transaction = self->has_applied = false;
+    disconnect_target(self);
+    self->target.report = notes;
 }
 
 static void free_sink(sink *base)
@@ -246,12 +255,15 @@ blc_status replica_sink_new(sink **made, relay *settings)
     if (!self)
         return blc_fail_memory(&settings->report);
     self->sink = (sink){.open = open_sink,
+                        .pulse = take_pulse,
                         .close = close_sink,
+                        .finish = finish_sink,
                         .free = free_sink,
                         .relay = settings,
                         .store = {load_state, save_state, self}};
     self->target = (blc_server){.role = "target", .report = &settings->report};
-    self->restart.target = self->native.target = &self->target;
+    self->queue.target = self->native.target = &self->target;
+    self->restart.queue = &self->queue;
     *made = &self->sink;
     return BLC_OK;
 }

@@ -20,84 +20,25 @@ enum {
     KEY_SPACE = 0x10,
     KEY_INDEX = 0x11,
     KEY_LIMIT = 0x12,
+    KEY_ITERATOR = 0x14,
     KEY_KEY = 0x20,
     KEY_TUPLE = 0x21,
     KEY_USER = 0x23,
     KEY_OPERATIONS = 0x28,
     KEY_DATA = 0x30,
     KEY_ERROR = 0x31,
-    ERROR_READ_ONLY = 0x8000 + 7,
-    ERROR_LOADING = 0x8000 + 116,
-    SPACES_VIEW = 281,
-    NAME_INDEX = 2,
+    ERROR_BIT = 0x8000,
+    ERROR_DUPLICATE = 3,
+    ERROR_CONFLICT = 97,
     GREETING_SIZE = 128,
     SALT_OFFSET = 64,
     SALT_TEXT_SIZE = 44,
     LENGTH_SIZE = 5,
-    LONGEST_HEAD = 9, /* of a MessagePack value */
     QUEUE_SIZE = 128 << 10,
     READ_SIZE = 64 << 10,
     TUPLES_AT_ONCE = 500,
+    CONFLICT_TRIES = 100,
 };
-
-#define PACK(out, size, encode, ...)                                                                         \
-    do {                                                                                                     \
-        char *to = blc_buffer_reserve(out, LONGEST_HEAD + (size));                                           \
-        if (to)                                                                                              \
-            blc_buffer_commit(out, encode(to, __VA_ARGS__));                                                 \
-    } while (0)
-
-void pack_array(blc_buffer *out, size_t count)
-{
-    PACK(out, 0, mp_encode_array, (uint32_t)count);
-}
-
-static void pack_map(blc_buffer *out, uint32_t count)
-{
-    PACK(out, 0, mp_encode_map, count);
-}
-
-void pack_unsigned(blc_buffer *out, uint64_t value)
-{
-    PACK(out, 0, mp_encode_uint, value);
-}
-
-void pack_signed(blc_buffer *out, int64_t value)
-{
-    if (value >= 0)
-        pack_unsigned(out, (uint64_t)value);
-    else
-        PACK(out, 0, mp_encode_int, value);
-}
-
-void pack_double(blc_buffer *out, double value)
-{
-    PACK(out, 0, mp_encode_double, value);
-}
-
-void pack_string(blc_buffer *out, blc_bytes text)
-{
-    PACK(out, 0, mp_encode_strl, (uint32_t)text.size);
-    blc_buffer_add(out, text);
-}
-
-void pack_binary(blc_buffer *out, blc_bytes bytes)
-{
-    PACK(out, 0, mp_encode_binl, (uint32_t)bytes.size);
-    blc_buffer_add(out, bytes);
-}
-
-void pack_boolean(blc_buffer *out, bool value)
-{
-    PACK(out, 0, mp_encode_bool, value);
-}
-
-void pack_nil(blc_buffer *out)
-{
-    char *to = blc_buffer_reserve(out, 1);
-    if (to)
-        blc_buffer_commit(out, mp_encode_nil(to));
-}
 
 static blc_status fail_socket(iproto *self, const char *action)
 {
@@ -141,45 +82,119 @@ static bool is_map(const char *at, const char *end)
     return at < end && mp_typeof(*at) == MP_MAP && mp_check(&at, end) == 0;
 }
 
-static blc_status read_reply(iproto *self, const char *at, const char *end)
+static bool may_pass(uint64_t code)
 {
-    const char *type = is_map(at, end) ? find_in_map(&at, KEY_TYPE, MP_UINT) : NULL;
-    if (!type)
-        return blc_fail(self->report, BLC_REFUSED, "Tarantool: a reply is damaged");
-    uint64_t code = mp_decode_uint(&type);
-    const char *content =
-        is_map(at, end) ? find_in_map(&at, code ? KEY_ERROR : KEY_DATA, code ? MP_STR : MP_ARRAY) : NULL;
-    self->data = content;
-    if (code == 0)
-        return BLC_OK;
-    uint32_t size = 0;
-    const char *text = content ? mp_decode_str(&content, &size) : "";
-    return blc_fail(self->report, code == ERROR_READ_ONLY || code == ERROR_LOADING ? BLC_IO : BLC_REFUSED,
-                    "Tarantool: error %u: %.*s", (unsigned)(code & 0x7fff), (int)size, text);
+    static const uint64_t codes[] = {
+        2,   135, /* memtx or vinyl is out of memory */
+        6,   7,
+        116,      /* it is a replica, read-only or still loading */
+        40,  115, /* a write to its disk failed */
+        78,  ERROR_CONFLICT,
+        130, 231, /* other work took the time or the tuple */
+        214, 216,
+        217, /* synchronous replication has no quorum */
+    };
+    for (size_t i = 0; i < BLC_COUNT(codes); i++)
+        if (code == codes[i])
+            return true;
+    return false;
 }
 
-blc_status iproto_confirm(iproto *self)
+/* A request of our own making: its length, a header and a body. */
+static blc_bytes request_at(const blc_buffer *requests, size_t offset)
 {
-    BLC_TRY(blc_buffer_status(&self->requests, self->report));
+    const uint8_t *start = (const uint8_t *)requests->data + offset;
+    return (blc_bytes){start, LENGTH_SIZE + (size_t)blc_load_be(start + 1, LENGTH_SIZE - 1)};
+}
+
+static const char *find_in_request(blc_bytes request, uint64_t key, enum mp_type type)
+{
+    const char *at = (const char *)request.data + LENGTH_SIZE;
+    mp_next(&at);
+    return find_in_map(&at, key, type);
+}
+
+static uint32_t space_of(blc_bytes request)
+{
+    const char *space = find_in_request(request, KEY_SPACE, MP_UINT);
+    return space ? (uint32_t)mp_decode_uint(&space) : 0;
+}
+
+/* Replies come in any order. The number that each repeats is the offset of its request. */
+static blc_bytes find_request(const iproto *self, const char *header)
+{
+    const char *sync = find_in_map(&header, KEY_SYNC, MP_UINT);
+    uint64_t wanted = sync ? mp_decode_uint(&sync) : 0;
+    blc_bytes request = request_at(&self->requests, 0);
+    for (size_t offset = request.size; offset <= wanted && offset < self->requests.size;
+         offset += request.size)
+        request = request_at(&self->requests, offset);
+    return request;
+}
+
+static blc_status read_reply(iproto *self, const char *header, const char *end, uint64_t *code)
+{
+    const char *at = header, *type = is_map(at, end) ? find_in_map(&at, KEY_TYPE, MP_UINT) : NULL;
+    if (!type)
+        return blc_fail(self->report, BLC_REFUSED, "Tarantool: a reply is damaged");
+    uint64_t result = mp_decode_uint(&type);
+    const char *content =
+        is_map(at, end) ? find_in_map(&at, result ? KEY_ERROR : KEY_DATA, result ? MP_STR : MP_ARRAY) : NULL;
+    self->data = result ? NULL : content;
+    if (result == 0)
+        return BLC_OK;
+    blc_bytes request = find_request(self, header);
+    *code = result & ~(uint64_t)ERROR_BIT;
+    if (*code == ERROR_DUPLICATE && !self->refuses_duplicates &&
+        find_in_request(request, KEY_OPERATIONS, MP_ARRAY)) {
+        blc_buffer_add(&self->duplicates, request);
+        return blc_buffer_status(&self->duplicates, self->report);
+    }
+    uint32_t size = 0;
+    const char *text = content ? mp_decode_str(&content, &size) : "";
+    self->failed_space = space_of(request);
+    return blc_fail(self->report, may_pass(*code) ? BLC_IO : BLC_REFUSED, "Tarantool: error %u: %.*s",
+                    (unsigned)*code, (int)size, text);
+}
+
+static blc_status exchange(iproto *self, uint64_t *code)
+{
     for (size_t done = 0; done < self->requests.size;) {
         ssize_t count = send(self->fd, self->requests.data + done, self->requests.size - done, MSG_NOSIGNAL);
         if (count < 0 && errno != EINTR)
             return fail_socket(self, "write");
         done += count > 0 ? (size_t)count : 0;
     }
-    self->requests.size = self->replies.size = 0;
-    for (size_t start = 0; self->answered < self->sent; self->answered++) {
+    self->replies.size = 0;
+    for (size_t start = 0, i = 0; i < self->request_count; i++) {
         BLC_TRY(receive(self, start + LENGTH_SIZE));
-        size_t size = (size_t)blc_load_be((const uint8_t *)self->replies.data + start + 1, 4);
+        size_t size = (size_t)blc_load_be((const uint8_t *)self->replies.data + start + 1, LENGTH_SIZE - 1);
         start += LENGTH_SIZE;
         BLC_TRY(receive(self, start + size));
-        BLC_TRY(read_reply(self, self->replies.data + start, self->replies.data + start + size));
+        BLC_TRY(read_reply(self, self->replies.data + start, self->replies.data + start + size, code));
         start += size;
     }
     return BLC_OK;
 }
 
-/* A request is its length, a header and a body of `pair_count` pairs. Returns its offset. */
+blc_status iproto_confirm(iproto *self)
+{
+    BLC_TRY(blc_buffer_status(&self->requests, self->report));
+    for (int tries = 1; self->request_count > 0; tries++) {
+        uint64_t code = 0;
+        blc_status status = exchange(self, &code);
+        if (status == BLC_OK)
+            break;
+        /* Among several, a second try would come after later changes to its tuple. */
+        if (code != ERROR_CONFLICT || self->request_count > 1 || tries == CONFLICT_TRIES)
+            return status;
+        self->report->status = BLC_OK;
+    }
+    self->requests.size = self->request_count = 0;
+    return BLC_OK;
+}
+
+/* Starts a request whose body has `pair_count` pairs, and returns its offset. */
 static size_t open_request(iproto *self, unsigned type, uint32_t pair_count)
 {
     blc_buffer *out = &self->requests;
@@ -189,23 +204,18 @@ static size_t open_request(iproto *self, unsigned type, uint32_t pair_count)
     pack_unsigned(out, KEY_TYPE);
     pack_unsigned(out, type);
     pack_unsigned(out, KEY_SYNC);
-    pack_unsigned(out, ++self->sent);
+    pack_unsigned(out, start);
     pack_map(out, pair_count);
+    self->request_count++;
     return start;
 }
 
-static blc_status seal_request(iproto *self, size_t start)
+static blc_status close_request(iproto *self, size_t start, bool sends)
 {
     BLC_TRY(blc_buffer_status(&self->requests, self->report));
     (void)mp_store_u32(self->requests.data + start + 1,
                        (uint32_t)(self->requests.size - start - LENGTH_SIZE));
-    return BLC_OK;
-}
-
-static blc_status close_request(iproto *self, size_t start)
-{
-    BLC_TRY(seal_request(self, start));
-    return self->requests.size >= QUEUE_SIZE ? iproto_confirm(self) : BLC_OK;
+    return sends || self->requests.size >= QUEUE_SIZE ? iproto_confirm(self) : BLC_OK;
 }
 
 static void add_number(iproto *self, unsigned key, uint64_t value)
@@ -220,86 +230,55 @@ static void add_packed(iproto *self, unsigned key, blc_bytes value)
     blc_buffer_add(&self->requests, value);
 }
 
-blc_status iproto_upsert(iproto *self, uint32_t space, blc_bytes tuple, blc_bytes operations)
+blc_status iproto_upsert(iproto *self, const iproto_space *space, blc_bytes tuple, blc_bytes operations)
 {
     size_t start = open_request(self, REQUEST_UPSERT, 3);
-    add_number(self, KEY_SPACE, space);
+    add_number(self, KEY_SPACE, space->id);
     add_packed(self, KEY_TUPLE, tuple);
     add_packed(self, KEY_OPERATIONS, operations);
-    return close_request(self, start);
+    return close_request(self, start, space->may_yield);
 }
 
-blc_status iproto_delete(iproto *self, uint32_t space, blc_bytes key)
+blc_status iproto_delete(iproto *self, const iproto_space *space, blc_bytes key)
 {
     size_t start = open_request(self, REQUEST_DELETE, 3);
-    add_number(self, KEY_SPACE, space);
+    add_number(self, KEY_SPACE, space->id);
     add_number(self, KEY_INDEX, 0);
     add_packed(self, KEY_KEY, key);
-    return close_request(self, start);
+    return close_request(self, start, space->may_yield);
 }
 
-/* With a NULL `name`, any tuples. Sets *count; self->data is then the first tuple. */
-static blc_status select_tuples(iproto *self, uint32_t space, const char *name, uint32_t *count)
+blc_status iproto_select(iproto *self, uint32_t space, unsigned index, iproto_iterator iterator,
+                         blc_bytes key)
 {
     BLC_TRY(iproto_confirm(self));
-    size_t start = open_request(self, REQUEST_SELECT, 4);
+    size_t start = open_request(self, REQUEST_SELECT, 5);
     add_number(self, KEY_SPACE, space);
-    add_number(self, KEY_INDEX, name ? NAME_INDEX : 0);
+    add_number(self, KEY_INDEX, index);
     add_number(self, KEY_LIMIT, TUPLES_AT_ONCE);
-    pack_unsigned(&self->requests, KEY_KEY);
-    pack_array(&self->requests, name != NULL);
-    if (name)
-        pack_string(&self->requests, blc_bytes_of(name));
-    BLC_TRY(close_request(self, start));
-    BLC_TRY(iproto_confirm(self));
-    *count = self->data ? mp_decode_array(&self->data) : 0;
-    return BLC_OK;
+    add_number(self, KEY_ITERATOR, iterator);
+    add_packed(self, KEY_KEY, key);
+    BLC_TRY(close_request(self, start, true));
+    return self->data ? BLC_OK : blc_fail(self->report, BLC_REFUSED, "Tarantool: a reply is damaged");
 }
 
-blc_status iproto_find_space(iproto *self, const char *name, uint32_t *space)
+static blc_bytes packed_at(const char *value)
 {
-    uint32_t count;
-    BLC_TRY(select_tuples(self, SPACES_VIEW, name, &count));
-    if (count == 0 || mp_typeof(*self->data) != MP_ARRAY || mp_decode_array(&self->data) == 0 ||
-        mp_typeof(*self->data) != MP_UINT)
-        return blc_fail(self->report, BLC_USAGE,
-                        "dest.space: Tarantool has no space '%s' that this user may see", name);
-    *space = (uint32_t)mp_decode_uint(&self->data);
-    return BLC_OK;
+    const char *end = value;
+    mp_next(&end);
+    return (blc_bytes){(const uint8_t *)value, (size_t)(end - value)};
 }
 
-/* Queues the deletion of each tuple just selected. It sends nothing, which would overwrite them. */
-static blc_status queue_deletions(iproto *self, uint32_t space, size_t key_count, uint32_t count)
+bool iproto_next_upsert(const blc_buffer *requests, size_t *offset, iproto_upsert_parts *parts)
 {
-    for (const char *tuple = self->data; count > 0; count--, mp_next(&tuple)) {
-        const char *field = tuple;
-        if (mp_typeof(*field) != MP_ARRAY || mp_decode_array(&field) < key_count)
-            return blc_fail(self->report, BLC_REFUSED, "Tarantool: a tuple is shorter than its key");
-        size_t start = open_request(self, REQUEST_DELETE, 2);
-        add_number(self, KEY_SPACE, space);
-        pack_unsigned(&self->requests, KEY_KEY);
-        pack_array(&self->requests, key_count);
-        const char *first = field;
-        for (size_t i = 0; i < key_count; i++)
-            mp_next(&field);
-        blc_buffer_add(&self->requests, (blc_bytes){(const uint8_t *)first, (size_t)(field - first)});
-        BLC_TRY(seal_request(self, start));
-    }
-    return BLC_OK;
-}
-
-blc_status iproto_empty_space(iproto *self, uint32_t space, size_t key_count)
-{
-    for (uint32_t count;;) {
-        BLC_TRY(select_tuples(self, space, NULL, &count));
-        if (count == 0)
-            return BLC_OK;
-        BLC_TRY(queue_deletions(self, space, key_count, count));
-        BLC_TRY(iproto_confirm(self));
-        if (!self->data || mp_decode_array(&self->data) == 0)
-            return blc_fail(self->report, BLC_REFUSED,
-                            "Tarantool: the key of a space is not its first fields");
-    }
+    if (*offset >= requests->size)
+        return false;
+    blc_bytes request = request_at(requests, *offset);
+    *offset += request.size;
+    *parts =
+        (iproto_upsert_parts){space_of(request), packed_at(find_in_request(request, KEY_TUPLE, MP_ARRAY)),
+                              packed_at(find_in_request(request, KEY_OPERATIONS, MP_ARRAY))};
+    return true;
 }
 
 /* The proof is SHA1(password) XOR SHA1(salt, SHA1(SHA1(password))). */
@@ -330,8 +309,7 @@ static blc_status log_in(iproto *self, const iproto_login *login)
     pack_array(&self->requests, 2);
     pack_string(&self->requests, BLC_LITERAL("chap-sha1"));
     pack_string(&self->requests, (blc_bytes){proof, sizeof proof});
-    BLC_TRY(close_request(self, start));
-    return iproto_confirm(self);
+    return close_request(self, start, true);
 }
 
 static void set_timeout(int fd, int option, int milliseconds)
@@ -361,6 +339,8 @@ blc_status iproto_connect(iproto *self, const iproto_login *login, blc_report *r
     set_timeout(self->fd, SO_SNDTIMEO, login->request_timeout_ms);
     set_timeout(self->fd, SO_RCVTIMEO, login->request_timeout_ms);
     (void)setsockopt(self->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    /* Requests that have timed out must not arrive after those of the next connection. */
+    (void)setsockopt(self->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
     BLC_TRY(receive(self, GREETING_SIZE));
     if (!blc_bytes_start_with(blc_buffer_bytes(&self->replies), BLC_LITERAL("Tarantool")))
         return blc_fail(report, BLC_REFUSED, "%s:%s is no Tarantool server", login->host, login->port);
@@ -374,4 +354,6 @@ void iproto_close(iproto *self)
     self->fd = -1;
     blc_buffer_free(&self->requests);
     blc_buffer_free(&self->replies);
+    blc_buffer_free(&self->duplicates);
+    self->request_count = self->failed_space = 0;
 }

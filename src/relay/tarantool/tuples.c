@@ -1,13 +1,17 @@
 #include "relay/tarantool/tuples.h"
 
+#include <mysqld_error.h>
 #include <stdlib.h>
 #include <strings.h>
+
+#include "sql/token.h"
 
 enum { MAX_KEY_PARTS = 32, LONGEST_DECIMAL = 127 };
 
 static void free_buffers(void *object)
 {
     route *self = object;
+    free(self->parents);
     blc_buffer_free(&self->old_key);
     blc_buffer_free(&self->key);
     blc_buffer_free(&self->tuple);
@@ -25,7 +29,7 @@ static blc_status query_table(const route *self, blc_server *source, const char 
     return blc_server_run_buffer(source, &sql);
 }
 
-static tuple_field *find_field(route *self, const char *name)
+tuple_field *route_find_field(const route *self, const char *name)
 {
     for (size_t i = 0; i < self->field_count; i++)
         if (strcasecmp(self->fields[i].name, name) == 0)
@@ -48,17 +52,15 @@ static blc_status list_fields(route *self, blc_server *source)
             return blc_fail_memory(source->report);
     self->key_count = self->field_count;
     if (self->key_count == 0)
-        return blc_fail(source->report, BLC_USAGE, "source.table: %s.%s is missing, or has no primary key",
-                        map->database, map->table);
+        return blc_fail(source->report, BLC_USAGE, "source.table: %s.%s has no primary key", map->database,
+                        map->table);
     for (size_t i = 0; i < map->column_count; i++)
-        if (!find_field(self, map->columns[i]))
+        if (!route_find_field(self, map->columns[i]))
             self->fields[self->field_count++].name = map->columns[i];
     for (size_t i = 0; i < map->rule_count; i++) {
-        tuple_field *field = find_field(self, map->rules[i].name);
-        if (!field)
-            return blc_fail(source->report, BLC_USAGE, "dest.column: %s is not a mapped column of %s.%s",
-                            map->rules[i].name, map->database, map->table);
-        field->rule = &map->rules[i];
+        tuple_field *field = route_find_field(self, map->rules[i].name);
+        if (field) /* the replicator's own sample has a rule for a column that it does not replicate */
+            field->rule = &map->rules[i];
     }
     return BLC_OK;
 }
@@ -70,7 +72,7 @@ static blc_status describe_fields(route *self, blc_server *source)
                         "'%auto_inc%' AND extra NOT LIKE '%on update%' FROM information_schema.columns",
                         ""));
     for (; source->row; blc_server_next_row(source)) {
-        tuple_field *field = find_field(self, blc_server_field(source, 0));
+        tuple_field *field = route_find_field(self, blc_server_field(source, 0));
         if (!field)
             continue;
         field->data_type = blc_object_copy(self, blc_bytes_of(blc_server_field(source, 1)));
@@ -86,6 +88,46 @@ static blc_status describe_fields(route *self, blc_server *source)
     return BLC_OK;
 }
 
+void add_table_name(blc_buffer *sql, const char *database, const char *table)
+{
+    blc_sql_add_name(sql, blc_bytes_of(database));
+    BLC_ADD(sql, ".");
+    blc_sql_add_name(sql, blc_bytes_of(table));
+}
+
+static blc_status ask_for_grant(blc_server *source, const char *database, const char *table)
+{
+    blc_buffer grant = {0};
+    BLC_TRY(blc_server_query(source, "SELECT CURRENT_USER()"));
+    const char *account = blc_server_field(source, 0), *host = strrchr(account, '@');
+    host = host ? host : account + strlen(account);
+    BLC_ADD(&grant, "GRANT SELECT ON ");
+    blc_sql_add_name(&grant, blc_bytes_of(database));
+    BLC_ADD(&grant, ".* TO ");
+    blc_sql_add_name(&grant, (blc_bytes){(const uint8_t *)account, (size_t)(host - account)});
+    BLC_ADD(&grant, "@");
+    blc_sql_add_name(&grant, blc_bytes_of(host[0] ? host + 1 : host));
+    blc_status status =
+        blc_fail(source->report, BLC_USAGE, "source: the account may not read %s.%s; it needs: %s", database,
+                 table, blc_buffer_text(&grant));
+    blc_buffer_free(&grant);
+    return status;
+}
+
+blc_status check_readable(blc_server *source, const char *database, const char *table, bool *exists)
+{
+    blc_buffer sql = {0};
+    BLC_ADD(&sql, "SELECT 1 FROM ");
+    add_table_name(&sql, database, table);
+    BLC_ADD(&sql, " LIMIT 0");
+    blc_status status = blc_server_run_buffer(source, &sql);
+    unsigned code = mysql_errno(source->mysql);
+    *exists = status == BLC_OK;
+    if (code == ER_TABLEACCESS_DENIED_ERROR || code == ER_DBACCESS_DENIED_ERROR)
+        return ask_for_grant(source, database, table);
+    return code == ER_NO_SUCH_TABLE || code == ER_BAD_DB_ERROR ? (source->report->status = BLC_OK) : status;
+}
+
 blc_status route_new(route **made, const mapping *map, blc_server *source, iproto *tarantool)
 {
     route *self = *made = blc_object_new(sizeof *self, free_buffers);
@@ -94,9 +136,20 @@ blc_status route_new(route **made, const mapping *map, blc_server *source, iprot
     self->mapping = map;
     self->tarantool = tarantool;
     self->from_mariadb = source->mariadb;
+    bool exists;
+    BLC_TRY(check_readable(source, map->database, map->table, &exists));
+    BLC_TRY(space_find(tarantool, map->space_name, &self->space));
+    if ((self->is_absent = !exists))
+        return BLC_OK;
     BLC_TRY(list_fields(self, source));
     BLC_TRY(describe_fields(self, source));
-    return iproto_find_space(tarantool, map->space_name, &self->space);
+    return self->space.key_count == self->key_count
+               ? BLC_OK
+               : blc_fail(
+                     source->report, BLC_USAGE,
+                     "dest.space: the primary key of %s.%s has %zu columns, so that of the space %s must be "
+                     "as many first fields",
+                     map->database, map->table, self->key_count, map->space_name);
 }
 
 static blc_status refuse(const route *self, size_t index, const char *why)
@@ -175,6 +228,6 @@ blc_status route_put(route *self)
                        (blc_bytes){(const uint8_t *)self->tuple.data + start, self->tuple.size - start});
     }
     BLC_TRY(blc_buffer_status(&self->operations, self->tarantool->report));
-    return iproto_upsert(self->tarantool, self->space, blc_buffer_bytes(&self->tuple),
+    return iproto_upsert(self->tarantool, &self->space, blc_buffer_bytes(&self->tuple),
                          blc_buffer_bytes(&self->operations));
 }

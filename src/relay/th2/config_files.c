@@ -51,7 +51,7 @@ static void choose_file(reader *self, const char *name)
 {
     const relay *settings = self->settings;
     (void)snprintf(self->path, sizeof self->path, "%s/%s%s",
-                   settings->config_directory ? settings->config_directory : "/var/th2/config", name,
+                   settings->config_directory ? settings->config_directory : TH2_CONFIG_DIRECTORY, name,
                    settings->config_extension ? settings->config_extension : ".json");
 }
 
@@ -203,6 +203,8 @@ static blc_status read_pins(reader *self)
         th2_pin *added = &config->pins[config->pin_count++];
         BLC_TRY(get_text(self, pin, "name", NULL, &added->routing_key));
         BLC_TRY(get_text(self, pin, "exchange", "", &added->exchange));
+        if (strlen(added->routing_key) > RABBIT_LONGEST_NAME || strlen(added->exchange) > RABBIT_LONGEST_NAME)
+            return fail_key(self, name, "its name and exchange may have 255 bytes each at most");
     }
     return config->pin_count > 0
                ? BLC_OK

@@ -5,6 +5,8 @@
 #include <amqp.h>
 #include <amqp_tcp_socket.h>
 
+#include "relay/relay.h"
+
 enum { CHANNEL = 1, CONFIRM_SECONDS = 60 };
 
 static blc_status fail_library(rabbit *self, const char *action, int code)
@@ -22,9 +24,11 @@ static blc_status fail_closed(rabbit *self, const char *action, amqp_method_t me
         return blc_fail(self->report, BLC_IO, "RabbitMQ: cannot %s: the broker did not take it", action);
     int code = connection ? connection->reply_code : channel->reply_code;
     amqp_bytes_t text = connection ? connection->reply_text : channel->reply_text;
-    blc_status status = code == AMQP_CONNECTION_FORCED || code == AMQP_INTERNAL_ERROR ? BLC_IO : BLC_REFUSED;
-    return blc_fail(self->report, status, "RabbitMQ: cannot %s: %d %.*s", action, code, (int)text.len,
-                    (const char *)text.bytes);
+    /* An exchange, like a queue, may yet be declared. */
+    bool may_pass = code == AMQP_CONNECTION_FORCED || code == AMQP_INTERNAL_ERROR ||
+                    code == AMQP_RESOURCE_ERROR || code == AMQP_NOT_FOUND;
+    return blc_fail(self->report, may_pass ? BLC_IO : BLC_REFUSED, "RabbitMQ: cannot %s: %d %.*s", action,
+                    code, (int)text.len, (const char *)text.bytes);
 }
 
 static blc_status check_reply(rabbit *self, const char *action, amqp_rpc_reply_t reply)
@@ -36,10 +40,22 @@ static blc_status check_reply(rabbit *self, const char *action, amqp_rpc_reply_t
                : fail_library(self, action, reply.library_error);
 }
 
+/* The broker tells of a block only to a client that asks for it. The library adds its own capabilities. */
+static amqp_rpc_reply_t log_in(rabbit *self, const rabbit_login *login)
+{
+    amqp_table_entry_t capability = {amqp_cstring_bytes("connection.blocked"),
+                                     {AMQP_FIELD_KIND_BOOLEAN, {.boolean = 1}}};
+    amqp_table_entry_t property = {amqp_cstring_bytes("capabilities"),
+                                   {AMQP_FIELD_KIND_TABLE, {.table = {1, &capability}}}};
+    return amqp_login_with_properties(self->connection, login->virtual_host, 0, AMQP_DEFAULT_FRAME_SIZE, 0,
+                                      &(amqp_table_t){1, &property}, AMQP_SASL_METHOD_PLAIN, login->user,
+                                      login->password);
+}
+
 blc_status rabbit_connect(rabbit *self, const rabbit_login *login, blc_report *report)
 {
     struct timeval timeout = {login->timeout_ms / 1000, login->timeout_ms % 1000 * 1000L};
-    *self = (rabbit){amqp_new_connection(), report};
+    *self = (rabbit){.connection = amqp_new_connection(), .report = report};
     amqp_socket_t *socket = self->connection ? amqp_tcp_socket_new(self->connection) : NULL;
     if (!socket)
         return blc_fail_memory(report);
@@ -47,13 +63,38 @@ blc_status rabbit_connect(rabbit *self, const rabbit_login *login, blc_report *r
     if (code != AMQP_STATUS_OK)
         return fail_library(self, "connect", code);
     (void)amqp_set_rpc_timeout(self->connection, &timeout);
-    BLC_TRY(check_reply(self, "log in",
-                        amqp_login(self->connection, login->virtual_host, 0, AMQP_DEFAULT_FRAME_SIZE, 0,
-                                   AMQP_SASL_METHOD_PLAIN, login->user, login->password)));
+    BLC_TRY(check_reply(self, "log in", log_in(self, login)));
     (void)amqp_channel_open(self->connection, CHANNEL);
     BLC_TRY(check_reply(self, "open a channel", amqp_get_rpc_reply(self->connection)));
     (void)amqp_confirm_select(self->connection, CHANNEL);
     return check_reply(self, "ask for confirms", amqp_get_rpc_reply(self->connection));
+}
+
+static bool take_notice(rabbit *self, amqp_method_t method)
+{
+    if (method.id != AMQP_CONNECTION_BLOCKED_METHOD && method.id != AMQP_CONNECTION_UNBLOCKED_METHOD)
+        return false;
+    if ((self->is_blocked = method.id == AMQP_CONNECTION_BLOCKED_METHOD)) {
+        amqp_bytes_t reason = ((const amqp_connection_blocked_t *)method.decoded)->reason;
+        blc_note(self->report, BLC_NOWHERE, "RabbitMQ blocks all publishers (%.*s); waiting", (int)reason.len,
+                 (const char *)reason.bytes);
+    }
+    return true;
+}
+
+/* A message that is sent again after a block would arrive twice, so a block has no time limit. */
+static int await_answer(rabbit *self, amqp_frame_t *frame)
+{
+    for (int seconds = 0; seconds < CONFIRM_SECONDS;) {
+        amqp_maybe_release_buffers(self->connection);
+        int code = amqp_simple_wait_frame_noblock(self->connection, frame, &(struct timeval){.tv_sec = 1});
+        if (code == AMQP_STATUS_TIMEOUT && !relay_is_stopping())
+            seconds += !self->is_blocked;
+        else if (code != AMQP_STATUS_OK ||
+                 (frame->frame_type == AMQP_FRAME_METHOD && !take_notice(self, frame->payload.method)))
+            return code;
+    }
+    return AMQP_STATUS_TIMEOUT;
 }
 
 blc_status rabbit_publish(rabbit *self, const char *exchange, const char *routing_key, blc_bytes body)
@@ -64,11 +105,8 @@ blc_status rabbit_publish(rabbit *self, const char *exchange, const char *routin
                                   amqp_cstring_bytes(routing_key), 1, 0, &properties,
                                   (amqp_bytes_t){body.size, (void *)body.data});
     amqp_frame_t frame = {0};
-    while (code == AMQP_STATUS_OK && frame.frame_type != AMQP_FRAME_METHOD) {
-        amqp_maybe_release_buffers(self->connection);
-        code = amqp_simple_wait_frame_noblock(self->connection, &frame,
-                                              &(struct timeval){.tv_sec = CONFIRM_SECONDS});
-    }
+    if (code == AMQP_STATUS_OK)
+        code = await_answer(self, &frame);
     if (code != AMQP_STATUS_OK)
         return fail_library(self, "publish", code);
     if (frame.payload.method.id == AMQP_BASIC_RETURN_METHOD) /* its queue may yet be bound */
@@ -82,7 +120,7 @@ blc_status rabbit_publish(rabbit *self, const char *exchange, const char *routin
 
 void rabbit_close(rabbit *self, bool politely)
 {
-    if (self->connection && politely)
+    if (self->connection && politely && !self->is_blocked)
         (void)amqp_connection_close(self->connection, AMQP_REPLY_SUCCESS);
     if (self->connection)
         (void)amqp_destroy_connection(self->connection);

@@ -6,6 +6,7 @@
 #include "mysql/server.h"
 #include "relay/th2/batch.h"
 #include "relay/th2/config_files.h"
+#include "sql/statement.h"
 
 enum { BATCH_SIZE = 1 << 20, MESSAGE_OVERHEAD = 512, MAX_PROPERTIES = 8 };
 
@@ -95,7 +96,8 @@ static blc_status check_table(blc_server *source, const char *database, const ch
     blc_add_hex_literal(&sql, blc_bytes_of(table));
     BLC_TRY(blc_server_run_buffer(source, &sql));
     return source->row ? BLC_OK
-                       : blc_fail(source->report, BLC_USAGE, "Schemas: the source has no table %s.%s",
+                       : blc_fail(source->report, BLC_USAGE,
+                                  "Schemas: the source has no table %s.%s that this account may SELECT from",
                                   database, table);
 }
 
@@ -120,6 +122,21 @@ static blc_status select_tables(th2_sink *self, blc_run *run)
     return status;
 }
 
+/* The format has no message for such a change. Only those to selected tables come here. */
+static blc_status take_statement(void *context, blc_change *change)
+{
+    relay *settings = context;
+    blc_bytes sql;
+    sql.data = (const uint8_t *)blc_change_sql(change, &sql.size);
+    if (!blc_statement_changes_data(blc_statement_classify(sql, (blc_dialect){0})))
+        return BLC_OK;
+    const blc_provenance *from = blc_change_provenance(change);
+    return blc_tolerate(
+        &settings->report, BLC_ALLOW_LOSSY, (blc_place){from->log_name, 0, from->position},
+        "an observed table was changed by a statement whose rows are not logged, and th2 has no "
+        "message for that: the source needs binlog_format=ROW");
+}
+
 static blc_status open_sink(sink *base, blc_run *run)
 {
     th2_sink *self = (th2_sink *)base;
@@ -127,15 +144,17 @@ static blc_status open_sink(sink *base, blc_run *run)
     BLC_TRY(relay_set(base->relay, run, "format", "th2"));
     BLC_TRY(relay_set(base->relay, run, "jobs", "1")); /* so that output comes on this thread */
     blc_run_write_to(run, take_output, self);
+    blc_run_on_statement(run, take_statement, base->relay);
     return rabbit_connect(&self->broker, &self->config.broker, &base->relay->report);
 }
 
-static void close_sink(sink *base, bool clean)
+static blc_status close_sink(sink *base, blc_status status)
 {
     th2_sink *self = (th2_sink *)base;
-    rabbit_close(&self->broker, clean);
+    rabbit_close(&self->broker, status == BLC_OK);
     blc_buffer_free(&self->line);
     blc_buffer_free(&self->batch);
+    return status;
 }
 
 static void free_sink(sink *base)
@@ -156,7 +175,11 @@ blc_status th2_sink_new(sink **made, relay *settings)
     clock_gettime(CLOCK_REALTIME, &now);
     self->sequence = (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
     BLC_TRY(th2_config_read(&self->config, settings));
-    return settings->state_path
-               ? BLC_OK
-               : blc_fail(&settings->report, BLC_USAGE, "--state: the th2 sink needs a file to resume from");
+    if (!settings->from_end && !settings->start_log && !settings->start_gtids)
+        settings->start_log = ""; /* the oldest, as for the listener */
+    if (!settings->state_path)
+        blc_note(&settings->report, BLC_NOWHERE,
+                 "without --state the position is forgotten when the relay ends, and its next start %s",
+                 settings->from_end ? "loses the changes between" : "sends the same changes again");
+    return BLC_OK;
 }

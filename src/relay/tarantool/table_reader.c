@@ -1,4 +1,4 @@
-#include "relay/tarantool/first_load.h"
+#include "relay/tarantool/table_reader.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -19,12 +19,15 @@
 #define LOGIN_FD 9
 #define LOGIN_OPTION "--defaults-file=/proc/self/fd/9"
 
-typedef struct loader {
+typedef struct table_reader {
     route *table;
+    size_t field_count; /* those that are read */
+    row_taker take;
+    void *context;
     blc_report *report;
     blc_buffer *texts; /* for each field, its value as the server shows it */
     blc_buffer statement, name;
-} loader;
+} table_reader;
 
 static bool is_one_of(const char *type, const char *types)
 {
@@ -66,15 +69,15 @@ static blc_value value_of(const tuple_field *field, blc_buffer *shown)
     return (blc_value){.kind = is_text ? BLC_VALUE_TEXT : BLC_VALUE_BYTES, .text = text, .size = shown->size};
 }
 
-static blc_status put_row(loader *self)
+static blc_status put_row(table_reader *self)
 {
-    for (size_t i = 0; i < self->table->field_count; i++)
+    for (size_t i = 0; i < self->field_count; i++)
         BLC_TRY(blc_buffer_status(&self->texts[i], self->report));
-    return relay_is_stopping() ? BLC_STOPPED : route_put(self->table);
+    return relay_is_stopping() ? BLC_STOPPED : self->take(self->context, self->table);
 }
 
 /* A dump rounds floats, has labels where the log has numbers, and leaves out some columns. */
-static bool dump_is_exact(const route *table)
+bool table_dump_is_exact(const route *table)
 {
     for (size_t i = 0; i < table->field_count; i++) {
         const tuple_field *field = &table->fields[i];
@@ -85,12 +88,14 @@ static bool dump_is_exact(const route *table)
     return true;
 }
 
-static blc_status select_rows(loader *self, blc_server *source)
+static blc_status select_rows(table_reader *self, blc_server *source)
 {
     route *table = self->table;
     blc_buffer *sql = &self->statement;
     BLC_TRY(blc_server_query(source, "SET time_zone='+00:00', sql_mode='', net_write_timeout=86400"));
-    for (size_t i = 0; i < table->field_count; i++) {
+    BLC_TRY(
+        blc_server_query(source, source->mariadb ? "SET max_statement_time=0" : "SET max_execution_time=0"));
+    for (size_t i = 0; i < self->field_count; i++) {
         bool numbered = is_one_of(table->fields[i].data_type, NUMBERED_TYPES);
         blc_buffer_printf(sql, "%s %s", i ? "," : "SELECT", numbered ? "CAST(" : "");
         blc_sql_add_name(sql, blc_bytes_of(table->fields[i].name));
@@ -99,9 +104,7 @@ static blc_status select_rows(loader *self, blc_server *source)
                                                                                            : "");
     }
     BLC_ADD(sql, " FROM ");
-    blc_sql_add_name(sql, blc_bytes_of(table->mapping->database));
-    BLC_ADD(sql, ".");
-    blc_sql_add_name(sql, blc_bytes_of(table->mapping->table));
+    add_table_name(sql, table->mapping->database, table->mapping->table);
     BLC_TRY(blc_buffer_status(sql, self->report));
     if (mysql_real_query(source->mysql, sql->data, sql->size) != 0 ||
         !(source->result = mysql_use_result(source->mysql)))
@@ -109,7 +112,7 @@ static blc_status select_rows(loader *self, blc_server *source)
 
     for (blc_server_next_row(source); source->row; blc_server_next_row(source)) {
         const unsigned long *sizes = mysql_fetch_lengths(source->result);
-        for (size_t i = 0; i < table->field_count; i++) {
+        for (size_t i = 0; i < self->field_count; i++) {
             self->texts[i].size = 0;
             blc_buffer_add(&self->texts[i], (blc_bytes){(const uint8_t *)source->row[i], sizes[i]});
             table->values[i] = source->row[i] ? value_of(&table->fields[i], &self->texts[i])
@@ -125,7 +128,7 @@ static blc_status select_rows(loader *self, blc_server *source)
 }
 
 /* Reads a value up to its comma or bracket, into field `index` if there is such a field. */
-static bool read_dumped_value(loader *self, blc_tokenizer *values, size_t index)
+static bool read_dumped_value(table_reader *self, blc_tokenizer *values, size_t index)
 {
     blc_buffer *text = index < self->table->field_count ? &self->texts[index] : &self->name;
     bool is_null = false;
@@ -146,7 +149,7 @@ static bool read_dumped_value(loader *self, blc_tokenizer *values, size_t index)
 }
 
 /* INSERT INTO `t` (`a`, `b`) VALUES (1,'x'); */
-static blc_status read_insert(loader *self)
+static blc_status read_insert(table_reader *self)
 {
     route *table = self->table;
     blc_tokenizer names = blc_tokenizer_over(blc_buffer_bytes(&self->statement), (blc_dialect){0});
@@ -171,7 +174,7 @@ static blc_status read_insert(loader *self)
     return put_row(self);
 }
 
-static blc_status read_dump(loader *self, FILE *dump)
+static blc_status read_dump(table_reader *self, FILE *dump)
 {
     blc_status status = BLC_OK;
     char *line = NULL;
@@ -201,8 +204,8 @@ static blc_status write_login(int fd, const blc_login *login, blc_report *report
     return status;
 }
 
-static blc_status spawn_dump(const loader *self, const tarantool_config *config, int login_fd, int output_fd,
-                             pid_t *child)
+static blc_status spawn_dump(const table_reader *self, const tarantool_config *config, int login_fd,
+                             int output_fd, pid_t *child)
 {
     static const char *const options[] = {LOGIN_OPTION,
                                           "--single-transaction",
@@ -238,7 +241,7 @@ static blc_status spawn_dump(const loader *self, const tarantool_config *config,
                                 strerror(code));
 }
 
-static blc_status dump_rows(loader *self, const tarantool_config *config, const blc_login *login)
+static blc_status dump_rows(table_reader *self, const tarantool_config *config, const blc_login *login)
 {
     int ends[2] = {-1, -1}, login_fd = memfd_create("login", MFD_CLOEXEC), result = 0;
     pid_t child = 0;
@@ -261,22 +264,34 @@ static blc_status dump_rows(loader *self, const tarantool_config *config, const 
     return status;
 }
 
-blc_status first_load(route *table, const tarantool_config *config, relay *settings)
+static blc_status open_reader(table_reader *self)
 {
-    loader self = {
-        .table = table, .report = &settings->report, .texts = calloc(table->field_count, sizeof(blc_buffer))};
-    blc_server source = {.role = "source", .report = self.report};
-    if (!self.texts)
-        return blc_fail_memory(self.report);
-    blc_status status = dump_is_exact(table) ? dump_rows(&self, config, &settings->source)
-                                             : blc_server_connect(&source, &settings->source, 0);
-    if (status == BLC_OK && source.mysql)
-        status = select_rows(&self, &source);
-    blc_server_close(&source);
-    for (size_t i = 0; i < table->field_count; i++)
-        blc_buffer_free(&self.texts[i]);
-    free(self.texts);
-    blc_buffer_free(&self.statement);
-    blc_buffer_free(&self.name);
+    self->report = self->table->tarantool->report;
+    self->texts = calloc(self->table->field_count, sizeof *self->texts);
+    return self->texts ? BLC_OK : blc_fail_memory(self->report);
+}
+
+static blc_status close_reader(table_reader *self, blc_status status)
+{
+    for (size_t i = 0; i < self->table->field_count; i++)
+        blc_buffer_free(&self->texts[i]);
+    free(self->texts);
+    blc_buffer_free(&self->statement);
+    blc_buffer_free(&self->name);
     return status;
+}
+
+blc_status table_select(route *table, size_t field_count, blc_server *source, row_taker take, void *context)
+{
+    table_reader self = {.table = table, .field_count = field_count, .take = take, .context = context};
+    BLC_TRY(open_reader(&self));
+    return close_reader(&self, select_rows(&self, source));
+}
+
+blc_status table_dump(route *table, const tarantool_config *config, const blc_login *login, row_taker take,
+                      void *context)
+{
+    table_reader self = {.table = table, .field_count = table->field_count, .take = take, .context = context};
+    BLC_TRY(open_reader(&self));
+    return close_reader(&self, dump_rows(&self, config, login));
 }
