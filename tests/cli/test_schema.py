@@ -63,11 +63,11 @@ class Reading(SchemaTest):
         by_hand = self.write("own.sql", f"USE d;\n{TABLE}INSERT INTO t VALUES (1, 'x;\n{decoy};\n')")
         self.assertEqual(self.names(by_hand, insert(Log())), [["a", "b"]])
 
-    def test_the_database_is_that_of_the_header_or_else_any(self):
+    def test_the_database_is_that_of_the_header_or_else_the_only_one_with_that_table(self):
         log = insert(insert(Log()), database="e")
         self.assertEqual(self.names(self.dump(), log), [["a", "b"], UNKNOWN])
-        log = insert(insert(log.query("ALTER TABLE t CHANGE a x INT").query("DROP TABLE e.t")), database="e")
-        self.assertEqual(self.names(self.write("bare.sql", TABLE), log), [["a", "b"], ["a", "b"], ["x", "b"], UNKNOWN])
+        log = insert(insert(insert(Log()).query("ALTER TABLE t CHANGE a x INT")).query("DROP TABLE d.t"))
+        self.assertEqual(self.names(self.write("bare.sql", TABLE), log), [["a", "b"], ["x", "b"], UNKNOWN])
 
     def test_settings_in_a_dump_are_followed(self):
         body = ("SET @saved = @@sql_mode, sql_mode='ANSI'; SET NAMES latin1;\n"

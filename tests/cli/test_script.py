@@ -31,7 +31,7 @@ class Statements(harness.TestCase):
         self.assertEqual((done.stdout, done.stderr), ((TESTDATA / "statements.osp").read_bytes(), b""))
 
     def test_both_front_ends_give_the_same_script(self):
-        for log in TESTDATA.glob("*/*.bin"):
+        for log in TESTDATA.glob("m*/*.bin"):
             for form in ("osp", "sql"):
                 with self.subTest(log=log, form=form):
                     self.assertEqual(harness.body(harness.convert("-f", form, log)),

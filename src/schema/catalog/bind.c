@@ -162,8 +162,10 @@ static void learn_from_map(blc_catalog *catalog, blc_qualified name)
 static blc_table *bind_map(blc_catalog *catalog, const blc_table *map)
 {
     blc_qualified name = {map->database, map->name};
-    blc_entry *entry = blc_catalog_find(catalog, blc_table_address(name));
+    const char *misfit = NULL;
+    blc_entry *entry = blc_catalog_find_for_map(catalog, map, &misfit);
     blc_facts facts = current_facts(catalog, entry, name);
+    facts.why = misfit ? misfit : facts.why;
     if (facts.knowledge == BLC_KNOWN && /* rows from ### lines may already have been found not to fit */
         (facts.why = map->why_unknown ? map->why_unknown
                                       : blc_definition_misfit(&catalog->space, &facts.definition, map)))
@@ -188,6 +190,8 @@ BLC_OUTLINE blc_status bind_afresh(blc_catalog *catalog, blc_event *event)
     if (!holds(catalog, bound)) {
         catalog->space.out_of_memory |= !remember(catalog, memo, bind_map(catalog, map));
         BLC_TRY(blc_catalog_settle(catalog));
+        if (map->origin == BLC_NAMES_UNKNOWN)
+            BLC_TRY(blc_catalog_check_claim(catalog, name, event));
         BLC_TRY(blc_catalog_tell_table(catalog, ((binding *)*memo)->table));
     }
     bound = *memo;

@@ -21,9 +21,13 @@ typedef struct blc_dump_point {
     int64_t earliest, latest; /* "Dump completed on" as an epoch; apart where its zone is not known */
 } blc_dump_point;
 
-/* Reads a dump, or a saved schema. The catalog owns *point. Call it before any event. */
+/* Reads a dump, the directory of one, or a saved schema. The catalog owns *point. If `point` is not NULL, a
+ * physical backup will do too, although it defines nothing. Call it before any event. */
 blc_status blc_catalog_load(blc_catalog *catalog, const char *path, unsigned jobs,
                             const blc_dump_point **point);
+
+/* Says which databases the definitions are for that name none. The names are lent for good. */
+void blc_catalog_set_homes(blc_catalog *catalog, const char *const *databases, size_t count);
 
 /* The same for text that blc_catalog_save wrote. `path` is for messages. */
 blc_status blc_catalog_restore(blc_catalog *catalog, blc_bytes saved, const char *path);

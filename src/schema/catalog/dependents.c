@@ -12,7 +12,7 @@ static size_t find_homes(const blc_catalog *catalog, blc_qualified table, blc_qu
 {
     homes[0] = table;
     homes[1] = (blc_qualified){"", table.name};
-    return catalog->has_floating && *table.database ? 2 : 1;
+    return blc_catalog_floats_into(catalog, table.database) ? 2 : 1;
 }
 
 blc_entries blc_catalog_triggers(blc_catalog *catalog, blc_qualified table)

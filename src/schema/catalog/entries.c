@@ -1,7 +1,7 @@
 /* Finding the catalog's entries, and moving definitions in and out of them. */
 #include "schema/catalog/state.h"
 
-static blc_entry *find_any_spelling(blc_catalog *catalog, blc_address address)
+blc_entry *blc_catalog_find_filed(blc_catalog *catalog, blc_address address)
 {
     const blc_slot *slot = blc_store_slot(&catalog->store, address);
     if (!slot || !slot->entries)
@@ -15,32 +15,10 @@ static blc_entry *find_any_spelling(blc_catalog *catalog, blc_address address)
     return slot->entries;
 }
 
-/* Gives a table of the database "" an entry of its own in another. */
-static blc_entry *anchor(blc_catalog *catalog, blc_qualified name)
-{
-    const blc_entry *floating = find_any_spelling(catalog, blc_table_address((blc_qualified){"", name.name}));
-    if (!floating || floating->knowledge == BLC_ABSENT || blc_catalog_knows_all_of(catalog, name.database))
-        return NULL;
-    blc_entry *entry = blc_store_claim(&catalog->store, blc_table_address(name));
-    if (!entry)
-        return NULL;
-    blc_facts facts = blc_catalog_facts(catalog, floating, (blc_qualified){"", name.name});
-    BLC_EACH (foreign, facts.definition.foreign_keys)
-        if (!*foreign->parent.database)
-            foreign->parent.database = name.database;
-    entry->dump = floating->dump;
-    entry->last_doubt = floating->last_doubt;
-    blc_store_set_text(&catalog->store, &entry->dumped, blc_text_bytes(floating->dumped));
-    blc_catalog_put(catalog, entry, &facts);
-    return entry;
-}
-
 blc_entry *blc_catalog_find(blc_catalog *catalog, blc_address address)
 {
-    blc_entry *entry = find_any_spelling(catalog, address);
-    return entry || !catalog->has_floating || address.kind != BLC_ENTRY_TABLE || !*address.name.database
-               ? entry
-               : anchor(catalog, address.name);
+    blc_entry *entry = blc_catalog_find_filed(catalog, address);
+    return entry || address.kind != BLC_ENTRY_TABLE ? entry : blc_catalog_anchor(catalog, address.name);
 }
 
 bool blc_catalog_means(const blc_catalog *catalog, blc_qualified spelt, blc_qualified name)

@@ -46,7 +46,7 @@ static bool is_new(walk *self, const blc_entry *entry, uint64_t how)
 static const blc_entry *find_program(blc_catalog *catalog, blc_entry_kind kind, blc_qualified name)
 {
     const blc_entry *entry = blc_catalog_find(catalog, (blc_address){kind, name, 0});
-    return entry || !catalog->has_floating
+    return entry || !blc_catalog_floats_into(catalog, name.database)
                ? entry
                : blc_catalog_find(catalog, (blc_address){kind, {"", name.name}, 0});
 }

@@ -22,7 +22,10 @@ struct blc_catalog {
     blc_clock clock;
     uint64_t statement_number; /* counts DDL in the log */
 
-    bool has_floating;   /* tables of the database "", which stand in for those of any other */
+    const char *const *homes; /* the databases of the definitions that name none, if the user has said */
+    size_t home_count;
+
+    bool has_floating;   /* there are such definitions: see floating.c */
     bool restored;       /* some definitions are from a saved schema */
     bool has_dependents; /* there has been a view, a trigger, a routine or a foreign key */
     bool case_matters;   /* the server has been seen to tell names apart by letter case */
@@ -72,6 +75,9 @@ static inline bool blc_entry_in_doubt(const blc_catalog *catalog, const blc_entr
 
 /* The entry of a table or trigger: the one that is spelt so, else the only other spelling, unless case is
  * known to matter. NULL if there is none. */
+blc_entry *blc_catalog_find_filed(blc_catalog *catalog, blc_address address);
+
+/* The same, but a table may first be given a definition that names no database. */
 blc_entry *blc_catalog_find(blc_catalog *catalog, blc_address address);
 
 /* Whether a statement or a foreign key that says `spelt` means `name`. */
@@ -93,6 +99,21 @@ void blc_catalog_put(blc_catalog *catalog, blc_entry *entry, const blc_facts *fa
 
 /* Ends a piece of work: frees the workspace, and fails if memory ran out during it. */
 blc_status blc_catalog_settle(blc_catalog *catalog);
+
+/* floating.c */
+
+/* Whether what is defined without a database may be in this one. */
+bool blc_catalog_floats_into(const blc_catalog *catalog, const char *database);
+
+/* A new entry for a table that has none, from a definition without a database; or NULL. */
+blc_entry *blc_catalog_anchor(blc_catalog *catalog, blc_qualified name);
+
+/* As blc_catalog_find, but a table does not take such a definition if its map does not fit. *misfit says how.
+ */
+blc_entry *blc_catalog_find_for_map(blc_catalog *catalog, const blc_table *map, const char **misfit);
+
+/* Refuses the rows of a table whose definition another database has taken. */
+blc_status blc_catalog_check_claim(blc_catalog *catalog, blc_qualified name, const blc_event *at);
 
 /* change.c */
 
