@@ -63,6 +63,10 @@ static const option table[] = {
      FLAG,
      AT(undo),
      NULL},
+    {{"conflicts", 0, "ACTION", "in an undo, stop (default) at rows changed since, or skip them", NULL},
+     CHOICE,
+     AT(conflicts),
+     "stop,skip"},
     {{"rows", 0, "STYLE", "auto (default), sql (never BINLOG) or binlog (always)", NULL},
      CHOICE,
      AT(rows),
@@ -242,11 +246,17 @@ static const char *find_conflict(const blc_options *options)
         return "--keyring-password-file needs --keyring";
     if (options->output && options->output_dir)
         return "--output and --output-dir exclude each other";
-    if (!is_script && (options->undo || options->merge || options->compact || options->check_rows ||
-                       options->keep_gtids || options->rows != BLC_ROWS_AUTO))
-        return "--undo, --rows, --merge, --compact, --check-rows and --keep-gtids need --format=osp or "
+    bool previews = options->undo && options->format == BLC_FORMAT_DIFF;
+    if (options->undo && !is_script && !previews)
+        return "--undo needs --format=osp or --format=sql, or --format=diff for a preview";
+    if (options->conflicts != BLC_CONFLICTS_STOP && !options->undo)
+        return "--conflicts needs --undo";
+    if (!is_script && !previews &&
+        (options->merge || options->compact || options->check_rows || options->keep_gtids ||
+         options->rows != BLC_ROWS_AUTO))
+        return "--rows, --merge, --compact, --check-rows and --keep-gtids need --format=osp or "
                "--format=sql";
-    if (options->disable_log_bin && !is_script && !options->undo)
+    if (options->disable_log_bin && !is_script && !previews)
         return "--disable-log-bin needs --format=osp or --format=sql";
     if (options->keep_gtids && options->merge > 1)
         return "--keep-gtids and --merge exclude each other: one commit has one GTID";

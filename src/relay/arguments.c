@@ -42,7 +42,7 @@ static bool suits_a_stream(const char *name)
 {
     static const char *const others[] = {"output",      "output-dir",     "save-schema",   "undo",
                                          "merge",       "start-position", "stop-position", "from-dump",
-                                         "stop-before", "skip",           "progress"};
+                                         "stop-before", "skip",           "progress",      "conflicts"};
     for (size_t i = 0; i < BLC_COUNT(others); i++)
         if (strcmp(name, others[i]) == 0)
             return false;

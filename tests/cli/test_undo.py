@@ -25,7 +25,7 @@ def insertion():
 
 
 def changes(script):
-    return [re.sub(r"`d`\.|`", "", change) for change in
+    return [re.sub(r"`d`\.|`| IGNORE", "", change) for change in
             re.findall(r"^(?:/\*!50000 )?((?:INSERT|UPDATE|DELETE) [^;]*?)(?: \*/)?;$", script.decode(), re.M)]
 
 
@@ -39,7 +39,8 @@ class Undo(harness.TestCase):
         log.begin().table_map("t", "is").update([1, "a"], [1, "b"], [2, None], [3, None], [4, "x"], [4, "x"])
         log.table_map("t", "is").delete([1, "b"], [3, None]).commit().stop()
         self.assertEqual(changes(harness.convert(*self.arguments(log))), [
-            "INSERT INTO t (id,note) VALUES (3,NULL),\n(1,'b')",
+            "INSERT INTO t (id,note) VALUES (3,NULL)",
+            "INSERT INTO t (id,note) VALUES (1,'b')",
             "UPDATE t SET id=2 WHERE id=3",
             "UPDATE t SET note='a' WHERE id=1 AND CAST(note AS BINARY)=_binary'b'",
             "DELETE FROM t WHERE id=2 AND note IS NULL",
@@ -77,7 +78,7 @@ class Undo(harness.TestCase):
 
     def test_value_without_sql_is_restored_by_binlog(self):
         log = Log().begin().table_map("t", "is").delete([1, b"\xff"]).commit().stop()
-        self.assertRegex(harness.convert(*self.arguments(log)), rb"(?s)\nBINLOG '.*\nBEGIN;.*\nBINLOG '")
+        self.assertRegex(harness.convert(*self.arguments(log)), rb"(?s)\nBINLOG '.*\nSTART TRANSACTION.*\nBINLOG '")
         self.assertEqual(self.assert_stops("no exact SQL", *self.arguments(log, "--rows=sql")).stdout, b"")
 
     def test_cut_input_gives_no_script(self):

@@ -22,7 +22,7 @@ class Usage(harness.TestCase):
                 (["-f", "xml"], "'xml' is not one of osp,"), (["--allow=gaps,all"], "'all' is not one of"),
                 (["--jobs=0"], "above 0"), (["--merge=2x"], "not a whole number"), (["-o", ""], "empty"),
                 (["-o", "a", "-o", "b"], "given twice"), (["-o", "a", "-O", "b"], "exclude each other"),
-                (["-u", "-f", "json"], "need --format"), (["--merge=5", "--keep-gtids"], "one commit has one GTID")]:
+                (["-u", "-f", "json"], "needs --format"), (["--merge=5", "--keep-gtids"], "one commit has one GTID")]:
             with self.subTest(arguments):
                 self.assertEqual(self.assert_stops(reason, *arguments, status=2).stdout, b"")
 

@@ -43,7 +43,7 @@ class Undo(servers.ServerTest):
         source = ["--loose-commands", "--force", "--execute", f"source {self.write('undo.sql', script)}"]
         for way in ([], ["--force"], source):
             done = servers.attempt(*self.server.client(*way), stdin=script)
-            self.assertRegex(done.stderr.decode(), pattern)
+            self.assertRegex((done.stdout + done.stderr).decode(), pattern)
             self.assertTrue(way or done.returncode)
             servers.compare(self.server.snapshot(), rows)
 
@@ -106,12 +106,12 @@ class Undo(servers.ServerTest):
     def test_unique_value_taken_again(self):
         self.accident(USERS + "ALTER TABLE u ADD UNIQUE (name)", "SET unique_checks = 0;" + MIXED_ACCIDENT)
         self.server.execute("INSERT INTO u (id, name) VALUES (50, 'ann')")
-        for rows in ("auto", "binlog"):
-            self.assert_conflict("Duplicate entry 'ann'", f"--rows={rows}")
+        self.assert_conflict(r"d\.u: id=41 \(or a unique or foreign key refuses it")
+        self.assert_conflict("Duplicate entry 'ann'", "--rows=binlog")
 
     def test_odd_key_is_named(self):
         self.accident("CREATE TABLE `o'd,d` (`k'` VARCHAR(20), b BINARY(1), n INT, PRIMARY KEY (`k'`, b));"
-                      r"INSERT INTO `o'd,d` VALUES ('a,''\\', x'ff', 1), ('b,c', x'ff', 1)",
+                      r"INSERT INTO `o'd,d` VALUES ('a,''\\', x'ff', 1), ('b,c', x'ff', 1), ('c', 1, 1), ('d', 1, 1)",
                       "UPDATE `o'd,d` SET n = 2 WHERE `k'` < 'b'; DELETE FROM `o'd,d` WHERE n = 1")
         self.server.execute("UPDATE `o'd,d` SET n = 3")
         self.assert_conflict('missing in d.o"d d: k"="a "" AND b=X"FF"')
@@ -121,7 +121,7 @@ class Undo(servers.ServerTest):
     def test_controls_in_names_and_keys(self):
         self.accident("CREATE TABLE `t\x1b` (`k\x07` VARCHAR(9), l CHAR(2) CHARSET latin1, e INT, é INT,"
                       "PRIMARY KEY (`k\x07`, l)) CHARSET utf8mb4; INSERT INTO `t\x1b` VALUES ('a\x1b', 'é', 1, 2),"
-                      "('\x9b', 'é', 1, 2)", "DELETE FROM `t\x1b`")
+                      "('\x9b', 'é', 1, 2), ('z', 'é', 1, 2)", "DELETE FROM `t\x1b`")
         for key, shown in (("a\x1b", "0x611B"), ("\x9b", "0xC29B")):
             self.server.execute(f"INSERT INTO `t\x1b` VALUES ('{key}', 'é', 0, 0)")
             self.assert_conflict(rf"again in d\.t\?: k\?={shown} AND l=é")

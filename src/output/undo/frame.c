@@ -1,30 +1,21 @@
 #include "output/undo/frame.h"
 
 #include "base/number.h"
+#include "output/script/banner.h"
 #include "output/script/checks.h"
+#include "output/script/settings.h"
 #include "sql/literal.h"
 
-/* Runs one of two statements. */
-static void choose(blc_buffer *out, blc_style style, const char *if_well, const char *if_not)
+void blc_undo_open(blc_buffer *out, const blc_options *options)
 {
-    blc_buffer_printf(out, "SET @undo_step=IF(@conflict='','%s','%s')", if_well, if_not);
-    blc_add_end(out, style);
-    BLC_ADD_STATEMENT(out, style, "PREPARE undo_step FROM @undo_step");
-    BLC_ADD_STATEMENT(out, style, "EXECUTE undo_step");
-    blc_undo_record_error(out, style);
-}
-
-void blc_undo_bar_writes_on_conflict(blc_buffer *out, blc_style style)
-{
-    choose(out, style, "DO 0", "SET SESSION TRANSACTION READ ONLY");
-}
-
-void blc_undo_open(blc_buffer *out, blc_style style)
-{
+    blc_style style = blc_style_of(options);
+    blc_settings_for_rows(out, style, &(blc_settings){0}, 0);
     BLC_ADD_STATEMENT(out, style, "SET @undo_autocommit=@@autocommit, group_concat_max_len=1048576");
-    BLC_ADD_STATEMENT(out, style,
-                      "SET @conflict=IF(@@time_zone='+00:00' AND "
-                      "@@character_set_client='utf8mb4','','binlogconv: the session was not set up')");
+    blc_conflicts_open(out, style, options->conflicts);
+    if (options->disable_log_bin) {
+        BLC_ADD_STATEMENT(out, style, BLC_DISABLE_LOG_BIN);
+        blc_undo_record_error(out, style);
+    }
 }
 
 static void add_name(blc_buffer *out, const char *name)
@@ -159,27 +150,54 @@ void blc_undo_guard(blc_buffer *out, blc_style style, const blc_undo_table *reco
 }
 
 /* With autocommit off, what follows a deadlock's rollback is in a transaction too. The isolation level makes
- * a check that finds no row lock the gap. */
+ * a check that finds no row lock the gap. With the snapshot InnoDB has joined before the savepoint, and so
+ * keeps its locks when a trial is rolled back. */
 void blc_undo_begin(blc_buffer *out, blc_style style)
 {
-    blc_undo_stop_on_conflict(out, style);
-    blc_undo_bar_writes_on_conflict(out, style);
+    blc_conflicts_stop(out, style);
+    blc_conflicts_bar_writes(out, style);
     BLC_ADD_STATEMENT(out, style, "SET autocommit=0");
     BLC_ADD_STATEMENT(out, style, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-    BLC_ADD_STATEMENT(out, style, "BEGIN");
+    BLC_ADD_STATEMENT(out, style, "START TRANSACTION WITH CONSISTENT SNAPSHOT");
+    blc_undo_record_error(out, style);
+    BLC_ADD_STATEMENT(out, style, "SAVEPOINT binlogconv");
+}
+
+void blc_undo_end_trial(blc_buffer *out, blc_style style)
+{
+    BLC_ADD_STATEMENT(out, style, "ROLLBACK TO binlogconv");
     blc_undo_record_error(out, style);
 }
 
+/* The savepoint is gone if the server has rolled back, even where IGNORE made a warning of that. */
 void blc_undo_commit(blc_buffer *out, blc_style style)
 {
-    choose(out, style, "COMMIT", "DO 0");
+    BLC_ADD_STATEMENT(out, style, "RELEASE SAVEPOINT binlogconv");
+    blc_undo_record_error(out, style);
+    blc_conflicts_choose(out, style, "COMMIT", "DO 0");
     BLC_ADD_STATEMENT(out, style, "ROLLBACK");
     BLC_ADD_STATEMENT(out, style, "SET autocommit=IFNULL(@undo_autocommit,1)");
 }
 
-/* Under `source` the session lives on, and the last thing on the screen should be the verdict. */
-void blc_undo_close(blc_buffer *out, blc_style style)
+void blc_undo_leave_transaction(blc_buffer *out, blc_style style)
 {
+    blc_conflicts_stop(out, style);
+    BLC_ADD_STATEMENT(out, style,
+                      "SET @outcome=IF(" BLC_UNDO_IS_WELL ",'the undo is half done',@outcome), @advice=''");
+}
+
+/* Under `source` the session lives on, and the last thing on the screen should be the verdict. */
+void blc_undo_close(blc_buffer *out, const blc_options *options, uint64_t rows)
+{
+    blc_style style = blc_style_of(options);
     BLC_ADD_STATEMENT(out, style, "SET SESSION TRANSACTION READ WRITE");
-    blc_undo_stop_on_conflict(out, style);
+    if (options->disable_log_bin)
+        BLC_ADD_STATEMENT(out, style, BLC_RESTORE_LOG_BIN);
+    blc_conflicts_stop(out, style);
+    if (options->conflicts == BLC_CONFLICTS_STOP)
+        return;
+    BLC_ADD(out, "SELECT CONCAT('rows restored: ',");
+    blc_buffer_add_unsigned(out, rows);
+    BLC_ADD_STATEMENT(
+        out, style, "-@conflicts,'; rows skipped: ',@conflicts) AS result FROM DUAL WHERE " BLC_UNDO_IS_WELL);
 }

@@ -1,25 +1,28 @@
 #include "output/undo/rows.h"
 
-#include <stdlib.h>
-
+#include "output/script/annotate.h"
 #include "output/script/row_statements.h"
-#include "output/undo/frame.h"
+#include "output/undo/row_checks.h"
+#include "output/undo/table.h"
 
-/* Of one INSERT. The rows bound the OR list that looks for their keys; the size is as in other scripts. */
-enum { INSERT_ROWS = 500, INSERT_SIZE = 1 << 20 };
+/* Of one INSERT. The rows bound the lists that look for their keys; the size is as in other scripts. For
+ * fewer than FEW_ROWS, those lists cost more than they save. */
+enum { INSERT_ROWS = 250, INSERT_SIZE = 1 << 20, FEW_ROWS = 3 };
+
+/* Tables that take turns would make the threads fight over their counts, so these wait here for a while. */
+enum { HELD_COUNTS = 8 };
+
+typedef struct held_count {
+    blc_undo_table *record;
+    uint64_t rows[3];
+} held_count;
 
 typedef struct undo_writer {
-    blc_row_writer values;
-    blc_style style;
-    const blc_event *event;
-    blc_event **events;     /* of the batch */
-    const uint8_t **starts; /* of the event's rows, and their end */
-    size_t event_capacity, start_capacity;
-    /* Cells: the old values of the assignable columns that the current update changed; the others are absent.
-     */
-    blc_buffer restored;
-    blc_buffer inverse;   /* the data of a rows event */
+    blc_undo_writer row;
+    blc_change_writer comments;
     size_t comment_start; /* in the output, of the text in the open version comment */
+    uint64_t undone;      /* rows of the current event */
+    held_count counts[HELD_COUNTS];
 } undo_writer;
 
 bool blc_reference_is_moved(const blc_reference *reference, const blc_rows *rows)
@@ -30,138 +33,15 @@ bool blc_reference_is_moved(const blc_reference *reference, const blc_rows *rows
     return false;
 }
 
-/* Makes a row the current one, unless it is. */
-static blc_status load_row(undo_writer *self, size_t index)
-{
-    blc_rows *rows = &self->values.rows;
-    if (rows->raw_before.data == self->starts[index])
-        return BLC_OK;
-    blc_bytes data = self->event->data;
-    rows->cursor = blc_cursor_over(blc_bytes_between(self->starts[index], data.data + data.size));
-    return blc_rows_next(rows, self->values.report);
-}
-
-static blc_cell *restored_cells(const undo_writer *self)
-{
-    return (blc_cell *)(void *)self->restored.data;
-}
-
-static blc_status add_condition(undo_writer *self, const blc_cell *image, blc_match match)
-{
-    bool unique;
-    return blc_add_condition(&self->values, image, match, restored_cells(self), &unique);
-}
-
-/* Ends `SET @conflict=IF(<holds>`, with a message that names the table and the key of the after image. */
-static blc_status close_check(undo_writer *self, blc_bytes problem)
-{
-    blc_buffer *out = self->values.out;
-    blc_bytes name = self->values.plan->undo->shown_name;
-    char *to = blc_buffer_reserve(out, sizeof ",@conflict,'binlogconv: : " + problem.size + name.size);
-    if (!to)
-        return blc_fail_memory(self->values.report);
-    to = blc_put_bytes(BLC_PUT(to, ",@conflict,'binlogconv: "), problem);
-    blc_buffer_commit(out, BLC_PUT(blc_put_bytes(to, name), ": "));
-    size_t start = out->size;
-    BLC_TRY(add_condition(self, self->values.rows.after, BLC_MATCH_KEY));
-    blc_undo_tame(out, start);
-    BLC_ADD_STATEMENT(out, self->style, "')");
-    return BLC_OK;
-}
-
-#define ROW_CHANGED BLC_LITERAL("row changed or missing in ")
-
-/* The same for a condition with a query, which can itself fail, as on a lock wait. */
-static blc_status close_query_check(undo_writer *self, blc_bytes problem)
-{
-    BLC_TRY(close_check(self, problem));
-    blc_undo_record_error(self->values.out, self->style);
-    blc_undo_stop_on_conflict(self->values.out, self->style);
-    return BLC_OK;
-}
-
-static blc_status lock_row(undo_writer *self, blc_match match)
-{
-    blc_buffer *out = self->values.out;
-    BLC_ADD(out, "SET @conflict=IF(EXISTS(SELECT 1 FROM ");
-    blc_buffer_add(out, self->values.plan->name);
-    BLC_ADD(out, " WHERE ");
-    BLC_TRY(add_condition(self, self->values.rows.after, match));
-    BLC_ADD(out, " FOR UPDATE)");
-    return close_query_check(self, ROW_CHANGED);
-}
-
-/* WHERE, for the rows of the child or of the parent that have the after image's values. */
-static blc_status add_link(undo_writer *self, const blc_reference *reference, bool in_child)
-{
-    blc_buffer *out = self->values.out;
-    for (size_t i = 0; i < reference->column_count; i++) {
-        size_t index = reference->columns[i];
-        blc_buffer_add_text(out, i == 0 ? " WHERE " : " AND ");
-        if (in_child)
-            blc_sql_add_name(out, blc_bytes_of(reference->child_columns[i]));
-        else
-            blc_buffer_add(out, self->values.plan->columns[index].name);
-        BLC_ADD(out, "=");
-        if (self->values.rows.after[index].state == BLC_CELL_ABSENT)
-            return blc_fail_value(self->values.report, self->values.table, index);
-        BLC_TRY(blc_add_value(&self->values, self->values.rows.after, index));
-    }
-    return BLC_OK;
-}
-
-/* That no row refers to this one; or with `orphans`, that none does unless a parent has those values again.
- */
-static blc_status check_children(undo_writer *self, const blc_reference *reference, bool orphans)
-{
-    blc_buffer *out = self->values.out;
-    const blc_table *table = self->values.table;
-    BLC_ADD(out, "SET @conflict=IF(NOT EXISTS(SELECT 1 FROM ");
-    blc_sql_add_name(out, blc_bytes_of(reference->database));
-    BLC_ADD(out, ".");
-    blc_sql_add_name(out, blc_bytes_of(reference->table));
-    BLC_TRY(add_link(self, reference, true));
-    if (!orphans && strcmp(reference->database, table->database) == 0 &&
-        strcmp(reference->table, table->name) == 0) {
-        BLC_ADD(out, " AND ("); /* it may be its own child */
-        BLC_TRY(add_condition(self, self->values.rows.after, BLC_MATCH_KEY));
-        BLC_ADD(out, ") IS NOT TRUE");
-    }
-    BLC_ADD(out, " FOR UPDATE)");
-    if (orphans) {
-        BLC_ADD(out, " OR EXISTS(SELECT 1 FROM ");
-        blc_buffer_add(out, self->values.plan->name);
-        BLC_TRY(add_link(self, reference, false));
-        BLC_ADD(out, " FOR UPDATE)");
-    }
-    return close_query_check(self, BLC_LITERAL("child rows still refer to "));
-}
-
-/* Where a foreign key restricts, the server checks. A cascaded update is what takes one back. */
-static blc_status check_references(undo_writer *self)
-{
-    const blc_rows *rows = &self->values.rows;
-    bool orphans = self->event->marks & BLC_UNDO_SEEK_ORPHANS;
-    if (!orphans && self->event->flags & BLC_NO_FOREIGN_KEY_CHECKS)
-        return BLC_OK;
-    for (size_t i = 0; i < rows->table->reference_count; i++) {
-        const blc_reference *reference = &rows->table->references[i];
-        if (rows->before ? (orphans || reference->on_update == BLC_ON_SET_NULL) &&
-                               blc_reference_is_moved(reference, rows)
-                         : reference->on_delete != BLC_ON_RESTRICT)
-            BLC_TRY(check_children(self, reference, orphans));
-    }
-    return BLC_OK;
-}
-
 /* Outside a transaction, the start of a statement must not run where the script is cut. Inside a version
  * comment that is never closed, it is a syntax error. */
 BLC_INLINE void open_change(undo_writer *self)
 {
-    if (BLC_UNLIKELY(self->values.table->non_transactional)) {
-        blc_undo_bar_writes_on_conflict(self->values.out, self->style);
-        BLC_ADD(self->values.out, "/*!50000 ");
-        self->comment_start = self->values.out->size;
+    blc_buffer *out = self->row.values.out;
+    if (BLC_UNLIKELY(self->row.values.table->non_transactional)) {
+        blc_conflicts_bar_writes(out, self->row.style);
+        BLC_ADD(out, "/*!50000 ");
+        self->comment_start = out->size;
     }
 }
 
@@ -190,36 +70,43 @@ static void close_comment(blc_buffer *out, size_t start)
 
 BLC_INLINE void close_change(undo_writer *self)
 {
-    if (BLC_UNLIKELY(self->values.table->non_transactional))
-        close_comment(self->values.out, self->comment_start);
-    blc_add_end(self->values.out, self->style);
+    if (BLC_UNLIKELY(self->row.values.table->non_transactional))
+        close_comment(self->row.values.out, self->comment_start);
+    blc_add_end(self->row.values.out, self->row.style);
 }
 
 static blc_status close_with_where(undo_writer *self, blc_match match)
 {
-    blc_row_writer *values = &self->values;
+    blc_row_writer *values = &self->row.values;
     bool unique;
     BLC_ADD(values->out, " WHERE ");
-    BLC_TRY(blc_add_condition(values, values->rows.after, match, restored_cells(self), &unique));
+    BLC_TRY(
+        blc_add_condition(values, values->rows.after, match, blc_undo_restored_cells(&self->row), &unique));
+    blc_undo_add_not_skipped(&self->row, " AND ");
     if (!unique)
         BLC_ADD(values->out, " LIMIT 1");
     close_change(self);
     return BLC_OK;
 }
 
-static blc_status check_one_row_changed(undo_writer *self)
+/* `known` says that a key of the table's definition could refuse the change. Whatever refuses one without
+ * IGNORE ends the script, which is safe, but lists no further conflicts and skips nothing. */
+static bool wants_ignore(const blc_undo_writer *self, bool known)
 {
-    BLC_ADD(self->values.out, "SET @conflict=IF(ROW_COUNT()=1");
-    return close_check(self, ROW_CHANGED);
+    const blc_table *table = self->values.table;
+    return (known || (self->number != 0 && table->origin == BLC_NAMES_FROM_METADATA)) &&
+           !table->non_transactional;
 }
 
 static blc_status delete_row(undo_writer *self)
 {
+    self->row.ignores = wants_ignore(&self->row, self->row.values.table->reference_count > 0);
     open_change(self);
-    BLC_ADD(self->values.out, "DELETE FROM ");
-    blc_buffer_add(self->values.out, self->values.plan->name);
+    blc_buffer_add(self->row.values.out,
+                   self->row.ignores ? BLC_LITERAL("DELETE IGNORE FROM ") : BLC_LITERAL("DELETE FROM "));
+    blc_buffer_add(self->row.values.out, self->row.values.plan->name);
     BLC_TRY(close_with_where(self, BLC_MATCH_ALL));
-    return check_one_row_changed(self);
+    return blc_undo_check_change(&self->row);
 }
 
 typedef struct difference {
@@ -227,9 +114,10 @@ typedef struct difference {
     /* ROW_COUNT() counts a row that is found only if it also changes. That is not certain for a column which
      * is not compared, or which can store one value in several ways. */
     bool surely_changes;
+    bool changes_keys; /* unique or foreign ones */
 } difference;
 
-BLC_INLINE blc_status compare_images(undo_writer *self, difference *found)
+BLC_INLINE blc_status compare_images(blc_undo_writer *self, difference *found)
 {
     const blc_row_writer *values = &self->values;
     const blc_rows *rows = &values->rows;
@@ -238,13 +126,14 @@ BLC_INLINE blc_status compare_images(undo_writer *self, difference *found)
         !(self->event->flags & BLC_NO_FOREIGN_KEY_CHECKS) || self->event->marks & BLC_UNDO_LEAVES_CHILDREN;
     if (!blc_buffer_reserve(&self->restored, count * sizeof(blc_cell)))
         return blc_fail_memory(values->report);
-    blc_cell *restored = restored_cells(self);
+    blc_cell *restored = blc_undo_restored_cells(self);
     const blc_cell *before = rows->before, *after = rows->after;
     for (size_t i = 0; i < count; i++) {
         restored[i].state = BLC_CELL_ABSENT;
         if (blc_cells_equal(before[i], after[i]))
             continue;
         const blc_column *column = &values->table->columns[i];
+        found->changes_keys |= column->unique || column->refers || values->plan->columns[i].in_key;
         if (keys_act && !values->plan->undo->updated[i])
             values->plan->undo->updated[i] = true;
         if (values->plan->columns[i].assignable) {
@@ -257,202 +146,205 @@ BLC_INLINE blc_status compare_images(undo_writer *self, difference *found)
     return BLC_OK;
 }
 
-static blc_status restore_row(undo_writer *self, bool surely_changes)
+static blc_status restore_row(undo_writer *self, difference found)
 {
-    blc_row_writer *values = &self->values;
-    const blc_rows *rows = &values->rows;
+    blc_row_writer *values = &self->row.values;
+    bool surely_changes = found.surely_changes;
+    for (size_t i = 0; i < values->table->reference_count; i++)
+        found.changes_keys |= blc_reference_is_moved(&values->table->references[i], &values->rows);
+    self->row.ignores =
+        surely_changes && values->table->key_count > 0 && wants_ignore(&self->row, found.changes_keys);
     if (!surely_changes)
-        BLC_TRY(lock_row(self, BLC_MATCH_CHANGED));
+        BLC_TRY(blc_undo_check_row(&self->row, BLC_MATCH_CHANGED));
     open_change(self);
-    BLC_ADD(values->out, "UPDATE ");
+    blc_buffer_add(values->out, self->row.ignores ? BLC_LITERAL("UPDATE IGNORE ") : BLC_LITERAL("UPDATE "));
     blc_buffer_add(values->out, values->plan->name);
     BLC_ADD(values->out, " SET ");
-    BLC_TRY(blc_add_assignments(values, rows->after, restored_cells(self)));
+    BLC_TRY(blc_add_assignments(values, values->rows.after, blc_undo_restored_cells(&self->row)));
     BLC_TRY(close_with_where(self, surely_changes ? BLC_MATCH_CHANGED : BLC_MATCH_KEY));
     if (surely_changes)
-        return check_one_row_changed(self);
-    blc_undo_record_error(values->out, self->style);
+        return blc_undo_check_change(&self->row);
+    blc_undo_record_error(values->out, self->row.style);
     return BLC_OK;
 }
 
 /* The inverse of the rows from `end` - 1 down to `first`, as a BINLOG statement. */
 static blc_status add_binlog(undo_writer *self, size_t first, size_t end)
 {
-    blc_row_writer *values = &self->values;
-    const blc_rows *rows = &values->rows;
-    size_t bitmap_size = (values->table->column_count + 7) / 8;
-    self->inverse.size = 0;
-    blc_buffer_add(&self->inverse, (blc_bytes){rows->shapes[1].present, bitmap_size});
-    if (rows->before && rows->after)
-        blc_buffer_add(&self->inverse, (blc_bytes){rows->shapes[0].present, bitmap_size});
-    for (size_t index = end; index-- > first;) {
-        BLC_TRY(load_row(self, index));
-        blc_buffer_add(&self->inverse, rows->raw_after);
-        blc_buffer_add(&self->inverse, rows->raw_before);
-    }
-    BLC_TRY(blc_buffer_status(&self->inverse, values->report));
-
-    blc_event inverse = *self->event;
-    inverse.operation = (uint8_t)blc_inverse_of(inverse.operation);
-    inverse.data = blc_buffer_bytes(&self->inverse);
+    blc_row_writer *values = &self->row.values;
+    blc_style style = self->row.style;
+    blc_event inverse;
+    BLC_TRY(blc_backwards_invert(&self->row.backwards, &values->rows, first, end, &inverse, values->report));
     if (values->table->non_transactional)
-        blc_undo_bar_writes_on_conflict(values->out, self->style);
-    inverse.context.size = 0;
-    BLC_TRY(blc_add_rows_as_binlog(values, self->style, &inverse, 0));
-    blc_undo_record_error(values->out, self->style);
-    BLC_ADD_STATEMENT(values->out, self->style,
-                      "SET @@session.timestamp=DEFAULT"); /* BINLOG stopped the clock */
+        blc_conflicts_bar_writes(values->out, style);
+    BLC_TRY(blc_annotate_rows(&self->comments, values->out, style, &inverse, values->report));
+    BLC_TRY(blc_add_rows_as_binlog(values, style, &inverse, 0));
+    blc_undo_record_error(values->out, style);
+    BLC_ADD_STATEMENT(values->out, style, "SET @@session.timestamp=DEFAULT"); /* BINLOG stopped the clock */
     return BLC_OK;
 }
 
-/* The server would refuse such a row too, but not every server names the table. */
-static blc_status seek_blockers(undo_writer *self, size_t first, size_t end)
+/* Only a SELECT can depend on a condition. Its list is the tuple without the parentheses. */
+static blc_status add_selected_tuple(blc_undo_writer *self)
 {
     blc_buffer *out = self->values.out;
-    blc_buffer_add(out, self->values.plan->undo->seek_blocker);
-    for (size_t index = end; index-- > first;) {
-        BLC_TRY(load_row(self, index));
-        BLC_TRY(add_condition(self, self->values.rows.before, BLC_MATCH_KEY));
-        if (index > first)
-            BLC_ADD(out, " OR ");
-    }
-    BLC_ADD_STATEMENT(out, self->style, " LIMIT 1),@conflict)");
-    blc_undo_stop_on_conflict(out, self->style);
+    out->size -= out->failed ? 0 : strlen("VALUES ");
+    BLC_ADD(out, "SELECT");
+    size_t start = out->size;
+    BLC_TRY(blc_add_tuple(&self->values, self->values.rows.before));
+    out->data[start] = ' ';
+    out->size--;
+    blc_undo_add_not_skipped(self, " FROM DUAL WHERE ");
     return BLC_OK;
 }
 
 static blc_status insert_rows(undo_writer *self, size_t first, size_t end)
 {
-    blc_row_writer *values = &self->values;
-    if (values->table->key_count > 0)
-        BLC_TRY(seek_blockers(self, first, end));
-    if (self->event->marks & BLC_UNDO_BINLOG)
+    blc_undo_writer *row = &self->row;
+    blc_row_writer *values = &row->values;
+    bool binlog = row->event->marks & BLC_UNDO_BINLOG, several = end - first > 1;
+    row->number = blc_number_at(row->event, first);
+    BLC_TRY(blc_undo_load_row(row, end - 1));
+    if (binlog || several)
+        BLC_TRY(blc_undo_check_keys_are_free(row, first, end));
+    if (binlog)
         return add_binlog(self, first, end);
+    row->ignores = true;
     open_change(self);
-    blc_buffer_add(values->out, values->plan->insert_head);
+    blc_bytes head = values->plan->insert_head;
+    BLC_ADD(values->out, "INSERT IGNORE");
+    blc_buffer_add(values->out, (blc_bytes){head.data + strlen("INSERT"), head.size - strlen("INSERT")});
     for (size_t index = end; index-- > first;) {
-        BLC_TRY(load_row(self, index));
-        BLC_TRY(blc_add_tuple(values, values->rows.before));
+        BLC_TRY(blc_undo_load_row(row, index));
+        BLC_TRY(row->number ? add_selected_tuple(row) : blc_add_tuple(values, values->rows.before));
         if (index > first)
             BLC_ADD(values->out, ",\n");
     }
     close_change(self);
-    blc_undo_record_error(values->out, self->style);
-    return BLC_OK;
+    return several ? blc_undo_check_inserted(row, first, end) : blc_undo_check_change(row);
 }
 
-static blc_status undo_deletes(undo_writer *self, size_t count)
+/* Of the rows before `end`, the first that goes into one INSERT with the last. */
+static size_t find_first_of_insert(const blc_undo_writer *self, size_t end)
 {
-    for (size_t end = count, first; end > 0; end = first) {
-        first = end - 1;
-        while (first > 0 && end - first < INSERT_ROWS &&
-               2 * (self->starts[end] - self->starts[first - 1]) < INSERT_SIZE)
-            first--;
-        BLC_TRY(insert_rows(self, first, end));
-    }
-    return BLC_OK;
+    const uint8_t **starts = self->backwards.starts;
+    size_t first = end - 1;
+    if (self->event->context.size > 0 || (end < FEW_ROWS && !(self->event->marks & BLC_UNDO_BINLOG)))
+        return first;
+    while (first > 0 && end - first < INSERT_ROWS && 4 * (starts[end] - starts[first - 1]) < INSERT_SIZE)
+        first--;
+    return first;
 }
 
-static blc_status undo_insert_or_update(undo_writer *self, size_t index)
+static blc_status undo_row(undo_writer *self, size_t index)
 {
+    blc_undo_writer *row = &self->row;
+    unsigned marks = row->event->marks;
     difference found = {0};
-    BLC_TRY(load_row(self, index));
-    if (self->values.rows.before) {
-        BLC_TRY(compare_images(self, &found));
+    BLC_TRY(blc_undo_load_row(row, index));
+    if (row->event->operation == BLC_OP_UPDATE) {
+        BLC_TRY(compare_images(row, &found));
         if (!found.changes)
             return BLC_OK;
     }
-    if (BLC_UNLIKELY(self->values.table->reference_count > 0))
-        BLC_TRY(check_references(self));
-    if (BLC_LIKELY(!(self->event->marks & (BLC_UNDO_BINLOG | BLC_UNDO_SEEK_ORPHANS))))
-        return found.changes ? restore_row(self, found.surely_changes) : delete_row(self);
-    if (self->event->marks & BLC_UNDO_SEEK_ORPHANS)
+    if (BLC_UNLIKELY(marks & BLC_UNDO_LOOK_AHEAD))
+        return blc_undo_look_ahead(
+            row, index, found.changes && !(marks & BLC_UNDO_BINLOG) ? BLC_MATCH_CHANGED : BLC_MATCH_ALL);
+    row->number = blc_number_at(row->event, index);
+    if (BLC_UNLIKELY(row->values.table->reference_count > 0))
+        BLC_TRY(blc_undo_check_references(row));
+    if (BLC_UNLIKELY(marks & BLC_UNDO_SEEK_ORPHANS))
         return BLC_OK;
-    BLC_TRY(lock_row(self, BLC_MATCH_ALL)); /* BINLOG compares only the key, and writes every column */
+    self->undone++;
+    if (BLC_LIKELY(!(marks & BLC_UNDO_BINLOG)))
+        return found.changes ? restore_row(self, found) : delete_row(self);
+    BLC_TRY(
+        blc_undo_check_row(row, BLC_MATCH_ALL)); /* BINLOG compares only the key, and writes every column */
     return add_binlog(self, index, index + 1);
 }
 
 static blc_status undo_rows(undo_writer *self, const blc_event *event, blc_buffer *out, blc_report *report)
 {
-    blc_rows *rows = &self->values.rows;
-    self->event = event;
-    BLC_TRY(blc_row_writer_open(&self->values, event, out, report));
-    size_t count = 0;
-    for (;; count++) {
-        if (!BLC_ARRAY_GROW(self->starts, count, self->start_capacity))
-            return blc_fail_memory(report);
-        self->starts[count] = rows->cursor.next;
-        if (!blc_rows_remain(rows))
-            break;
-        BLC_TRY(blc_rows_next(rows, report));
+    blc_undo_writer *row = &self->row;
+    bool inserts = event->operation == BLC_OP_DELETE && !(event->marks & BLC_UNDO_LOOK_AHEAD);
+    row->event = event;
+    BLC_TRY(blc_row_writer_open(&row->values, event, out, report));
+    BLC_TRY(blc_backwards_index(&row->backwards, event, &row->values.rows, report));
+    self->undone = inserts ? row->backwards.row_count : 0;
+    for (size_t end = row->backwards.row_count, listed = end, first; end > 0; end = first) {
+        if (BLC_UNLIKELY(listed - end >= BLC_LISTED_ROWS)) {
+            blc_conflicts_list(out, row->style);
+            listed = end;
+        }
+        first = inserts ? find_first_of_insert(row, end) : end - 1;
+        BLC_TRY(inserts ? insert_rows(self, first, end) : undo_row(self, first));
     }
-    if (event->operation == BLC_OP_DELETE)
-        return undo_deletes(self, count);
-    while (count > 0)
-        BLC_TRY(undo_insert_or_update(self, --count));
-    blc_undo_stop_on_conflict(out, self->style);
     return BLC_OK;
 }
 
-/* As SQL; failing that as BINLOG, which spells only what it checks; failing that not at all. */
-static blc_status render_rows(undo_writer *self, blc_event *event, blc_batch *batch, blc_report *report)
+static void hand_in(held_count *held)
 {
-    size_t start = batch->out.size;
-    blc_status status = undo_rows(self, event, &batch->out, report);
-    if (BLC_LIKELY(status == BLC_OK) || !self->values.unspelt)
-        return status;
-    batch->out.size = start;
-    event->marks |= BLC_UNDO_BINLOG;
-    status = event->table->map.size > 0 ? undo_rows(self, event, &batch->out, report) : BLC_OK;
-    if (self->values.unspelt) {
-        batch->out.size = start;
-        event->marks |= BLC_UNDO_UNSPELT;
-    }
-    blc_batch_report(batch, event);
-    return self->values.unspelt ? BLC_OK : status;
+    for (size_t i = 0; held->record && i < BLC_COUNT(held->rows); i++)
+        held->record->undone[i] += held->rows[i];
+    *held = (held_count){0};
 }
 
-BLC_INLINE void prefetch(const blc_event *event)
+BLC_INLINE void count_rows(undo_writer *self, const blc_event *event)
 {
-    enum { CACHE_LINE = 64, MOST = 4 * CACHE_LINE };
-    for (size_t at = 0; at < MOST && at < event->data.size; at += CACHE_LINE)
-        __builtin_prefetch(event->data.data + at);
+    blc_undo_table *record = self->row.values.plan->undo;
+    held_count *held = &self->counts[record->number % HELD_COUNTS];
+    if (BLC_UNLIKELY(held->record != record))
+        hand_in(held);
+    held->record = record;
+    held->rows[event->operation] += self->undone;
+}
+
+/* Failing SQL, as BINLOG, which spells only what it checks; failing that not at all. */
+BLC_OUTLINE blc_status render_unspelt_rows(undo_writer *self, blc_event *event, blc_batch *batch,
+                                           size_t start, blc_report *report)
+{
+    batch->out.size = start;
+    event->marks |= BLC_UNDO_BINLOG;
+    blc_status status = event->table->map.size > 0 ? undo_rows(self, event, &batch->out, report) : BLC_OK;
+    if (self->row.values.unspelt) {
+        batch->out.size = start;
+        event->marks |= BLC_UNDO_UNSPELT;
+        self->undone = 0;
+    }
+    blc_batch_report(batch, event);
+    return self->row.values.unspelt ? BLC_OK : status;
 }
 
 static blc_status render(const blc_options *options, void *scratch, blc_batch *batch, blc_report *report)
 {
     undo_writer *self = scratch;
-    size_t count = 0, offset = 0;
-    self->style = blc_style_of(options);
-    for (blc_event *event; (event = blc_records_next(&batch->events.records, &offset)) != NULL;) {
-        if (BLC_UNLIKELY(count == self->event_capacity) &&
-            !blc_array_grow(&self->events, count, &self->event_capacity, sizeof(blc_event *)))
-            return blc_fail_memory(report);
-        self->events[count++] = event;
-    }
-    while (count > 0) {
-        blc_event *event = self->events[--count];
-        if (count > 1) /* the processor expects no walk backwards */
-            prefetch(self->events[count - 2]);
+    self->row.style = blc_style_of(options);
+    BLC_TRY(blc_backwards_open(&self->row.backwards, batch, report));
+    for (blc_event *event; (event = blc_backwards_event(&self->row.backwards)) != NULL;) {
         if (event->kind == BLC_EVENT_TEXT) {
             blc_buffer_add(&batch->out, event->data);
             continue;
         }
-        blc_status status = render_rows(self, event, batch, report);
+        size_t start = batch->out.size;
+        blc_status status = undo_rows(self, event, &batch->out, report);
+        if (BLC_UNLIKELY(status != BLC_OK) && self->row.values.unspelt)
+            status = render_unspelt_rows(self, event, batch, start, report);
         if (BLC_UNLIKELY(status != BLC_OK))
             return blc_locate(report, status, blc_event_place(event));
+        count_rows(self, event);
     }
+    for (size_t i = 0; i < HELD_COUNTS; i++)
+        hand_in(&self->counts[i]);
     return BLC_OK;
 }
 
 static void free_scratch(void *scratch)
 {
     undo_writer *self = scratch;
-    blc_row_writer_free(&self->values);
-    free(self->events);
-    free(self->starts);
-    blc_buffer_free(&self->restored);
-    blc_buffer_free(&self->inverse);
+    blc_row_writer_free(&self->row.values);
+    blc_backwards_free(&self->row.backwards);
+    blc_buffer_free(&self->row.restored);
+    blc_change_writer_free(&self->comments);
 }
 
 blc_renderer blc_undo_renderer(blc_status (*review)(void *context, const blc_event *finding), void *context)

@@ -64,9 +64,9 @@ static void add_tamed(blc_buffer *out, blc_bytes name)
     blc_undo_tame(out, start);
 }
 
-static void describe_blocker(blc_buffer *out, const blc_table *table, const blc_table_plan *plan)
+static void describe_key(blc_buffer *out, const blc_table *table, const blc_table_plan *plan)
 {
-    BLC_ADD(out, "SET @conflict=IFNULL((SELECT CONCAT('binlogconv: row exists again in ");
+    BLC_ADD(out, "'");
     add_tamed(out, plan->name);
     for (size_t i = 0; i < table->key_count; i++) {
         const blc_column_plan *column = &plan->columns[table->key[i]];
@@ -75,9 +75,6 @@ static void describe_blocker(blc_buffer *out, const blc_table *table, const blc_
         BLC_ADD(out, "=',");
         add_shown_column(out, column);
     }
-    BLC_ADD(out, ") FROM ");
-    blc_buffer_add(out, plan->name);
-    BLC_ADD(out, " WHERE ");
 }
 
 /* `text` holds the key. One block has the record, then that, its two texts, and its flags. */
@@ -88,7 +85,7 @@ static blc_undo_table *add_record(blc_undo_table **records, blc_buffer *text, co
     add_tamed(text, plan->name);
     size_t name_end = text->size;
     if (plan->has_names && table->key_count > 0)
-        describe_blocker(text, table, plan);
+        describe_key(text, table, plan);
     blc_undo_table *record =
         text->failed ? NULL
                      : calloc(1, sizeof *record + text->size + table->column_count * sizeof(atomic_bool));
@@ -96,7 +93,8 @@ static blc_undo_table *add_record(blc_undo_table **records, blc_buffer *text, co
         return NULL;
     uint8_t *kept = memcpy(record + 1, text->data, text->size);
     record->shown_name = blc_bytes_between(kept + key_end, kept + name_end);
-    record->seek_blocker = blc_bytes_between(kept + name_end, kept + text->size);
+    record->number = HASH_COUNT(*records);
+    record->shown_key = blc_bytes_between(kept + name_end, kept + text->size);
     record->updated = (atomic_bool *)(kept + text->size);
     HASH_ADD_KEYPTR(hh, *records, kept, key_end, record);
     if (BLC_HASH_ADDED(record))

@@ -11,15 +11,19 @@
 
 /* One for each table and list of columns; plan->undo points to it. It stays small: there may be very many. */
 typedef struct blc_undo_table {
-    blc_bytes shown_name;   /* database.table, fit for a message inside an SQL string */
-    blc_bytes seek_blocker; /* up to WHERE: the statement that names a row in the way of an INSERT */
-    atomic_bool *updated;   /* by column; workers set it where a foreign key could act on an update */
+    blc_bytes shown_name; /* database.table, fit for a message inside an SQL string */
+    blc_bytes shown_key;  /* the arguments of a CONCAT that gives the table and the key of one of its rows */
+    atomic_bool *updated; /* by column; workers set it where a foreign key could act on an update */
+    _Atomic uint64_t undone[3]; /* rows, by the blc_operation in the log; workers count them */
+    uint32_t number;
 
     /* For the reading thread. */
     uint64_t ticket;        /* on the shelf, of the latest table with these columns */
     blc_table *table;       /* that table, from blc_undo_table_load until the next load */
     blc_row_sample *sample; /* NULL if it has a key */
     bool uses_sql, uses_binlog;
+    bool looked_at; /* some of its rows are checked ahead, so all later changes of their keys matter */
+    bool noted_as_unskippable;
     bool deletes_matter; /* if a foreign key that the input does not know acts on them */
     unsigned told;       /* a bit for each note or warning that has been given */
     UT_hash_handle hh;
