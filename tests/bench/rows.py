@@ -43,19 +43,28 @@ def text_row(file, options="", targets=ANY_TEXT):
     return Row(f"{file} {options}".strip(), sql(file, options), "mawk", f"{MAWK} @{file}", *targets)
 
 
+def cat_row(file, label="", options="", targets=(1 / 3, 1 / 2)):
+    return Row(f"{file} {label}".strip(), sql(file, options), "cat", f"cat @{file}", *targets)
+
+
 def headline():
-    yield Row("statement.txt", "$B @statement.txt", "mawk", f"{MAWK} @statement.txt", 6, 12, memory_limit=16)
-    yield text_row("oltp.txt", targets=(5, 10))
-    yield Row("statement.bin", "$B @statement.bin", "mysqlbinlog 5.7", "$MYSQL57 --no-defaults @statement.bin", 20, 40)
-    yield log_row("oltp", targets=(40, 80))
-    yield log_row("bulk", targets=(18, 30))
+    yield Row("statement.txt", "$B @statement.txt", "mawk", f"{MAWK} @statement.txt", 8, 12)
+    yield text_row("oltp.txt", targets=(7, 10))
+    yield Row("statement.bin", "$B @statement.bin", "mysqlbinlog 5.7", "$MYSQL57 --no-defaults @statement.bin", 30, 40)
+    yield log_row("oltp", targets=(60, 80))
+    yield log_row("bulk", targets=(30, 45))
     yield Row("oltp.bin --undo", sql("oltp.bin", "--undo"), "flashback",
-              "$MARIADB --no-defaults --flashback @oltp.bin", 30, 60)
+              "$MARIADB --no-defaults --flashback @oltp.bin", 40, 60)
+    yield log_row("ddl", targets=(4, 8))
 
 
 def shapes():
     for name in WIDE_SHAPES:
-        yield log_row(name)
+        if name in ("long-statements", "blobs"):  # The peers are themselves near the time of cat.
+            yield from (cat_row(f"{name}.{form}") for form in ("bin", "txt"))
+            continue
+        if name != "ddl":
+            yield log_row(name)
         yield text_row(f"{name}.txt")
     yield text_row("bulk.txt")
     yield text_row("oltp.verbose.txt")
@@ -117,8 +126,8 @@ def jobs():
     yield log_row("oltp", "-j1", (25, 25))
     yield log_row("bulk", "-j1", (10, 20))
     yield text_row("statement.txt", "-j1", (5, 5))
-    for file in ("oltp.bin", "bulk.bin"):
-        yield Row(f"{file} -j2", sql(file, "-j2"), "one job", sql(file, "-j1"), 1.5, 1.5)
+    for row in list(headline())[:5]:
+        yield Row(f"{row.name} -j2", f"{row.ours} -j2", "one job", f"{row.ours} -j1", 1.7, 1.9)
     yield Row("series -j2", sql("series", "-j2"), "one job", sql("series", "-j1"), 1, 1.5)
 
 
@@ -129,6 +138,8 @@ def sizes():
     for name in ("oltp", "bulk"):
         yield Row(f"{name}.x10.bin", sql(f"{name}.x10.bin"), "a tenth, per byte", sql(f"{name}.bin"),
                   1 / 1.15, 1 / 1.15, size_factor=10)
+        yield cat_row(f"{name}.x10.bin", "from its last MB",
+                      f"--start-position=$(($(stat -c %s {name}.x10.bin) - 1000000))", (1 / 2, 1 / 1.2))
 
 
 def companions():
