@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/rehearsal.h"
 #include "output/format.h"
 #include "select/losses.h"
-#include "select/select.h"
 #include "stage/link.h"
 #include "state/output_dir.h"
 #include "state/protect.h"
@@ -72,7 +72,7 @@ static blc_status build_stages(blc_run *run, const blc_dump_point *dump)
         BLC_TRY(put_first(run, blc_losses_new(run->stages, report)));
     blc_stage *next = run->stages;
     run->stages = NULL;
-    BLC_TRY(blc_select_new(&run->stages, next, &run->options, dump, report));
+    BLC_TRY(blc_select_new(&run->stages, next, &run->options, dump, &run->selection, report));
     if (run->planner)
         BLC_TRY(put_first(run, blc_planner_stage(run->planner, run->stages)));
     if (has_callbacks(run)) {
@@ -96,7 +96,8 @@ static bool needs_originals(const blc_run *run)
 {
     const blc_options *options = &run->options;
     return options->format > BLC_FORMAT_SQL || options->annotate || options->stop_before ||
-           options->skips.count > 0 || has_callbacks(run);
+           options->skips.count > 0 || options->start_position || options->stop_position ||
+           has_callbacks(run);
 }
 
 static blc_status load_schemas(blc_run *run, const blc_dump_point **dump)
@@ -123,6 +124,7 @@ static blc_status start(blc_run *run)
     blc_state state = {0};
     BLC_TRY(blc_options_settle(&run->options, report));
     BLC_TRY(protect_files(run, -1));
+    BLC_TRY(blc_select_fix_times(&run->options, report));
     BLC_TRY(blc_select_check(&run->options, report));
     report->allowed = run->options.allowed;
     for (size_t i = 0; i < run->options.keyrings.count; i++)
@@ -140,7 +142,11 @@ static blc_status start(blc_run *run)
     BLC_TRY(has_schema ? blc_catalog_restore(run->catalog, blc_bytes_of(state.schema), "the saved state")
                        : load_schemas(run, &dump));
     if (has_schema)
-        run->options.from_dump = NULL; /* the state is further on */
+        run->options.from_dump = run->options.start_after = NULL; /* the state is further on */
+    run->selection.keeps_state = has_callbacks(run);
+    run->selection.may_read_on =
+        run->options.inputs.count > 0 && !has_callbacks(run) && !run->options.output_dir;
+    BLC_TRY(blc_rehearse(run));
     BLC_TRY(build_stages(run, dump));
 
     if (!(run->grouper = blc_grouper_new(run->catalog, run->stages, report)))
@@ -263,6 +269,18 @@ static void preview(blc_run *run, const char *const *paths, size_t count)
     blc_catalog_end_preview(run->catalog);
 }
 
+/* What follows --stop-before is read only to list the later matches, so its faults are not the run's. */
+static blc_status end_search(blc_run *run, blc_status status)
+{
+    if (!run->selection.has_stopped || run->selection.range_in_doubt || run->options.undo ||
+        run->options.save_schema)
+        return status;
+    if (status != BLC_OK && status != BLC_STOPPED)
+        blc_note(&run->report, BLC_NOWHERE, "the search for later matches ends early: %s",
+                 run->report.message);
+    return BLC_STOPPED;
+}
+
 blc_status blc_run_read(blc_run *run, const char *const *paths, size_t count)
 {
     bool first = !run->started;
@@ -277,7 +295,7 @@ blc_status blc_run_read(blc_run *run, const char *const *paths, size_t count)
         if (first && blc_catalog_wants_preview(run->catalog) && blc_input_can_reread(paths, count))
             preview(run, paths, count);
         blc_input_sink sink = input_sink(run);
-        run->status = blc_input_read(paths, count, input_options(run), &sink, &run->report);
+        run->status = end_search(run, blc_input_read(paths, count, input_options(run), &sink, &run->report));
     }
     run->options.inputs = (blc_strings){0};
     return ready(run);

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "group/grouper.h"
 #include "options/options.h"
+#include "select/select.h"
 #include "stage/feeder.h"
 #include "state/checkpoint.h"
 #include "state/state_file.h"
@@ -36,6 +37,7 @@ struct blc_run {
     blc_catalog *catalog;
     blc_stage *stages, *checkpoint, *format, *output_dir; /* the last three are among the first */
     struct blc_output_planner *planner;                   /* of output_dir */
+    blc_selection selection;
     blc_grouper *grouper;
     blc_feeder feeder;
     blc_source pushed;

@@ -34,6 +34,13 @@ char *blc_put_gtid(char *to, const blc_gtid *gtid)
     return blc_put_unsigned(to, gtid->number);
 }
 
+blc_gtid_text blc_spell_gtid(const blc_gtid *gtid)
+{
+    blc_gtid_text spelt;
+    *blc_put_gtid(spelt.text, gtid) = '\0';
+    return spelt;
+}
+
 static size_t tag_length(blc_bytes text)
 {
     size_t length = 0;
@@ -132,6 +139,12 @@ static int compare_sources(const blc_gtid *a, const blc_gtid *b)
         return (a->domain > b->domain) - (a->domain < b->domain);
     int order = memcmp(a->uuid, b->uuid, BLC_UUID_SIZE);
     return order != 0 || (!a->tag[0] && !b->tag[0]) ? order : strcmp(a->tag, b->tag);
+}
+
+bool blc_gtid_equal(const blc_gtid *a, const blc_gtid *b)
+{
+    return a->number == b->number && compare_sources(a, b) == 0 &&
+           (a->kind != BLC_GTID_MARIADB || a->server_id == b->server_id);
 }
 
 bool blc_gtid_set_find(const blc_gtid_set *set, const blc_gtid *gtid, size_t *index)

@@ -20,6 +20,15 @@ typedef struct blc_gtid {
 /* UUID:7, UUID:tag:7 or 0-1-7. It may write BLC_GTID_TEXT_SIZE bytes. */
 char *blc_put_gtid(char *to, const blc_gtid *gtid);
 
+typedef struct blc_gtid_text {
+    char text[BLC_GTID_TEXT_SIZE + 1];
+} blc_gtid_text;
+
+/* The same as a string, for an argument of printf. */
+blc_gtid_text blc_spell_gtid(const blc_gtid *gtid);
+
+bool blc_gtid_equal(const blc_gtid *a, const blc_gtid *b);
+
 /* The reverse of blc_put_gtid; false for any other text. */
 bool blc_gtid_parse(blc_gtid *gtid, blc_bytes text);
 

@@ -8,10 +8,25 @@ typedef struct blc_domain_progress {
     bool passed;
 } domain_progress;
 
+static blc_status start(blc_gtid_bound *bound, blc_report *report)
+{
+    bound->domains = calloc(bound->set.count + 1, sizeof *bound->domains);
+    return bound->domains ? BLC_OK : blc_fail_memory(report);
+}
+
 blc_status blc_gtid_bound_init(blc_gtid_bound *bound, const blc_gtid_set *set, blc_report *report)
 {
-    *bound = (blc_gtid_bound){.domains = calloc(set->count + 1, sizeof *bound->domains)};
-    return bound->domains && blc_gtid_set_add_set(&bound->set, set) ? BLC_OK : blc_fail_memory(report);
+    *bound = (blc_gtid_bound){0};
+    return blc_gtid_set_add_set(&bound->set, set) ? start(bound, report) : blc_fail_memory(report);
+}
+
+blc_status blc_gtid_bound_parse(blc_gtid_bound *bound, const char *const *texts, size_t count,
+                                blc_report *report)
+{
+    *bound = (blc_gtid_bound){0};
+    for (size_t i = 0; i < count; i++)
+        BLC_TRY(blc_gtid_set_parse(&bound->set, blc_bytes_of(texts[i]), report));
+    return start(bound, report);
 }
 
 void blc_gtid_bound_free(blc_gtid_bound *bound)

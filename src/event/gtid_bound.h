@@ -17,6 +17,9 @@ typedef struct blc_gtid_bound {
 
 /* Makes a bound from a copy of `set`. It is to be freed after a failure too. */
 blc_status blc_gtid_bound_init(blc_gtid_bound *bound, const blc_gtid_set *set, blc_report *report);
+/* The same for the union of sets as text. */
+blc_status blc_gtid_bound_parse(blc_gtid_bound *bound, const char *const *texts, size_t count,
+                                blc_report *report);
 void blc_gtid_bound_free(blc_gtid_bound *bound);
 
 /* Goes back to before the input. */

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/utf8.h"
+#include "event/log_name.h"
 
 /* Without "logs/" or "old.tar:". */
 static blc_bytes last_component(blc_bytes path)
@@ -30,6 +31,13 @@ bool blc_log_place_parse(blc_log_place *place, blc_bytes text)
 bool blc_log_place_is_in(const blc_log_place *place, const char *name)
 {
     return name && blc_bytes_equal(last_component(blc_bytes_of(name)), blc_bytes_of(place->log));
+}
+
+bool blc_log_place_follows(const blc_log_place *place, const char *name, uint64_t position)
+{
+    if (blc_log_place_is_in(place, name))
+        return place->position > position;
+    return name && blc_log_names_are_alike(name, place->log) && blc_log_names_compare(name, place->log) < 0;
 }
 
 char *blc_put_log_place(char *to, const char *log, uint64_t position)

@@ -17,6 +17,9 @@ bool blc_log_place_parse(blc_log_place *place, blc_bytes text);
 /* Whether `name`, which may be NULL, is that of the place's log. */
 bool blc_log_place_is_in(const blc_log_place *place, const char *name);
 
+/* Whether the place certainly comes after a position in the log called `name`, which may be NULL. */
+bool blc_log_place_follows(const blc_log_place *place, const char *name, uint64_t position);
+
 enum { BLC_LOG_PLACE_SIZE = BLC_NAME_SIZE + BLC_NUMBER_SIZE };
 
 /* LOG:POS, or POS if `log` is NULL or "". The name is made safe for a terminal and a comment. It may write

@@ -21,6 +21,7 @@ typedef struct blc_transaction_info {
     bool defines;     /* has a statement that is neither a data change nor transaction control */
     bool doubtful;    /* has a statement that cannot be replayed exactly as it stands */
     bool xa;          /* an XA branch, with the GTID, position and end of its XA COMMIT */
+    bool xa_prepare;  /* the first half of one, whose events come with its XA COMMIT */
     bool xa_pending;  /* some other branch is prepared and still undecided after it */
 
     /* A window of --compact starts where its first transaction does. Its GTID, `log`, `end_position` and

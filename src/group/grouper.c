@@ -230,6 +230,7 @@ BLC_OUTLINE blc_status prepare_branch(blc_grouper *self, const blc_event *event)
     BLC_TRY(blc_buffer_status(&self->xid, self->report));
     BLC_TRY(blc_branch_park(&self->branches, xid, &self->current, self->report));
     self->has_rollback_to = self->current.info.defines = self->current.info.doubtful = false;
+    self->current.info.xa_prepare = true;
     return deliver(self);
 }
 

@@ -58,14 +58,15 @@ typedef struct blc_options {
     uint64_t merge;
     const char *local_load;
 
-    uint64_t start_position, stop_position;
+    blc_strings transactions, exclude_transactions;
+    const char *start_position, *stop_position;
     const char *start_datetime, *stop_datetime;
     blc_strings include_gtids, exclude_gtids;
     blc_strings databases, rewrite_dbs, server_ids, thread_ids;
     blc_strings tables, exclude_tables, wheres, omit_columns;
     unsigned operations;
 
-    const char *from_dump, *stop_before;
+    const char *from_dump, *start_after, *stop_before;
     blc_strings skips;
 
     unsigned allowed; /* blc_allowance bits */

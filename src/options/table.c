@@ -2,6 +2,7 @@
  */
 #include "options/options.h"
 
+#include <inttypes.h>
 #include <sched.h>
 #include <strings.h>
 
@@ -9,13 +10,12 @@
 #include "base/cursor.h"
 
 typedef enum value_kind {
-    FLAG,     /* bool */
-    TEXT,     /* const char * */
-    TEXTS,    /* blc_strings */
-    POSITION, /* uint64_t */
-    COUNT,    /* uint64_t, at least 1 */
-    CHOICE,   /* unsigned: the index of one of `words` */
-    CHOICES,  /* unsigned: a bit for each of `words` in a list */
+    FLAG,    /* bool */
+    TEXT,    /* const char * */
+    TEXTS,   /* blc_strings */
+    COUNT,   /* uint64_t, at least 1 */
+    CHOICE,  /* unsigned: the index of one of `words` */
+    CHOICES, /* unsigned: a bit for each of `words` in a list */
 } value_kind;
 
 typedef struct option {
@@ -91,12 +91,20 @@ static const option table[] = {
      AT(local_load),
      NULL},
 
-    {{"start-position", 0, "N", "from this position of the first log", "Selecting transactions"},
-     POSITION,
+    {{"transaction", 0, "ID", "only this one, by its LOG:POS or GTID (repeatable)", "Selecting transactions"},
+     TEXTS,
+     AT(transactions),
+     NULL},
+    {{"exclude-transaction", 0, "ID", "all but this one (repeatable)", NULL},
+     TEXTS,
+     AT(exclude_transactions),
+     NULL},
+    {{"start-position", 0, "LOG:POS", "from this place, as in bin.000007:4711", NULL},
+     TEXT,
      AT(start_position),
      NULL},
-    {{"stop-position", 0, "N", "up to this position of the last log", NULL}, COUNT, AT(stop_position), NULL},
-    {{"start-datetime", 0, "TIME", "from this time: local, or ISO 8601 with an offset", NULL},
+    {{"stop-position", 0, "LOG:POS", "up to this place", NULL}, TEXT, AT(stop_position), NULL},
+    {{"start-datetime", 0, "TIME", "from this time: 14:05, '20 minutes ago', ISO 8601", NULL},
      TEXT,
      AT(start_datetime),
      NULL},
@@ -129,6 +137,10 @@ static const option table[] = {
     {{"from-dump", 0, "FILE", "start where this dump ends, with its definitions", "Recovery"},
      TEXT,
      AT(from_dump),
+     NULL},
+    {{"start-after", 0, "SET", "start where a backup with this GTID set ends", NULL},
+     TEXT,
+     AT(start_after),
      NULL},
     {{"stop-before", 0, "REGEX", "stop before the transaction whose statement matches", NULL},
      TEXT,
@@ -184,10 +196,9 @@ static blc_status parse_choices(const option *entry, const char *value, unsigned
 static blc_status parse_number(const option *entry, const char *value, uint64_t *number, blc_report *report)
 {
     blc_cursor digits = blc_cursor_over(blc_bytes_of(value));
-    if (blc_cursor_number(&digits, number) && digits.left == 0 && (*number > 0 || entry->kind == POSITION))
+    if (blc_cursor_number(&digits, number) && digits.left == 0 && *number > 0)
         return BLC_OK;
-    return blc_fail(report, BLC_USAGE, "--%s: '%s' is not a whole number%s", entry->info.name, value,
-                    entry->kind == COUNT ? " above 0" : "");
+    return blc_fail(report, BLC_USAGE, "--%s: '%s' is not a whole number above 0", entry->info.name, value);
 }
 
 static blc_status keep_text(blc_options *options, const option *entry, const char *value, void *field,
@@ -231,7 +242,7 @@ blc_status blc_options_set(blc_options *options, const char *name, const char *v
         *(bool *)field = true;
         return BLC_OK;
     }
-    if (entry->kind == POSITION || entry->kind == COUNT)
+    if (entry->kind == COUNT)
         return parse_number(entry, value, field, report);
     if (entry->kind == CHOICE)
         return find_word(entry, blc_bytes_of(value), field, report);
@@ -264,6 +275,8 @@ static const char *find_conflict(const blc_options *options)
         return "--keep-gtids and --compact exclude each other: one commit has one GTID";
     if (options->undo && options->keep_gtids)
         return "--undo and --keep-gtids exclude each other: an undo is a new transaction";
+    if (options->from_dump && options->start_after)
+        return "--from-dump and --start-after exclude each other: give the dump with --schema";
     if (options->undo && options->output_dir)
         return "--undo and --output-dir exclude each other: an undo is one script for all logs";
     return NULL;
@@ -271,14 +284,20 @@ static const char *find_conflict(const blc_options *options)
 
 blc_status blc_options_settle(blc_options *options, blc_report *report)
 {
+    enum { MOST_JOBS_ANYWHERE = 64 };
     const char *conflict = find_conflict(options);
     if (conflict)
         return blc_fail(report, BLC_USAGE, "%s", conflict);
     cpu_set_t cores;
+    uint64_t core_count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
     if (options->jobs == 0)
-        options->jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
-    if (options->jobs > CPU_SETSIZE)
-        options->jobs = CPU_SETSIZE;
+        options->jobs = core_count;
+    if (options->jobs > MOST_JOBS_ANYWHERE && options->jobs > core_count)
+        return blc_fail(report, BLC_USAGE,
+                        "-j or --jobs is the number of threads, and %" PRIu64
+                        " are too many; mysqlbinlog's -j is "
+                        "--start-position here",
+                        options->jobs);
     return BLC_OK;
 }
 
@@ -297,7 +316,6 @@ static uint64_t sum_value(uint64_t sum, value_kind kind, const void *field)
         return blc_sum_number(sum, *(const bool *)field);
     case TEXT:
         return blc_sum_text(sum, *(const char *const *)field);
-    case POSITION:
     case COUNT:
         return blc_sum_number(sum, *(const uint64_t *)field);
     case CHOICE:

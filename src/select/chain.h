@@ -10,19 +10,19 @@ typedef struct blc_chain {
     blc_stage *first; /* NULL if there is none */
     const blc_options *options;
     const blc_dump_point *dump;
+    blc_selection *selection;
     blc_report *report;
 } blc_chain;
 
 /* Puts a zeroed state of `size` bytes, which starts with a blc_link, at the front of the chain. It has the
- * calls of `calls`, but forwards flushes, and marks if there is no call for them. NULL if memory ran out. */
+ * calls of `calls`, and forwards marks and flushes if there is no call for them. NULL if memory ran out. */
 void *blc_chain_prepend(blc_chain *chain, size_t size, blc_stage calls);
 
 /* Each adds its stage if the options need it. */
 blc_status blc_chain_add_continuity(blc_chain *chain);
-blc_status blc_chain_add_positions(blc_chain *chain);
-blc_status blc_chain_add_resume(blc_chain *chain);
 blc_status blc_chain_add_range(blc_chain *chain);
-blc_status blc_chain_add_accident(blc_chain *chain);
+blc_status blc_chain_add_stop_before(blc_chain *chain);
+blc_status blc_chain_add_gate(blc_chain *chain);
 blc_status blc_chain_add_changes(blc_chain *chain);
 
 /* Finishes the next stage, as incomplete if `verdict` is a failure, which is then the result. */

@@ -1,13 +1,14 @@
 #include "select/select.h"
 
 #include "select/chain.h"
+#include "select/datetime.h"
 
 void *blc_chain_prepend(blc_chain *chain, size_t size, blc_stage calls)
 {
     blc_stage *stage = chain->first = blc_link_new(size, chain->first, chain->report);
     if (stage)
-        *stage = (blc_stage){calls.take, calls.mark ? calls.mark : stage->mark, stage->flush, calls.finish,
-                             calls.free};
+        *stage = (blc_stage){calls.take, calls.mark ? calls.mark : stage->mark,
+                             calls.flush ? calls.flush : stage->flush, calls.finish, calls.free};
     return stage;
 }
 
@@ -23,17 +24,16 @@ blc_status blc_link_conclude(blc_link *link, bool complete, blc_status verdict)
 static blc_status build(blc_chain *chain)
 {
     BLC_TRY(blc_chain_add_changes(chain));
-    BLC_TRY(blc_chain_add_accident(chain));
+    BLC_TRY(blc_chain_add_gate(chain));
+    BLC_TRY(blc_chain_add_stop_before(chain));
     BLC_TRY(blc_chain_add_range(chain));
-    BLC_TRY(blc_chain_add_resume(chain));
-    BLC_TRY(blc_chain_add_positions(chain));
     return blc_chain_add_continuity(chain);
 }
 
 blc_status blc_select_new(blc_stage **stage, blc_stage *next, const blc_options *options,
-                          const blc_dump_point *dump, blc_report *report)
+                          const blc_dump_point *dump, blc_selection *selection, blc_report *report)
 {
-    blc_chain chain = {next, options, dump, report};
+    blc_chain chain = {next, options, dump, selection, report};
     blc_status status = build(&chain);
     if (status != BLC_OK && chain.first)
         chain.first->free(chain.first);
@@ -41,10 +41,20 @@ blc_status blc_select_new(blc_stage **stage, blc_stage *next, const blc_options 
     return status;
 }
 
+blc_status blc_select_fix_times(blc_options *options, blc_report *report)
+{
+    bool has_start = options->start_datetime != NULL;
+    time_t now = time(NULL);
+    BLC_TRY(
+        blc_datetime_fix(&options->start_datetime, "--start-datetime", now, false, options->owner, report));
+    return blc_datetime_fix(&options->stop_datetime, "--stop-datetime", now, has_start, options->owner,
+                            report);
+}
+
 blc_status blc_select_check(const blc_options *options, blc_report *report)
 {
     blc_stage *stage;
-    BLC_TRY(blc_select_new(&stage, NULL, options, NULL, report));
+    BLC_TRY(blc_select_new(&stage, NULL, options, NULL, &(blc_selection){0}, report));
     stage->free(stage);
     return BLC_OK;
 }

@@ -5,10 +5,39 @@
 #include "options/options.h"
 #include "schema/catalog/catalog.h"
 
+/* What a run and the stages that select its transactions tell each other. All zero suits a plain run. */
+typedef struct blc_selection {
+    /* From the run. */
+    bool keeps_state;       /* it has callbacks or a state, for which each transaction counts as it goes by */
+    bool may_read_on;       /* after --stop-before has matched, to list the later matches */
+    bool names_are_checked; /* each --transaction and --exclude-transaction is known to be in the input */
+    bool stop_is_checked;   /* a bare --stop-position is known to lie between two events of the last log */
+    bool is_rehearsal;      /* the run only checks one of those two for another */
+    bool has_earlier_logs;  /* and is given only the last log */
+
+    /* From the stages. */
+    bool range_in_doubt, patterns_in_doubt; /* the rest of the input may yet show that an option is wrong */
+    bool has_refused;                       /* one of the two checks has failed */
+    bool has_stopped;                       /* at --stop-before */
+    const struct blc_criterion *start;
+} blc_selection;
+
 /* Puts in front of `next` the stages that the options need. `dump` is that of --from-dump, or NULL. It, the
- * options and the report must outlive the stage. On failure `next` is freed. */
+ * options, the selection and the report must outlive the stage. On failure `next` is freed. */
 blc_status blc_select_new(blc_stage **stage, blc_stage *next, const blc_options *options,
-                          const blc_dump_point *dump, blc_report *report);
+                          const blc_dump_point *dump, blc_selection *selection, blc_report *report);
+
+/* Whether the stages will certainly leave this transaction out, and need none of its row events. It holds
+ * only for the transactions at the start of an input: after the first false, do not ask again. Any thread may
+ * call it. It reads `log`, both positions, `id` and `commit_time`. It is always false if selection->start is
+ * NULL. */
+bool blc_selection_passes_over(const blc_selection *selection, const blc_transaction_info *info);
+
+/* Whether somebody can act on a part of the output before the run has ended. */
+bool blc_output_shows_early(const blc_options *options);
+
+/* Replaces times such as 14:05 and "20 minutes ago" with what they mean now, and says so in a note. */
+blc_status blc_select_fix_times(blc_options *options, blc_report *report);
 
 /* Finds bad patterns, dates, GTID sets and the like (BLC_USAGE), before any input is read. */
 blc_status blc_select_check(const blc_options *options, blc_report *report);

@@ -99,7 +99,7 @@ class OutputDir(TestCase):
         schema.write_bytes(schema.read_bytes().replace(b"`total`", b"`price`"))
         self.assertEqual(self.rerun("--schema", schema, self.logs), [2, 3])
         for zone in ("UTC", "XXX-3"):
-            self.assertEqual(self.rerun("--start-datetime=2024-02-12 15:00:00", self.logs, env={"TZ": zone}), [2, 3])
+            self.assertEqual(self.rerun("--start-datetime=2037-02-12 15:00:00", self.logs, env={"TZ": zone}), [2, 3])
         self.rerun("--stop-position=4", *paths)
         self.assertEqual(self.rerun("--stop-position=4", paths[0]), [2])
 

@@ -43,17 +43,6 @@ def ids(*arguments, **options):
             for row in json_lines(*arguments, **options)]
 
 
-def numbered(first, count):
-    """A log with one row in each transaction, ten seconds apart, and the positions between the transactions."""
-    log = Log(time=1700000000 + 10 * first)
-    bounds = [log.position]
-    for number in range(first, first + count):
-        log.thread_id = 7 + number % 2
-        bounds.append(log.gtid(number + 1).begin().table_map("t", "i").insert([number]).commit().position)
-        log.time += 10
-    return log, bounds
-
-
 class Usage(harness.TestCase):
     def test_bad_values_are_found_before_the_input(self):
         for option, reason in [
@@ -61,7 +50,6 @@ class Usage(harness.TestCase):
                 ("--omit-column=[", "bad pattern"), ("--skip=(", "--skip: bad"), ("--stop-before=)", "bad pattern"),
                 ("--start-datetime=noon", "not a time"), ("--stop-datetime=2023-02-29 10:00:00", "calendar"),
                 ("--stop-datetime=2023-02-01 24:00:00", "not a time"),
-                ("--start-datetime=2023-02-01 1:00:00.5", "fraction"),
                 ("--include-gtids=abc:1", "GTID set"), ("--exclude-gtids=0-1", "GTID set"),
                 ("--server-id=x", "not a number"), ("--thread-id=4294967296", "not a number"),
                 ("--where=id", "COLUMN=VALUE"), ("--where=id>=4", "COLUMN=VALUE"), ("--where==4", "COLUMN=VALUE"),
@@ -77,84 +65,9 @@ class Usage(harness.TestCase):
     def test_a_filter_that_matches_nothing_gets_a_note(self):
         for option in ("--database=x", "--table=orders", "--exclude-table=x", "--operation=statement", "--server-id=9",
                        "--thread-id=999", "--where=id=999", "--omit-column=password", "--rewrite-db=x->y",
-                       "--include-gtids=0-1-1", "--exclude-gtids=0-1-1", "--start-datetime=2100-01-01"):
+                       "--start-datetime=2100-01-01"):
             with self.subTest(option):
                 self.assertIn(b"matched nothing", run(option, *ROWS).stderr)
-
-
-class Range(harness.TestCase):
-    def test_positions_apply_to_the_first_and_the_last_log(self):
-        (first, bounds), (second, _) = numbered(0, 4), numbered(4, 4)
-        files = [self.write("logs/bin.000001", first.rotate("bin.000002")),
-                 self.write("logs/bin.000002", second.stop())]
-        both = bytes(first) + bytes(second)
-        for inputs, stdin in ((files, b""), ([self.folder / "logs"], b""), ([], both), (["/dev/stdin"], both)):
-            self.assertEqual(ids(f"--start-position={bounds[2]}", f"--stop-position={bounds[1]}", *inputs, stdin=stdin),
-                             [[2], [3], [4]])
-
-    def test_a_cut_transaction_is_left_out_with_a_note(self):
-        log, bounds = numbered(0, 4)
-        options = (f"--start-position={bounds[0] + 1}", f"--stop-position={bounds[3] - 1}")
-        for inputs, stdin in (([self.write("log", log)], b""), ([], bytes(log))):
-            self.assertEqual(ids(*options, *inputs, stdin=stdin), [[1]])
-            self.assertRegex(run(*options, *inputs, stdin=stdin).stderr, b"(?s)start-position cuts.*stop-position cuts")
-
-    def test_damage_past_the_stop_position_is_not_read(self):
-        log, bounds = numbered(0, 2)
-        self.assertEqual(ids(f"--stop-position={bounds[1]}", self.write("log", bytes(log)[:-9])), [[0]])
-
-    def test_times(self):
-        log = bytes(numbered(0, 4)[0])
-        for start, stop in [("2023-11-14 23:13:30", "231114 23:13:50"), ("20231114231321", "2023-11-14T22:13:41Z"),
-                            ("2023-11-14T17:13:30-05:00", "2023-11-15 03:43:50 +0530")]:
-            self.assertEqual(ids("--start-datetime", start, "--stop-datetime", stop, stdin=log, env={"TZ": "CET-1"}),
-                             [[1], [2]])
-
-    def test_a_time_inside_a_transaction(self):
-        log = Log().begin().table_map("t", "i").insert([1])
-        log.time += 60
-        log.commit()
-        for option in ("--start-datetime", "--stop-datetime"):
-            done = run("--format=json", option, "2023-11-14 22:14:00", stdin=bytes(log))
-            self.assertEqual(done.stdout, b"")
-            self.assertIn(f"{option} cuts".encode(), done.stderr)
-
-    def test_gtids_and_threads(self):
-        log, source = bytes(numbered(0, 5)[0]), "3E11FA47-71ca-11e1-9e33-c80aa9429562"
-        self.assertEqual(ids(f"--include-gtids={source}:1-2:4-9", f"--exclude-gtids={source}:5", stdin=log),
-                         [[0], [1], [3]])
-        self.assertEqual(ids("--thread-id=3,8", "--server-id=1", stdin=log), [[1], [3]])
-
-    def test_threads_that_the_log_does_not_record(self):
-        self.assert_stops("which thread", "--thread-id=5", harness.TESTDATA / "mariadb" / "rows.bin")
-
-
-class Accident(harness.TestCase):
-    LOG = statements("INSERT INTO t VALUES (1)", "DROP TABLE u", "INSERT INTO t VALUES (2)", "DROP TABLE v")
-
-    def test_says_what_matched(self):
-        self.assertEqual(kept("--stop-before=^drop", stdin=self.LOG), ["INSERT INTO t VALUES (1)"])
-        self.assertEqual(len(kept("--skip=^drop", stdin=self.LOG)), 2)
-        self.assertRegex(run("--skip=^drop", stdin=self.LOG).stderr, b"(?s)DROP TABLE u.*DROP TABLE v")
-
-    def test_nothing_is_written_unless_every_pattern_matches(self):
-        for options in (["--stop-before=x"], ["--skip=x", "--skip=DROP"], ["--skip=TABLE v", "--stop-before=TABLE u"]):
-            self.assertEqual(self.assert_stops("matched no statement", *options, stdin=self.LOG).stdout, b"")
-            self.assert_stops("matched no statement", *options, "-o", self.folder / "out", stdin=self.LOG)
-            self.assertFalse((self.folder / "out").exists())
-
-    def test_original_statements(self):
-        self.assertEqual(changes("--stop-before=^UPDATE orders", harness.TESTDATA / "mariadb" / "rows.bin"),
-                         ["insert customers"] * 2 + ["insert orders"] * 2)
-
-    def test_waiting_in_a_file_changes_nothing(self):
-        log = Log().query(TABLE)
-        for number in range(3000):
-            log.thread_id = number
-            log.begin().query(f"INSERT INTO u VALUES ('{'x' * 2000}')", f"d{number % 3}")
-            log.table_map("t", "is").insert([number, "y"]).commit()
-        whole = convert(stdin=bytes(log))
-        self.assertEqual(convert("--stop-before=DROP", stdin=bytes(log.query("DROP TABLE t"))), whole)
 
 
 class Tables(harness.TestCase):

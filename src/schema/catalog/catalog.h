@@ -17,6 +17,8 @@ typedef struct blc_dump_point {
     uint64_t position;
     blc_gtid_set gtids; /* applied before it */
     bool has_gtids;
+    bool has_late_gtids; /* it has a set that was read after its data, and so marks nothing */
+    bool has_rival;      /* the file has another dump, which ends elsewhere */
     bool has_time;
     int64_t earliest, latest; /* "Dump completed on" as an epoch; apart where its zone is not known */
 } blc_dump_point;

@@ -24,6 +24,8 @@ typedef struct loader {
     blc_dialect saved_dialect; /* in user variables */
     bool from_dump_tool;
     bool defines;
+    bool in_body; /* the current dump of the file has come to its definitions */
+    bool positions_differ, gtids_differ, gtids_agree; /* among the dumps of the file */
     bool dated;
     int64_t first_date, last_date;
 } loader;
@@ -61,19 +63,33 @@ static uint32_t parse_sql_mode(blc_bytes names)
     return mode;
 }
 
-static blc_status set_gtids(loader *self, blc_ddl *ddl)
+static blc_status take_gtids(loader *self, blc_bytes text)
 {
     blc_dump_point *point = &self->dump->point;
+    blc_gtid_set other = {0};
+    blc_gtid odd;
+    blc_status status =
+        blc_gtid_set_parse(point->has_gtids ? &other : &point->gtids, text, self->catalog->report);
+    if (point->has_gtids) {
+        self->gtids_differ |= blc_gtid_set_exceeds(&other, &point->gtids, &odd) ||
+                              blc_gtid_set_exceeds(&point->gtids, &other, &odd);
+        self->gtids_agree |= other.count > 0;
+    }
+    point->has_gtids = true;
+    blc_gtid_set_free(&other);
+    return status == BLC_USAGE ? self->catalog->report->status = BLC_CORRUPT : status;
+}
+
+/* mysqldump 5.7.36 and later read GTID_PURGED after the data, outside the snapshot. MariaDB's dump also ends
+ * with its position, but has read that at the start. */
+static blc_status set_gtids(loader *self, blc_ddl *ddl, bool is_mysql)
+{
     const char *set = NULL;
     while (ddl->token.kind == BLC_TOKEN_STRING)
         set = blc_ddl_string(ddl);
-    if (!set || point->has_gtids)
-        return BLC_OK;
-    point->has_gtids = true;
-    blc_bytes text = blc_bytes_of(set + (*set == '+'));
-    blc_status status =
-        text.size > 0 ? blc_gtid_set_parse(&point->gtids, text, self->catalog->report) : BLC_OK;
-    return status == BLC_USAGE ? self->catalog->report->status = BLC_CORRUPT : status;
+    bool is_late = is_mysql && self->in_body;
+    self->dump->point.has_late_gtids |= is_late;
+    return set && !is_late ? take_gtids(self, blc_bytes_of(set + (*set == '+'))) : BLC_OK;
 }
 
 /* A dump keeps a setting in a user variable, changes it, and later sets it back. */
@@ -85,6 +101,7 @@ static void assign(loader *self, blc_ddl *ddl, blc_token variable, bool to_user_
     if (to_user_variable) {
         /* The dump tools' own name for it gives away a dump that was made without comments. */
         self->splitter.tidy_inserts |= blc_token_is(variable, "SAVED_CS_CLIENT");
+        self->in_body &= !blc_token_is(variable, "MYSQLDUMP_TEMP_LOG_BIN");
         blc_ddl_accept_symbol(ddl, '@');
         if (blc_ddl_at(ddl, "SQL_MODE"))
             saved->sql_mode = dialect->sql_mode;
@@ -110,7 +127,7 @@ static blc_status read_set(loader *self, blc_ddl *ddl, bool in_comment)
         blc_ddl_accept_symbol(ddl, '=');
         if (!user_variable &&
             (blc_token_is(variable, "GTID_PURGED") || blc_token_is(variable, "GTID_SLAVE_POS")))
-            BLC_TRY(set_gtids(self, ddl));
+            BLC_TRY(set_gtids(self, ddl, blc_token_is(variable, "GTID_PURGED")));
         else if (!in_comment)
             assign(self, ddl, variable, user_variable);
         blc_ddl_skip_to_separator(ddl);
@@ -133,6 +150,8 @@ static void read_position(loader *self, blc_ddl *ddl)
         else if (blc_token_is(word, "MASTER_LOG_POS") || blc_token_is(word, "SOURCE_LOG_POS"))
             position = blc_ddl_number(ddl);
     }
+    self->positions_differ |= point->log_name[0] && position > 0 &&
+                              (position != point->position || strcmp(name, point->log_name) != 0);
     if (!point->log_name[0] && position > 0 && strlen(name) < sizeof point->log_name) {
         memcpy(point->log_name, name, strlen(name) + 1);
         point->position = position;
@@ -164,6 +183,7 @@ static blc_status read_definition(loader *self, blc_ddl *ddl)
         return BLC_OK;
     blc_change_apply(&change);
     self->defines |= verb == BLC_CREATE_TABLE || verb == BLC_CREATE_LIKE || verb == BLC_CREATE_DATABASE;
+    self->in_body |= verb == BLC_CREATE_TABLE || verb == BLC_CREATE_DATABASE;
     if (!ddl->problem || verb == BLC_DO_NOTHING || catalog->space.out_of_memory)
         return BLC_OK;
     if (self->restoring.active)
@@ -234,6 +254,7 @@ static void read_header_line(loader *self, blc_cursor *text)
     const blc_bytes label = BLC_LITERAL("    Database: ");
     if (BLC_ACCEPT(text, "MySQL dump ") || BLC_ACCEPT(text, "MariaDB dump ")) {
         self->from_dump_tool = self->splitter.tidy_inserts = true;
+        self->in_body = false;
     } else if (BLC_ACCEPT(text, "Dump completed on")) {
         read_date(self, text);
     } else if (self->from_dump_tool && BLC_ACCEPT(text, "Server version\t")) {
@@ -291,6 +312,7 @@ static blc_status finish(loader *self, const struct stat *file)
             report, BLC_CORRUPT, place,
             "this file has no CREATE TABLE; give a mysqldump or mariadb-dump file, such as one "
             "made with --no-data");
+    self->dump->point.has_rival = self->gtids_differ || (self->positions_differ && !self->gtids_agree);
     if (self->dated)
         blc_dump_set_time(self->dump, self->first_date, self->last_date, file, self->splitter.size);
     blc_catalog_rewind(self->catalog);

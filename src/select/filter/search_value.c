@@ -120,7 +120,7 @@ static blc_comparison read_time(blc_buffer *out, const blc_column *column, blc_b
     if (!blc_cursor_number(&cursor, &hours) || !BLC_ACCEPT(&cursor, ":") ||
         !blc_cursor_number(&cursor, &minutes) ||
         (BLC_ACCEPT(&cursor, ":") && !blc_cursor_number(&cursor, &seconds)) ||
-        !blc_moment_read_fraction(&cursor, &microseconds) || cursor.left > 0 || hours > UINT16_MAX ||
+        !blc_datetime_read_fraction(&cursor, &microseconds) || cursor.left > 0 || hours > UINT16_MAX ||
         minutes > 59 || seconds > 59)
         return BLC_COMPARE_NOT_OF_TYPE;
     blc_buffer_printf(out, "%s%02u:%02u:%02u",
@@ -130,24 +130,24 @@ static blc_comparison read_time(blc_buffer *out, const blc_column *column, blc_b
 }
 
 /* A TIMESTAMP is in UTC unless the text has an offset. */
-static blc_comparison read_moment(blc_buffer *out, const blc_column *column, blc_bytes text)
+static blc_comparison read_datetime(blc_buffer *out, const blc_column *column, blc_bytes text)
 {
-    blc_moment moment;
-    if (!blc_moment_parse(&moment, text) || (moment.has_offset && column->type != BLC_COLUMN_TIMESTAMP))
+    blc_datetime parsed;
+    if (!blc_datetime_parse(&parsed, text) || (parsed.has_offset && column->type != BLC_COLUMN_TIMESTAMP))
         return BLC_COMPARE_NOT_OF_TYPE;
-    blc_civil civil = moment.civil;
-    if (moment.offset != 0 && civil.month != 0) {
-        int64_t epoch = blc_civil_to_epoch(civil) - moment.offset;
+    blc_civil civil = parsed.civil;
+    if (parsed.offset != 0 && civil.month != 0) {
+        int64_t epoch = blc_civil_to_epoch(civil) - parsed.offset;
         if (epoch < 0 || epoch > UINT32_MAX)
             return BLC_COMPARE_NEVER;
         civil = blc_civil_from_epoch((uint32_t)epoch);
     }
     blc_buffer_printf(out, "%04u-%02u-%02u", civil.year, civil.month, civil.day);
     if (column->type == BLC_COLUMN_DATE)
-        return civil.hour + civil.minute + civil.second + moment.microseconds == 0 ? BLC_COMPARE_SHOWN
+        return civil.hour + civil.minute + civil.second + parsed.microseconds == 0 ? BLC_COMPARE_SHOWN
                                                                                    : BLC_COMPARE_NEVER;
     blc_buffer_printf(out, " %02u:%02u:%02u", civil.hour, civil.minute, civil.second);
-    return add_fraction(out, column, moment.microseconds);
+    return add_fraction(out, column, parsed.microseconds);
 }
 
 static bool find_label(const blc_column *column, blc_bytes label, uint32_t *index)
@@ -231,7 +231,7 @@ static blc_comparison read_value(blc_buffer *out, const blc_column *column, blc_
     case BLC_COLUMN_DATE:
     case BLC_COLUMN_DATETIME:
     case BLC_COLUMN_TIMESTAMP:
-        return read_moment(out, column, text);
+        return read_datetime(out, column, text);
     case BLC_COLUMN_ENUM:
     case BLC_COLUMN_SET:
         return read_labels(out, column, text);

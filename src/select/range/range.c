@@ -1,208 +1,223 @@
-/* Selects whole transactions by time, GTID, server and thread. */
-#include <inttypes.h>
+/* The stage that selects whole transactions. */
 #include <stdlib.h>
 
-#include "base/number.h"
-#include "select/chain.h"
-#include "select/datetime.h"
+#include "base/calendar.h"
+#include "select/range/criterion.h"
 
-enum { MOST_NOTES = 10 };
-
-typedef struct id_list {
-    uint32_t *ids;
-    size_t count, capacity;
-} id_list;
-
-/* The tests, in the order in which they apply. */
-typedef enum test { BY_TIME, BY_INCLUDED, BY_EXCLUDED, BY_SERVER, BY_THREAD, TEST_COUNT } test;
-
-typedef struct range {
+typedef struct range_stage {
     blc_link link;
-    const blc_options *options;
-    int64_t start, stop;
-    blc_gtid_set included, excluded;
-    id_list servers, threads;
-    bool matched[TEST_COUNT];
-    bool warned_of_threads;
-    uint64_t straddlers; /* left out with a reason to say so */
-} range;
+    blc_range range;
+    bool is_over; /* nothing more goes on; the input is read only for the criteria that are in doubt */
+} range_stage;
 
-static blc_status parse_ids(id_list *list, const char *option, blc_strings values, blc_report *report)
+void *blc_range_append(blc_range *range, size_t size, blc_criterion calls)
 {
-    for (size_t i = 0; i < values.count; i++) {
-        blc_cursor cursor = blc_cursor_over(blc_bytes_of(values.items[i]));
-        bool sound;
-        do {
-            uint64_t id = 0;
-            sound = blc_cursor_number(&cursor, &id) && id <= UINT32_MAX;
-            if (!BLC_ARRAY_GROW(list->ids, list->count, list->capacity))
-                return blc_fail_memory(report);
-            list->ids[list->count++] = (uint32_t)id;
-        } while (sound && BLC_ACCEPT(&cursor, ","));
-        if (!sound || cursor.left > 0)
-            return blc_fail(report, BLC_USAGE, "%s: '%s' is not a number from 0 to %" PRIu32, option,
-                            values.items[i], UINT32_MAX);
-    }
-    return BLC_OK;
+    blc_criterion **last = &range->criteria;
+    while (*last)
+        last = &(*last)->next;
+    calls.range = range;
+    *last = calloc(1, size);
+    return *last ? memcpy(*last, &calls, sizeof calls) : NULL;
 }
 
-static bool has_id(const id_list *list, uint32_t id)
+bool blc_range_has_one_log(const blc_range *range)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (list->ids[i] == id)
-            return true;
-    return false;
+    return range->log_count == 1 && range->facts.is_last && range->options->inputs.count <= 1 &&
+           !range->selection->has_earlier_logs;
 }
 
-static blc_status parse_gtids(blc_gtid_set *set, blc_strings values, blc_report *report)
+void blc_range_want(blc_range *range, const char *log_name)
 {
-    for (size_t i = 0; i < values.count; i++)
-        BLC_TRY(blc_gtid_set_parse(set, blc_bytes_of(values.items[i]), report));
-    return BLC_OK;
+    if (range->wanted_name.number == 0)
+        range->wanted_name = blc_log_name_parse(blc_bytes_of(log_name));
 }
 
-static void note_straddler(range *state, const blc_transaction_info *info, const char *what)
+bool blc_range_is_in(const blc_range *range, const blc_log_place *place)
 {
-    char first[BLC_NUMBER_SIZE], last[BLC_NUMBER_SIZE];
-    if (++state->straddlers > MOST_NOTES)
-        return;
-    *blc_put_iso_time(first, info->first_time) = '\0';
-    *blc_put_iso_time(last, info->last_time) = '\0';
-    blc_note(state->link.report, blc_transaction_place(info),
-             "%s this transaction, which ran from %s to %s, so it is left out", what, first, last);
+    blc_log_name name = blc_log_name_parse(blc_bytes_of(place->log));
+    return blc_log_place_is_in(place, range->log->name) ||
+           (blc_log_names_are_comparable(&name, &range->name) && name.number == range->name.number);
 }
 
-/* A log is in order of commit, so a long transaction comes after short ones that began later. */
-static blc_status test_time(range *state, blc_transaction *transaction, bool *passes)
+blc_status blc_range_report_unreached(blc_range *range, const char *option, bool may_follow)
 {
-    const blc_transaction_info *info = &transaction->info;
-    bool empty = blc_spool_is_empty(&transaction->events);
-    if (info->last_time >= state->stop) {
-        if (info->first_time < state->stop && !empty)
-            note_straddler(state, info, "--stop-datetime cuts");
-        return BLC_STOPPED;
-    }
-    *passes = info->first_time >= state->start;
-    if (*passes)
-        state->matched[BY_TIME] = true;
-    else if (info->last_time >= state->start && !empty)
-        note_straddler(state, info, "--start-datetime cuts");
-    else if (state->matched[BY_TIME] && !empty)
-        note_straddler(state, info, "though logged inside the range, --start-datetime comes after");
-    return BLC_OK;
-}
-
-static blc_status doubt_thread(range *state, blc_transaction *transaction)
-{
-    if (state->warned_of_threads || blc_spool_is_empty(&transaction->events))
+    char last[BLC_NUMBER_SIZE + sizeof "its last commit is at "] = "it has no commit";
+    if (range->is_cut_short || !range->log)
         return BLC_OK;
-    state->warned_of_threads = true;
-    return blc_tolerate(state->link.report, BLC_ALLOW_LOSSY, blc_transaction_place(&transaction->info),
-                        "the log does not say which thread ran this transaction, so --thread-id cannot "
-                        "select it or others like it");
+    if (range->last_commit != 0)
+        *blc_put_iso_time(BLC_PUT(last, "its last commit is at "), range->last_commit) = '\0';
+    blc_place place = {.path = range->log->path};
+    if (may_follow && range->successor.number != 0 && blc_range_is_recovery(range))
+        return blc_tolerate(range->report, BLC_ALLOW_GAPS, place,
+                            "the input ends before %s: %s, and the log goes on in " BLC_LOG_NAME_FORMAT
+                            "; add that and the later logs",
+                            option, last, BLC_SHOW_LOG_NAME(range->successor));
+    blc_note(range->report, place, "the input ends before %s: %s", option, last);
+    return BLC_OK;
+}
+
+static blc_status find_truncate(void *found, blc_event *event)
+{
+    *(bool *)found |= event->kind == BLC_EVENT_STATEMENT && event->statement == BLC_SQL_TRUNCATE;
+    return BLC_OK;
+}
+
+blc_status blc_note_lost_truncate(blc_transaction *transaction, blc_report *report)
+{
+    bool found = false;
+    BLC_TRY(blc_spool_each(&transaction->events, find_truncate, &found, report));
+    if (found)
+        blc_note(
+            report, blc_transaction_place(&transaction->info),
+            "this TRUNCATE also set its table's auto-increment counter back, so later rows may reuse the "
+            "keys of the rows that now stay: the script then stops at a duplicate key");
+    return BLC_OK;
+}
+
+bool blc_selection_passes_over(const blc_selection *selection, const blc_transaction_info *info)
+{
+    /* Only one is asked, since each answer holds for a run of transactions of its own. */
+    const blc_criterion *first = selection->start;
+    return first && first->is_before(first, info);
+}
+
+/* Gathers the state of the criteria, and tells whether one of them has ended. */
+static bool take_stock(blc_range *range)
+{
+    bool in_doubt = false, has_ended = false;
+    for (const blc_criterion *each = range->criteria; each; each = each->next) {
+        in_doubt |= each->in_doubt;
+        has_ended |= each->has_ended;
+    }
+    range->selection->range_in_doubt = in_doubt;
+    return has_ended;
+}
+
+/* `status` is that of the next stage. */
+static blc_status go_on(range_stage *self, blc_status status, bool has_ended)
+{
+    if (status != BLC_OK && status != BLC_STOPPED)
+        return status;
+    self->is_over |= has_ended || status == BLC_STOPPED;
+    return self->is_over && !self->range.selection->range_in_doubt ? BLC_STOPPED : BLC_OK;
 }
 
 static blc_status take(blc_stage *stage, blc_transaction *transaction)
 {
-    range *state = (range *)stage;
-    const blc_options *options = state->options;
+    range_stage *self = (range_stage *)stage;
+    blc_range *range = &self->range;
     const blc_transaction_info *info = &transaction->info;
-    bool passes = false, has_gtid = info->id.gtid.kind != BLC_GTID_NONE;
-    BLC_TRY(test_time(state, transaction, &passes));
-    if (!passes)
-        return BLC_OK;
-
-    if (options->include_gtids.count > 0 &&
-        !(has_gtid && blc_gtid_set_contains(&state->included, &info->id.gtid)))
-        return BLC_OK;
-    if (BLC_UNLIKELY(options->undo) && !state->matched[BY_INCLUDED] &&
-        info->id.gtid.kind == BLC_GTID_MARIADB && options->include_gtids.count > 0 &&
-        options->exclude_gtids.count == 0)
-        blc_note(
-            state->link.report, blc_transaction_place(info),
-            "the undo goes back to here, since a MariaDB GTID stands for its whole domain up to it: to take "
-            "back one transaction, add --exclude-gtids with the GTID before it");
-    state->matched[BY_INCLUDED] = true;
-
-    if (has_gtid && blc_gtid_set_contains(&state->excluded, &info->id.gtid)) {
-        state->matched[BY_EXCLUDED] = true;
-        return BLC_OK;
+    bool keep = !self->is_over;
+    for (blc_criterion *each = range->criteria; each; each = each->next) {
+        if (!self->is_over || each->in_doubt)
+            BLC_TRY(each->judge(each, transaction, &keep));
+        each->has_kept |= keep;
     }
-
-    if (state->servers.count > 0 && !has_id(&state->servers, info->server_id))
-        return BLC_OK;
-    state->matched[BY_SERVER] = true;
-
-    if (state->threads.count > 0 && !has_id(&state->threads, info->thread_id))
-        return info->thread_id == 0 ? doubt_thread(state, transaction) : BLC_OK;
-    state->matched[BY_THREAD] = true;
-    return blc_link_take(stage, transaction);
+    range->previous_end = info->end_position;
+    if (info->commit_time != 0)
+        range->last_commit = info->commit_time;
+    bool has_ended = take_stock(range);
+    return go_on(self, keep ? blc_link_take(stage, transaction) : BLC_OK, has_ended);
 }
 
-static void note_unmatched(range *state)
+static void follow_log(blc_range *range, const blc_event *event)
 {
-    const blc_options *options = state->options;
-    const char *const given[TEST_COUNT] = {
-        [BY_TIME] = options->start_datetime  ? "the time range"
-                    : options->stop_datetime ? "--stop-datetime"
-                                             : NULL,
-        [BY_INCLUDED] = options->include_gtids.count > 0 ? "--include-gtids" : NULL,
-        [BY_EXCLUDED] = options->exclude_gtids.count > 0 ? "--exclude-gtids" : NULL,
-        [BY_SERVER] = state->servers.count > 0 ? "--server-id" : NULL,
-        [BY_THREAD] = state->threads.count > 0 ? "--thread-id" : NULL,
-    };
-    for (size_t i = 0; i < TEST_COUNT; i++) {
-        if (given[i] && !state->matched[i]) {
-            blc_note(state->link.report, BLC_NOWHERE, "%s matched nothing", given[i]);
-            if (i != BY_EXCLUDED) /* the later tests were offered nothing */
-                return;
-        }
+    if (event->kind == BLC_EVENT_LOG_START) {
+        blc_release(range->log);
+        range->log = blc_retain(event->log);
+        range->log_count++;
+        range->name = range->facts.next_name;
+        range->successor.number = 0;
+    } else if (event->kind == BLC_EVENT_ROTATE && !(event->flags & BLC_ARTIFICIAL)) {
+        range->successor = blc_log_name_parse(event->data);
     }
+}
+
+static blc_status mark(blc_stage *stage, const blc_event *event)
+{
+    range_stage *self = (range_stage *)stage;
+    blc_range *range = &self->range;
+    follow_log(range, event);
+    for (blc_criterion *each = range->criteria; each; each = each->next)
+        if (each->mark && (!self->is_over || each->in_doubt))
+            BLC_TRY(each->mark(each, event));
+    range->previous_end = event->end_position;
+    bool has_ended = take_stock(range);
+    bool is_outside = self->is_over || (has_ended && event->kind == BLC_EVENT_LOG_START);
+    return go_on(self, is_outside ? BLC_OK : blc_link_mark(stage, event), has_ended);
+}
+
+static blc_status flush(blc_stage *stage)
+{
+    return go_on((range_stage *)stage, blc_link_flush(stage), false);
+}
+
+static blc_status conclude(range_stage *self)
+{
+    blc_range *range = &self->range;
+    range->is_cut_short = self->is_over || range->selection->has_stopped;
+    for (blc_criterion *each = range->criteria; each; each = each->next)
+        if (each->finish)
+            BLC_TRY(each->finish(each));
+    range->selection->range_in_doubt = false;
+    const blc_criterion *barren = range->criteria;
+    while (barren && barren->has_kept)
+        barren = barren->next;
+    if (barren && barren->label)
+        blc_note(range->report, BLC_NOWHERE, "%s matched nothing", barren->label);
+    return BLC_OK;
 }
 
 static blc_status finish(blc_stage *stage, bool complete)
 {
-    range *state = (range *)stage;
-    if (complete)
-        note_unmatched(state);
-    if (state->straddlers > MOST_NOTES)
-        blc_note(state->link.report, BLC_NOWHERE, "%" PRIu64 " more transactions were left out like those",
-                 state->straddlers - MOST_NOTES);
-    return blc_link_finish(stage, complete);
+    range_stage *self = (range_stage *)stage;
+    return blc_link_conclude(&self->link, complete, complete ? conclude(self) : BLC_OK);
 }
 
 static void free_stage(blc_stage *stage)
 {
-    range *state = (range *)stage;
-    blc_gtid_set_free(&state->included);
-    blc_gtid_set_free(&state->excluded);
-    free(state->servers.ids);
-    free(state->threads.ids);
+    blc_range *range = &((range_stage *)stage)->range;
+    for (blc_criterion *each = range->criteria, *next; each; each = next) {
+        next = each->next;
+        if (each->release)
+            each->release(each);
+        free(each);
+    }
+    blc_release(range->log);
     blc_link_free(stage);
+}
+
+static blc_status add_criteria(blc_range *range)
+{
+    BLC_TRY(blc_range_add_positions(range));
+    BLC_TRY(blc_range_add_backup(range));
+    BLC_TRY(blc_range_add_times(range));
+    BLC_TRY(blc_range_add_named(range));
+    BLC_TRY(blc_range_add_gtid_sets(range));
+    return blc_range_add_origins(range);
 }
 
 blc_status blc_chain_add_range(blc_chain *chain)
 {
-    const blc_options *options = chain->options;
-    blc_report *report = chain->report;
-    if (!options->start_datetime && !options->stop_datetime && options->include_gtids.count == 0 &&
-        options->exclude_gtids.count == 0 && options->server_ids.count == 0 && options->thread_ids.count == 0)
+    blc_stage calls = {.take = take, .mark = mark, .flush = flush, .finish = finish, .free = free_stage};
+    range_stage *self = blc_chain_prepend(chain, sizeof *self, calls);
+    if (!self)
+        return blc_fail_memory(chain->report);
+    blc_range *range = &self->range;
+    *range = (blc_range){.options = chain->options,
+                         .dump = chain->dump,
+                         .selection = chain->selection,
+                         .report = chain->report};
+    BLC_TRY(add_criteria(range));
+    if (!range->criteria) {
+        chain->first = self->link.next;
+        free(self);
         return BLC_OK;
-    range *state = blc_chain_prepend(chain, sizeof *state,
-                                     (blc_stage){.take = take, .finish = finish, .free = free_stage});
-    if (!state)
-        return blc_fail_memory(report);
-    state->options = chain->options;
-    state->start = INT64_MIN;
-    state->stop = INT64_MAX;
-    if (options->start_datetime)
-        BLC_TRY(blc_moment_option(&state->start, "--start-datetime", options->start_datetime, report));
-    if (options->stop_datetime)
-        BLC_TRY(blc_moment_option(&state->stop, "--stop-datetime", options->stop_datetime, report));
-    if (state->start > state->stop)
-        return blc_fail(report, BLC_USAGE, "--start-datetime is after --stop-datetime");
-    BLC_TRY(parse_gtids(&state->included, options->include_gtids, report));
-    BLC_TRY(parse_gtids(&state->excluded, options->exclude_gtids, report));
-    BLC_TRY(parse_ids(&state->servers, "--server-id", options->server_ids, report));
-    return parse_ids(&state->threads, "--thread-id", options->thread_ids, report);
+    }
+    (void)take_stock(range);
+    const blc_criterion *start = range->criteria;
+    while (start && !start->is_before)
+        start = start->next;
+    chain->selection->start = start;
+    return blc_chain_add_log_facts(chain, range);
 }

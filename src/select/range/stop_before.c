@@ -1,163 +1,170 @@
-/* --stop-before and --skip: finds an accident by the text of its statement.
+/* --stop-before and --skip: find a transaction by the text of a statement.
  *
- * A pattern that never matches is an error. By then a client at the end of a pipe would have replayed the
- * accident, so a script waits until every pattern has matched. */
-#include <inttypes.h>
-#include <sys/stat.h>
-
+ * A pattern that never matches is an error, so a script waits at the gate until every pattern has matched.
+ * The first match may not be the one that was meant, so the later ones are listed too. */
 #include "base/calendar.h"
-#include "base/number.h"
-#include "select/chain.h"
 #include "select/patterns.h"
-#include "select/range/queue.h"
+#include "select/range/criterion.h"
 #include "sql/transcode.h"
 
-enum { MOST_NOTES = 100 };
+enum { MOST_SKIP_NOTES = 100, MOST_LATER_NOTES = 10 };
 
-typedef struct accident {
+typedef struct search {
     blc_link link;
     const blc_options *options;
+    blc_selection *selection;
     blc_patterns stop, skips;
-    bool holding;
-    blc_queue held;
-    bool stops, is_skipped; /* of the transaction being searched */
     bool has_originals, has_rows;
-    uint64_t skipped;
-    const blc_transaction_info *info;
+    uint64_t skipped, later_matches;
     blc_transcoder transcoder;
     blc_buffer scratch;
-} accident;
 
-static void note_match(accident *state, const char *action, blc_bytes sql)
+    /* Of the transaction being searched. */
+    const blc_transaction_info *info;
+    bool stops, is_skipped;
+} search;
+
+static void note_match(search *self, const char *action, blc_bytes sql)
 {
-    const blc_transaction_info *info = state->info;
-    char time[BLC_NUMBER_SIZE], gtid[BLC_GTID_TEXT_SIZE + 2] = "";
-    *blc_put_iso_time(time, info->last_time) = '\0';
+    const blc_transaction_info *info = self->info;
+    char time[BLC_NUMBER_SIZE], gtid[sizeof ", GTID " + BLC_GTID_TEXT_SIZE] = "";
+    *blc_put_iso_time(time, info->commit_time) = '\0';
     if (info->id.gtid.kind != BLC_GTID_NONE)
-        *BLC_PUT(blc_put_gtid(gtid, &info->id.gtid), " ") = '\0';
-    if (state->options->omit_columns.count > 0)
+        *blc_put_gtid(BLC_PUT(gtid, ", GTID "), &info->id.gtid) = '\0';
+    if (self->options->omit_columns.count > 0)
         sql = BLC_LITERAL("(not shown with --omit-column)");
-    blc_note(state->link.report, blc_transaction_place(info), "%s the transaction %sof %s: %.*s", action,
-             gtid, time, BLC_SHOW(sql));
+    blc_note(self->link.report, info->line ? blc_transaction_place(info) : BLC_NOWHERE, "%s %s (%s%s): %.*s",
+             action, blc_spell_log_place(info->log->name, info->position).text, time, gtid, BLC_SHOW(sql));
 }
 
-static blc_status search(void *context, blc_event *event)
+static blc_status match(search *self, blc_bytes sql)
 {
-    accident *state = context;
-    blc_report *report = state->link.report;
+    blc_report *report = self->link.report;
+    bool matched = false;
+    BLC_TRY(blc_patterns_match(&self->stop, sql, &self->stops, report));
+    if (self->selection->has_stopped) {
+        if (self->stops && ++self->later_matches <= MOST_LATER_NOTES)
+            note_match(self, "--stop-before also matches the later", sql);
+        return BLC_OK;
+    }
+    BLC_TRY(blc_patterns_match(&self->skips, sql, &matched, report));
+    if (matched && !self->is_skipped && ++self->skipped <= MOST_SKIP_NOTES)
+        note_match(self, "skipping", sql);
+    self->is_skipped |= matched;
+    if (self->stops)
+        note_match(self, "stopping before", sql);
+    return BLC_OK;
+}
+
+static blc_status search_event(void *context, blc_event *event)
+{
+    search *self = context;
     blc_bytes sql = event->data, utf8;
-    state->has_rows |= event->kind == BLC_EVENT_ROWS;
-    state->has_originals |= event->kind == BLC_EVENT_ORIGINAL;
-    if (state->stops || event->kind == BLC_EVENT_ROWS || event->kind == BLC_EVENT_LOAD_BLOCK)
+    self->has_rows |= event->kind == BLC_EVENT_ROWS;
+    self->has_originals |= event->kind == BLC_EVENT_ORIGINAL;
+    if (self->stops || event->kind == BLC_EVENT_ROWS || event->kind == BLC_EVENT_LOAD_BLOCK)
         return BLC_OK;
     if (event->kind == BLC_EVENT_STATEMENT) {
         if (blc_statement_is_control(event->statement))
             return BLC_OK;
-        if (blc_transcode(&state->transcoder, event->session->dialect.charset, sql, &state->scratch, &utf8))
+        if (blc_transcode(&self->transcoder, event->session->dialect.charset, sql, &self->scratch, &utf8))
             sql = utf8;
-        BLC_TRY(blc_buffer_status(&state->scratch, report));
+        BLC_TRY(blc_buffer_status(&self->scratch, self->link.report));
     }
-
-    bool matched;
-    BLC_TRY(blc_patterns_match(&state->skips, sql, &matched, report));
-    if (matched && !state->is_skipped && ++state->skipped <= MOST_NOTES)
-        note_match(state, "skipping", sql);
-    state->is_skipped |= matched;
-    BLC_TRY(blc_patterns_match(&state->stop, sql, &state->stops, report));
-    if (state->stops)
-        note_match(state, "stopping before", sql);
-    return BLC_OK;
+    return match(self, sql);
 }
 
 /* The option that has a pattern without a match, or NULL. */
-static const blc_patterns *find_unmatched(const accident *state)
+static const blc_patterns *find_unmatched(const search *self)
 {
-    return blc_patterns_first_unmatched(&state->stop)    ? &state->stop
-           : blc_patterns_first_unmatched(&state->skips) ? &state->skips
-                                                         : NULL;
+    return blc_patterns_first_unmatched(&self->stop)    ? &self->stop
+           : blc_patterns_first_unmatched(&self->skips) ? &self->skips
+                                                        : NULL;
 }
 
 static blc_status take(blc_stage *stage, blc_transaction *transaction)
 {
-    accident *state = (accident *)stage;
-    blc_report *report = state->link.report;
-    state->info = &transaction->info;
-    state->is_skipped = false;
-    BLC_TRY(blc_spool_each(&transaction->events, search, state, report));
-    if (!state->stops && !state->is_skipped)
-        return state->holding ? blc_queue_add(&state->held, transaction, report)
-                              : blc_link_take(stage, transaction);
-    if (state->holding && !find_unmatched(state)) {
-        state->holding = false;
-        BLC_TRY(blc_queue_deliver(&state->held, state->link.next, report));
-    }
-    return state->stops ? BLC_STOPPED : BLC_OK;
+    search *self = (search *)stage;
+    blc_selection *selection = self->selection;
+    self->info = &transaction->info;
+    self->stops = self->is_skipped = false;
+    BLC_TRY(blc_spool_each(&transaction->events, search_event, self, self->link.report));
+    if (selection->has_stopped)
+        return BLC_OK;
+    if (!self->stops && !self->is_skipped)
+        return blc_link_take(stage, transaction);
+    selection->patterns_in_doubt &= find_unmatched(self) != NULL;
+    selection->has_stopped = self->stops;
+    if (self->stops)
+        return selection->may_read_on ? BLC_OK : BLC_STOPPED;
+    return self->skipped <= MOST_SKIP_NOTES ? blc_note_lost_truncate(transaction, self->link.report) : BLC_OK;
 }
 
 static blc_status mark(blc_stage *stage, const blc_event *event)
 {
-    accident *state = (accident *)stage;
-    return state->holding ? blc_queue_add_mark(&state->held, event, state->link.report)
-                          : blc_link_mark(stage, event);
+    return ((search *)stage)->selection->has_stopped ? BLC_OK : blc_link_mark(stage, event);
 }
 
-static blc_status check_matched(accident *state)
+/* A pipe that has stalled may be a live server's, which never ends. */
+static blc_status flush(blc_stage *stage)
 {
-    const blc_patterns *unmatched = find_unmatched(state);
-    if (state->skipped > MOST_NOTES)
-        blc_note(state->link.report, BLC_NOWHERE, "skipped %" PRIu64 " transactions in all", state->skipped);
+    return ((search *)stage)->selection->has_stopped ? BLC_STOPPED : blc_link_flush(stage);
+}
+
+static blc_status check_matched(search *self)
+{
+    blc_report *report = self->link.report;
+    const blc_patterns *unmatched = find_unmatched(self);
+    if (self->skipped > MOST_SKIP_NOTES)
+        blc_note(report, BLC_NOWHERE, "skipped %" PRIu64 " transactions in all", self->skipped);
+    if (self->later_matches > 0)
+        blc_note(report, BLC_NOWHERE,
+                 "later matches of --stop-before: %" PRIu64 "; to stop before one of them, give its place to "
+                 "--stop-position instead",
+                 self->later_matches);
     if (!unmatched)
         return BLC_OK;
-    return blc_fail(state->link.report, BLC_REFUSED, "%s='%s' matched no statement in the selected range%s%s",
+    return blc_fail(report, BLC_REFUSED, "%s='%s' matched no statement in the selected range%s%s",
                     unmatched->option, blc_patterns_first_unmatched(unmatched),
-                    state->holding ? ", so nothing was written" : "",
-                    state->has_rows && !state->has_originals
+                    self->selection->patterns_in_doubt ? ", so nothing was written" : "",
+                    self->has_rows && !self->has_originals
                         ? "; this input does not have the statements behind its row changes: find such a "
-                          "change with --format=json, and give its position or GTID"
+                          "change with --format=json, and give its place to --stop-position or "
+                          "--exclude-transaction"
                         : "");
 }
 
 static blc_status finish(blc_stage *stage, bool complete)
 {
-    accident *state = (accident *)stage;
-    return blc_link_conclude(&state->link, complete, complete ? check_matched(state) : BLC_OK);
+    search *self = (search *)stage;
+    return blc_link_conclude(&self->link, complete, complete ? check_matched(self) : BLC_OK);
 }
 
 static void free_stage(blc_stage *stage)
 {
-    accident *state = (accident *)stage;
-    blc_patterns_free(&state->stop);
-    blc_patterns_free(&state->skips);
-    blc_queue_free(&state->held);
-    blc_transcoder_free(&state->transcoder);
-    blc_buffer_free(&state->scratch);
+    search *self = (search *)stage;
+    blc_patterns_free(&self->stop);
+    blc_patterns_free(&self->skips);
+    blc_transcoder_free(&self->transcoder);
+    blc_buffer_free(&self->scratch);
     blc_link_free(stage);
 }
 
-/* An undo, and a regular file, appear whole or not at all. */
-static bool can_run_before_the_end(const blc_options *options)
-{
-    struct stat file;
-    if (!blc_options_make_script(options) || options->undo)
-        return false;
-    return !options->output || strcmp(options->output, "-") == 0 ||
-           (lstat(options->output, &file) == 0 && !S_ISREG(file.st_mode));
-}
-
-blc_status blc_chain_add_accident(blc_chain *chain)
+blc_status blc_chain_add_stop_before(blc_chain *chain)
 {
     const blc_options *options = chain->options;
     const char *stop_before = options->stop_before;
     if (!stop_before && options->skips.count == 0)
         return BLC_OK;
-    accident *state = blc_chain_prepend(
-        chain, sizeof *state, (blc_stage){.take = take, .mark = mark, .finish = finish, .free = free_stage});
-    if (!state)
+    blc_stage calls = {.take = take, .mark = mark, .flush = flush, .finish = finish, .free = free_stage};
+    search *self = blc_chain_prepend(chain, sizeof *self, calls);
+    if (!self)
         return blc_fail_memory(chain->report);
-    state->options = chain->options;
-    state->holding = can_run_before_the_end(options);
-    BLC_TRY(blc_patterns_compile(&state->stop, "--stop-before",
+    self->options = options;
+    self->selection = chain->selection;
+    self->selection->patterns_in_doubt = blc_options_make_script(options);
+    BLC_TRY(blc_patterns_compile(&self->stop, "--stop-before",
                                  (blc_strings){&stop_before, stop_before != NULL}, BLC_PATTERN_CASELESS,
                                  chain->report));
-    return blc_patterns_compile(&state->skips, "--skip", options->skips, BLC_PATTERN_CASELESS, chain->report);
+    return blc_patterns_compile(&self->skips, "--skip", options->skips, BLC_PATTERN_CASELESS, chain->report);
 }
