@@ -19,6 +19,8 @@ typedef struct rendering {
     blc_change_writer *comments;
     blc_batch *batch;
     blc_report *report;
+    size_t offset;      /* of the next event */
+    size_t apart_until; /* the events up to this offset are no sequels */
     unsigned marks;     /* of the current transaction */
     size_t start;       /* of its output */
     const blc_log *log; /* the one that `sql` names */
@@ -41,6 +43,34 @@ static void describe_late(rendering *self, const blc_log *log)
     blc_buffer_free(&text);
 }
 
+static const blc_event *next_sequel(void *context)
+{
+    rendering *self = context;
+    size_t offset = self->offset;
+    const blc_event *next = blc_records_next(&self->batch->events.records, &offset);
+    if (!next || !(next->marks & BLC_MARK_SEQUEL) || offset <= self->apart_until ||
+        !blc_bytes_start_with(next->data, self->writer->rows.bitmaps))
+        return NULL;
+    self->offset = offset;
+    return next;
+}
+
+/* After a failure the events go again one by one, since only one of them is at fault. */
+static blc_status render_as_sql(rendering *self, const blc_event *event)
+{
+    blc_buffer *out = &self->batch->out;
+    size_t start = out->size, offset = self->offset;
+    blc_status status = blc_add_rows_as_sql(self->sql, event);
+    if (BLC_LIKELY(status == BLC_OK) || self->offset == offset)
+        return status;
+    self->apart_until = self->offset;
+    self->offset = offset;
+    self->sql->written = NULL;
+    out->size = start;
+    BLC_TRY(blc_row_writer_open(self->writer, event, out, self->report));
+    return blc_add_rows_as_sql(self->sql, event);
+}
+
 static blc_status render_rows(rendering *self, const blc_event *event)
 {
     blc_buffer *out = &self->batch->out;
@@ -48,7 +78,7 @@ static blc_status render_rows(rendering *self, const blc_event *event)
     BLC_TRY(blc_row_writer_open(self->writer, event, out, self->report));
     if (BLC_LIKELY(!(event->marks & BLC_MARK_BINLOG))) {
         size_t start = out->size;
-        blc_status status = blc_add_rows_as_sql(self->sql, event);
+        blc_status status = render_as_sql(self, event);
         if (BLC_LIKELY(status == BLC_OK) || !self->writer->unspelt || self->options->rows == BLC_ROWS_SQL ||
             event->table->map.size == 0 ||
             (self->marks & (BLC_MARK_SPILLED | BLC_MARK_DESCRIBED)) == BLC_MARK_SPILLED)
@@ -59,6 +89,7 @@ static blc_status render_rows(rendering *self, const blc_event *event)
         blc_batch_report(self->batch, event);
         BLC_TRY(blc_row_writer_open(self->writer, event, out, self->report));
     }
+    self->sql->written = NULL;
     if (event->marks & BLC_MARK_EXPLAINED)
         BLC_TRY(blc_annotate_rows(self->comments, out, self->style, event, self->report));
     unsigned checks = (check ? BLC_CHECK_BEFORE : 0) |
@@ -86,6 +117,8 @@ static void start_transaction(rendering *self, const blc_event *text)
     self->marks = text->marks;
     self->start = self->batch->out.size + (size_t)text->position;
     self->style = self->sql->style = text->marks & BLC_MARK_PACKED ? BLC_STYLE_PACKED : blc_style_of(options);
+    self->sql->written = NULL;
+    self->sql->remembers = !(text->marks & BLC_MARK_SPILLED);
     self->sql->position = text->end_position;
     self->sql->checks = options->check_rows                         ? BLC_CHECK_COLUMNS
                         : options->allowed & BLC_ALLOW_MISSING_ROWS ? BLC_CHECK_NOTHING
@@ -98,9 +131,11 @@ static blc_status render_event(rendering *self, const blc_event *event)
     blc_buffer *out = &self->batch->out;
     if (event->kind == BLC_EVENT_ROWS)
         return render_rows(self, event);
-    if (event->kind == BLC_EVENT_STATEMENT)
+    if (event->kind == BLC_EVENT_STATEMENT) {
+        self->sql->written = NULL;
         return blc_add_statement(out, self->style, &self->stamp, event, event->marks & BLC_MARK_SEND,
                                  self->report);
+    }
     if (event->kind == BLC_EVENT_ORIGINAL) {
         blc_annotate_original(out, self->style, event->data);
         return BLC_OK;
@@ -131,8 +166,9 @@ static blc_status render(const blc_options *options, void *scratch, blc_batch *b
                       .comments = &((row_writers *)scratch)->comments,
                       .batch = batch,
                       .report = report};
-    size_t offset = 0;
-    for (const blc_event *event; (event = blc_records_next(&batch->events.records, &offset)) != NULL;) {
+    self.sql->next_event = next_sequel;
+    self.sql->context = &self;
+    for (const blc_event *event; (event = blc_records_next(&batch->events.records, &self.offset)) != NULL;) {
         size_t event_start = batch->out.size;
         blc_status status = render_event(&self, event);
         if (BLC_UNLIKELY(status != BLC_OK)) {

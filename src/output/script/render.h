@@ -17,6 +17,7 @@ enum {
     /* On rows. */
     BLC_MARK_BINLOG = 1 << 4,
     BLC_MARK_EXPLAINED = 1 << 14, /* if they go as BINLOG, comments say what they are */
+    BLC_MARK_SEQUEL = 1 << 10,    /* they go on with the event before, and are in its batch */
     /* On a statement. */
     BLC_MARK_SEND = 1 << 5,
 };

@@ -21,6 +21,50 @@ BLC_INLINE void bound_packet(blc_sql_writer *writer, size_t start)
     send(writer);
 }
 
+BLC_OUTLINE blc_status open_sequel(blc_sql_writer *writer, bool *opened)
+{
+    blc_row_writer *values = &writer->values;
+    const blc_event *sequel = writer->next_event(writer->context);
+    *opened = sequel != NULL;
+    writer->allowance += sequel ? blc_unsent_allowance(sequel) : 0;
+    return sequel ? blc_row_writer_open(values, sequel, values->out, values->report) : BLC_OK;
+}
+
+/* Makes the next row the current one. Without one, the last stays. */
+BLC_INLINE blc_status next_row(blc_sql_writer *writer, const blc_event *event, bool *found)
+{
+    blc_rows *rows = &writer->values.rows;
+    for (*found = true; !blc_rows_remain(rows);) {
+        *found = !(event->flags & BLC_ENDS_STATEMENT);
+        if (*found)
+            BLC_TRY(open_sequel(writer, found));
+        if (!*found)
+            return BLC_OK;
+    }
+    return blc_rows_next(rows, writer->values.report);
+}
+
+/* Of a key of one column; else absent. */
+BLC_INLINE blc_cell key_in(const blc_table *table, const blc_cell *image)
+{
+    return image && table->key_count == 1 ? image[table->key[0]] : (blc_cell){.state = BLC_CELL_ABSENT};
+}
+
+BLC_INLINE void remember_row(blc_sql_writer *writer)
+{
+    writer->written_key = key_in(writer->values.table, writer->values.rows.after);
+    writer->written =
+        writer->remembers && writer->written_key.state == BLC_CELL_VALUE ? writer->values.plan : NULL;
+}
+
+BLC_INLINE bool was_just_written(const blc_sql_writer *writer)
+{
+    const blc_row_writer *values = &writer->values;
+    return writer->written &&
+           blc_cells_equal(writer->written_key, key_in(values->table, values->rows.before)) &&
+           blc_bytes_equal(writer->written->name, values->plan->name);
+}
+
 static void add_insert_head(blc_row_writer *values)
 {
     const blc_table_plan *plan = values->plan;
@@ -40,13 +84,13 @@ static void add_insert_head(blc_row_writer *values)
     BLC_ADD(values->out, ") VALUES ");
 }
 
-static blc_status add_inserts(blc_sql_writer *writer)
+/* From the current row on, like add_many_rows. */
+static blc_status add_inserts(blc_sql_writer *writer, const blc_event *event)
 {
     blc_row_writer *values = &writer->values;
     blc_buffer *out = values->out;
     size_t start = out->size;
-    while (blc_rows_remain(&values->rows)) {
-        BLC_TRY(blc_rows_next(&values->rows, values->report));
+    for (bool more = true; more;) {
         if (out->size > start && out->size - start + 2 * values->rows.raw_after.size > BLC_PACKET_PART) {
             blc_add_end(out, writer->style);
             bound_packet(writer, start);
@@ -57,11 +101,11 @@ static blc_status add_inserts(blc_sql_writer *writer)
         else
             BLC_ADD(out, ",\n");
         BLC_TRY(blc_add_tuple(values, values->rows.after));
+        remember_row(writer);
+        BLC_TRY(next_row(writer, event, &more));
     }
-    if (out->size > start) {
-        blc_add_end(out, writer->style);
-        bound_packet(writer, start);
-    }
+    blc_add_end(out, writer->style);
+    bound_packet(writer, start);
     return BLC_OK;
 }
 
@@ -143,8 +187,9 @@ static blc_status add_one_row(blc_sql_writer *writer)
     if (!unique)
         BLC_ADD(out, " LIMIT 1");
     blc_add_end(out, writer->style);
-    if (checks_found(writer))
+    if (checks_found(writer) && !was_just_written(writer))
         check_found(writer, 1, condition);
+    remember_row(writer);
     bound_packet(writer, start);
     return BLC_OK;
 }
@@ -153,6 +198,7 @@ static void add_group(blc_sql_writer *writer)
 {
     size_t start = writer->values.out->size, count = writer->group.count;
     blc_slice condition;
+    writer->written = NULL;
     blc_row_group_write(&writer->group, &writer->values, &condition);
     blc_add_end(writer->values.out, writer->style);
     if (checks_found(writer))
@@ -165,7 +211,7 @@ BLC_OUTLINE blc_status add_many_rows(blc_sql_writer *writer, const blc_event *ev
 {
     blc_row_writer *values = &writer->values;
     writer->group.count = 0;
-    for (;;) {
+    for (bool more = true; more;) {
         bool joined = false;
         if (writer->checks != BLC_CHECK_COLUMNS)
             BLC_TRY(blc_row_group_add(&writer->group, values, event, &joined));
@@ -175,9 +221,7 @@ BLC_OUTLINE blc_status add_many_rows(blc_sql_writer *writer, const blc_event *ev
         }
         if (!joined)
             BLC_TRY(add_one_row(writer));
-        if (!blc_rows_remain(&values->rows))
-            break;
-        BLC_TRY(blc_rows_next(&values->rows, values->report));
+        BLC_TRY(next_row(writer, event, &more));
     }
     if (writer->group.count > 0)
         add_group(writer);
@@ -189,13 +233,15 @@ blc_status blc_add_rows_as_sql(blc_sql_writer *writer, const blc_event *event)
     blc_rows *rows = &writer->values.rows;
     blc_buffer *out = writer->values.out;
     writer->sent = out->size;
-    if (!rows->before) {
-        BLC_TRY(add_inserts(writer));
-    } else if (blc_rows_remain(rows)) {
-        BLC_TRY(blc_rows_next(rows, writer->values.report));
-        BLC_TRY(blc_rows_remain(rows) ? add_many_rows(writer, event) : add_one_row(writer));
-    }
-    if (BLC_UNLIKELY(out->size - writer->sent > blc_unsent_allowance(event)))
+    writer->allowance = blc_unsent_allowance(event);
+    bool found;
+    BLC_TRY(next_row(writer, event, &found));
+    if (!found)
+        return BLC_OK;
+    BLC_TRY(!rows->before                                                   ? add_inserts(writer, event)
+            : blc_rows_remain(rows) || !(event->flags & BLC_ENDS_STATEMENT) ? add_many_rows(writer, event)
+                                                                            : add_one_row(writer));
+    if (BLC_UNLIKELY(out->size - writer->sent > writer->allowance))
         send(writer);
     return BLC_OK;
 }

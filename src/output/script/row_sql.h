@@ -12,13 +12,23 @@ typedef enum blc_row_checks {
     BLC_CHECK_COLUMNS, /* before each, that its row is as the log has it */
 } blc_row_checks;
 
-/* All zero is ready, but for the fields of the current transaction. */
+/* All zero is ready, but for `next_event` and the fields of the current transaction. */
 typedef struct blc_sql_writer {
     blc_row_writer values;
     blc_row_group group;
     size_t sent; /* where in the output the event starts, or the client last had to send */
 
+    /* The events of one statement share their SQL statements too. */
+    const blc_event *(*next_event)(void *context); /* gives each sequel of the open one, and then NULL */
+    void *context;
+    size_t allowance; /* of these events */
+
+    /* A row that the last statement wrote needs no check in the next. */
+    const blc_table_plan *written; /* NULL if there is none */
+    blc_cell written_key;
+
     /* Of the current transaction. */
+    bool remembers; /* false if it may be cut into batches, so that no row is known to be the last */
     blc_style style;
     blc_row_checks checks;
     blc_buffer log; /* what stands before its position in a check's message */
@@ -31,7 +41,7 @@ static inline size_t blc_unsent_allowance(const blc_event *event)
     return 4 * event->data.size + 1024;
 }
 
-/* All rows of the event that writer->values has open. */
+/* All rows of the event that writer->values has open, and of its sequels. */
 blc_status blc_add_rows_as_sql(blc_sql_writer *writer, const blc_event *event);
 
 void blc_sql_writer_free(blc_sql_writer *writer);

@@ -62,18 +62,22 @@ void blc_script_send_held_before(blc_script *self, size_t start)
 
 blc_status blc_script_add_change(blc_script *self, const blc_event *event, unsigned marks)
 {
+    size_t size = blc_unsent_allowance(event);
     if (self->style == BLC_STYLE_PACKED) {
-        size_t size = blc_unsent_allowance(event);
         if (marks & BLC_MARK_SEND || self->unsent + size > BLC_PACKET_PART)
             send_held(self);
         self->unsent = marks & BLC_MARK_SEND ? 0 : self->unsent + size;
     }
+    if (BLC_UNLIKELY(marks & BLC_MARK_SEQUEL) && (self->text.size > 0 || self->run + size > BLC_PACKET_PART))
+        marks &= ~(unsigned)BLC_MARK_SEQUEL;
+    self->run = marks & BLC_MARK_SEQUEL ? self->run + size : size;
+    if (BLC_UNLIKELY(self->marks & BLC_MARK_SPILLED) && !(marks & BLC_MARK_SEQUEL) && self->text_marks == 0 &&
+        blc_pipeline_is_full(&self->pipeline)) {
+        self->text_marks = self->marks;
+        BLC_TRY(blc_pipeline_submit(&self->pipeline));
+    }
     BLC_TRY(add_text(self));
-    BLC_TRY(add_event(self, event, marks));
-    if (BLC_LIKELY(!(self->marks & BLC_MARK_SPILLED)) || !blc_pipeline_is_full(&self->pipeline))
-        return BLC_OK;
-    self->text_marks = self->marks;
-    return blc_pipeline_submit(&self->pipeline);
+    return add_event(self, event, marks);
 }
 
 void blc_script_set_gtid(blc_script *self)
@@ -124,8 +128,14 @@ BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
     else if (binlog && !self->all_binlog)
         blc_table_note_binlog(event, plan, plan->obstacles[event->operation], self->report);
     bool explained = self->options->annotate && !self->after_atomic_create;
+    bool sequel = self->unended == plan->record && self->unended_operation == event->operation;
+    self->unended = event->flags & BLC_ENDS_STATEMENT ? NULL : plan->record;
+    self->unended_operation = event->operation;
     return blc_script_add_change(self, event,
-                                 (binlog ? BLC_MARK_BINLOG : 0) | (explained ? BLC_MARK_EXPLAINED : 0));
+                                 (binlog   ? BLC_MARK_BINLOG
+                                  : sequel ? BLC_MARK_SEQUEL
+                                           : 0) |
+                                     (explained ? BLC_MARK_EXPLAINED : 0));
 }
 
 #define IS_ODD_IN_NAME(c) ((c) >= 0x80 || (c) == '\n')

@@ -49,6 +49,9 @@ typedef struct blc_script {
     bool after_atomic_create; /* the server now takes only BINLOG and COMMIT */
     int explicit_defaults;    /* MySQL's explicit_defaults_for_timestamp; -1 if no statement has it */
 
+    const blc_table_record *unended; /* the table of the last rows, if their statement goes on */
+    uint8_t unended_operation;
+    size_t run;         /* the allowances of the last event that is no sequel, and of its sequels */
     blc_buffer parents; /* for its cascade guard */
 
     blc_table_records *tables;
