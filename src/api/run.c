@@ -103,11 +103,10 @@ static bool needs_originals(const blc_run *run)
 static blc_status load_schemas(blc_run *run, const blc_dump_point **dump)
 {
     const blc_options *options = &run->options;
-    const blc_dump_point *point;
     if (options->from_dump)
         BLC_TRY(blc_catalog_load(run->catalog, options->from_dump, (unsigned)options->jobs, dump));
     for (size_t i = 0; i < options->schemas.count; i++)
-        BLC_TRY(blc_catalog_load(run->catalog, options->schemas.items[i], (unsigned)options->jobs, &point));
+        BLC_TRY(blc_catalog_load(run->catalog, options->schemas.items[i], (unsigned)options->jobs, NULL));
     return BLC_OK;
 }
 
@@ -132,6 +131,8 @@ static blc_status start(blc_run *run)
                                  run->options.keyring_password_file, report));
     if (!(run->options.team = blc_team_new(run->options.jobs)) || !(run->catalog = blc_catalog_new(report)))
         return blc_fail_memory(report);
+    blc_catalog_set_homes(run->catalog, run->options.schema_databases.items,
+                          run->options.schema_databases.count);
 
     blc_client *client = &run->callbacks.client;
     client->is_called = true;

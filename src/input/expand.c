@@ -32,7 +32,7 @@ blc_status blc_probe_file(blc_reading *reading, const char *path, blc_listing *f
     if (!exists && errno != ENOENT)
         return blc_fail_errno(reading->report, path, "open");
     /* With its name, a broken link where a log should be is more than a note. */
-    blc_entry *entry = blc_listing_add(found, path, 0);
+    blc_listed *entry = blc_listing_add(found, path, 0);
     if (!entry || (!exists && !(entry->name = blc_log_name_of(path))))
         return blc_fail_memory(reading->report);
     return BLC_OK;

@@ -122,12 +122,12 @@ static blc_status list_tar(blc_stream *stream, blc_listing *members, bool *usabl
             members->entries[members->count - 1].limit = member->offset;
         if ((status = blc_listing_probe(members, &member->stream, member->name)) != BLC_OK)
             break;
-        blc_entry *entry = &members->entries[members->count - 1];
+        blc_listed *entry = &members->entries[members->count - 1];
         entry->offset = member->offset;
         entry->limit = UINT64_MAX;
         if (!member->is_file)
             entry->content = BLC_CONTENT_OTHER;
-        if (blc_entry_holds_logs(entry)) {
+        if (blc_listed_holds_logs(entry)) {
             *usable = stream->random_access || blc_log_names_compare(last_log, entry->name) < 0;
             last_log = entry->name;
         }
@@ -138,7 +138,7 @@ static blc_status list_tar(blc_stream *stream, blc_listing *members, bool *usabl
 
 static blc_status read_item(walk *self, blc_stream *stream, const char *name, item found);
 
-static blc_status read_member(walk *self, blc_stream *stream, const blc_entry *entry, item archive)
+static blc_status read_member(walk *self, blc_stream *stream, const blc_listed *entry, item archive)
 {
     blc_tar *tar;
     blc_member *member;
@@ -178,7 +178,7 @@ static blc_status read_tar(walk *self, blc_stream *stream, item archive)
 
     uint64_t size = blc_listing_size(&members);
     for (size_t i = 0; status == BLC_OK && i < members.count; i++) {
-        const blc_entry *entry = &members.entries[i];
+        const blc_listed *entry = &members.entries[i];
         status = read_member(self, stream, entry,
                              (item){archive.source, part_of(archive.share, entry->size, size)});
     }

@@ -25,19 +25,19 @@ char *blc_log_name_of(const char *path)
     return strndup((const char *)name.data, name.size);
 }
 
-blc_entry *blc_listing_add(blc_listing *listing, const char *path, uint64_t size)
+blc_listed *blc_listing_add(blc_listing *listing, const char *path, uint64_t size)
 {
     char *copy;
     if (!BLC_ARRAY_GROW(listing->entries, listing->count, listing->capacity) || !(copy = strdup(path)))
         return NULL;
-    listing->entries[listing->count] = (blc_entry){.path = copy, .content = BLC_CONTENT_OTHER, .size = size};
+    listing->entries[listing->count] = (blc_listed){.path = copy, .content = BLC_CONTENT_OTHER, .size = size};
     return &listing->entries[listing->count++];
 }
 
-static blc_status probe(blc_stream *stream, const char *name, blc_entry *entry);
+static blc_status probe(blc_stream *stream, const char *name, blc_listed *entry);
 
 /* A tar takes its place among other logs by the first log in it. One without any is like any other file. */
-static blc_status probe_tar(blc_stream *stream, blc_entry *entry)
+static blc_status probe_tar(blc_stream *stream, blc_listed *entry)
 {
     blc_tar *tar;
     blc_member *member;
@@ -45,9 +45,9 @@ static blc_status probe_tar(blc_stream *stream, blc_entry *entry)
     entry->content = BLC_CONTENT_OTHER;
     while (status == BLC_OK && entry->content != BLC_CONTENT_TAR &&
            (status = blc_tar_next(tar, &member)) == BLC_OK && member) {
-        blc_entry inner = {0};
+        blc_listed inner = {0};
         status = probe(&member->stream, member->name, &inner);
-        if (blc_entry_holds_logs(&inner)) {
+        if (blc_listed_holds_logs(&inner)) {
             free(entry->name);
             entry->name = inner.name;
             entry->content = BLC_CONTENT_TAR;
@@ -59,7 +59,7 @@ static blc_status probe_tar(blc_stream *stream, blc_entry *entry)
     return status;
 }
 
-static blc_status probe(blc_stream *stream, const char *name, blc_entry *entry)
+static blc_status probe(blc_stream *stream, const char *name, blc_listed *entry)
 {
     if (!(entry->name = blc_log_name_of(name)))
         return blc_fail_memory(stream->reading->report);
@@ -77,18 +77,18 @@ static blc_status probe(blc_stream *stream, const char *name, blc_entry *entry)
 
 blc_status blc_listing_probe(blc_listing *listing, blc_stream *stream, const char *name)
 {
-    blc_entry *entry = blc_listing_add(listing, stream->path, stream->size);
+    blc_listed *entry = blc_listing_add(listing, stream->path, stream->size);
     return entry ? probe(stream, name, entry) : blc_fail_memory(stream->reading->report);
 }
 
-static const char *name_of(const blc_entry *entry)
+static const char *name_of(const blc_listed *entry)
 {
     return entry->name ? entry->name : "";
 }
 
 static int compare_entries(const void *left, const void *right)
 {
-    const blc_entry *a = left, *b = right;
+    const blc_listed *a = left, *b = right;
     int order = blc_log_names_compare(name_of(a), name_of(b));
     if (order == 0)
         order = strcmp(a->path, b->path);
@@ -96,13 +96,13 @@ static int compare_entries(const void *left, const void *right)
 }
 
 /* `log` is one of the nearest logs in log order, or NULL. */
-static bool is_named_like(const blc_entry *entry, const blc_entry *log)
+static bool is_named_like(const blc_listed *entry, const blc_listed *log)
 {
     return log && blc_log_names_are_alike(name_of(entry), log->name);
 }
 
 /* A server's data directory has dozens of other files, so they share one note. */
-static void note_others(const blc_entry *first, size_t count, const char *path, blc_report *report)
+static void note_others(const blc_listed *first, size_t count, const char *path, blc_report *report)
 {
     if (count == 1)
         blc_note(report, (blc_place){.path = first->path}, "passed over: it is not a log");
@@ -113,13 +113,13 @@ static void note_others(const blc_entry *first, size_t count, const char *path, 
 
 static blc_status pass_over_others(const blc_listing *listing, const char *path, blc_report *report)
 {
-    const blc_entry *before = NULL, *first_other = NULL;
+    const blc_listed *before = NULL, *first_other = NULL;
     size_t other_count = 0;
     for (size_t i = 0, next = 0; i < listing->count; i++) {
-        while (next < listing->count && (next < i || !blc_entry_holds_logs(&listing->entries[next])))
+        while (next < listing->count && (next < i || !blc_listed_holds_logs(&listing->entries[next])))
             next++;
-        const blc_entry *entry = &listing->entries[i];
-        const blc_entry *after = next < listing->count ? &listing->entries[next] : NULL;
+        const blc_listed *entry = &listing->entries[i];
+        const blc_listed *after = next < listing->count ? &listing->entries[next] : NULL;
         blc_place place = {.path = entry->path};
         bool stands_for_log = is_named_like(entry, before) || is_named_like(entry, after);
         if (next == i) {
@@ -138,7 +138,7 @@ static blc_status pass_over_others(const blc_listing *listing, const char *path,
     return BLC_OK;
 }
 
-static void free_entry(blc_entry *entry)
+static void free_entry(blc_listed *entry)
 {
     free(entry->path);
     free(entry->name);
@@ -152,13 +152,13 @@ blc_status blc_listing_settle(blc_listing *listing, const char *path, blc_report
 
     size_t kept = 0;
     for (size_t i = 0; i < listing->count; i++) {
-        blc_entry *entry = &listing->entries[i];
+        blc_listed *entry = &listing->entries[i];
         /* tar --update appends the newer copy of a log that has grown. */
         bool replaced = i + 1 < listing->count && strcmp(entry->path, entry[1].path) == 0 &&
-                        blc_entry_holds_logs(entry) && blc_entry_holds_logs(&entry[1]);
+                        blc_listed_holds_logs(entry) && blc_listed_holds_logs(&entry[1]);
         if (replaced)
             blc_note(report, (blc_place){.path = entry->path}, "passed over: the tar holds a later copy");
-        if (blc_entry_holds_logs(entry) && !replaced)
+        if (blc_listed_holds_logs(entry) && !replaced)
             listing->entries[kept++] = *entry;
         else
             free_entry(entry);

@@ -57,7 +57,7 @@ bool blc_input_holds_logs(const char *path)
     blc_report silent = {0};
     blc_reading reading = {.report = &silent, .cancel_fd = -1};
     blc_listing found = {0};
-    bool holds = blc_probe_file(&reading, path, &found) == BLC_OK && blc_entry_holds_logs(&found.entries[0]);
+    bool holds = blc_probe_file(&reading, path, &found) == BLC_OK && blc_listed_holds_logs(&found.entries[0]);
     blc_listing_free(&found);
     return holds || blc_input_any_file(path, is_another, &path);
 }

@@ -46,7 +46,7 @@ typedef struct blc_options {
 
     unsigned format; /* a blc_format */
     const char *output, *output_dir;
-    blc_strings schemas;
+    blc_strings schemas, schema_databases;
     const char *save_schema;
     blc_strings keyrings;
     const char *keyring_password_file;

@@ -455,6 +455,11 @@ static blc_status note_unit(void *context, blc_bytes text)
     return BLC_OK;
 }
 
+static blc_status note_aside(void *context, blc_aside aside)
+{
+    return note_unit(context, aside.text);
+}
+
 static void a_script_splits_alike_in_blocks_of_any_size(void **state)
 {
     const blc_bytes script =
@@ -463,7 +468,7 @@ static void a_script_splits_alike_in_blocks_of_any_size(void **state)
                     "INSERT INTO `;\n` VALUES (';'),\n(2);\r\nG");
     fixture *self = *state;
     for (size_t size = 1; size <= script.size; size++) {
-        blc_splitter splitter = {note_unit, note_unit,     &self->text,
+        blc_splitter splitter = {note_unit, note_unit,     note_aside,          &self->text,
                                  "script",  &self->report, .tidy_inserts = true};
         self->text.size = 0;
         for (blc_cursor rest = blc_cursor_over(script); rest.left > 0;)

@@ -1,10 +1,12 @@
 /* Reading definitions from a dump, a saved schema or any other SQL script. */
-#include "base/calendar.h"
-#include "base/cursor.h"
+#include "schema/dump/load.h"
+
 #include "base/file.h"
-#include "base/utf8.h"
-#include "input/input.h"
+#include "input/content.h"
+#include "input/framing.h"
 #include "schema/catalog/state.h"
+#include "schema/dump/hints.h"
+#include "schema/dump/manifest.h"
 #include "schema/dump/splitter.h"
 
 /* Where a script does not name its server, the mark that no server reaches still hides what it should. */
@@ -16,26 +18,21 @@ typedef struct loader {
     blc_dump *dump;
     blc_restoring restoring;
 
-    bool utf16;   /* little-endian, from Windows PowerShell */
-    int low_byte; /* of a code unit that a block ends in; else -1 */
-    blc_buffer narrowed;
+    bool utf16, big_endian; /* as from Windows PowerShell */
+    int first_byte;         /* of a code unit that a block ends in; else -1 */
+    blc_buffer narrowed, unescaped;
 
-    char database[BLC_NAME_SIZE];
+    char database[BLC_NAME_SIZE], created[BLC_NAME_SIZE];
+    blc_hints hints;
     blc_dialect saved_dialect; /* in user variables */
-    bool from_dump_tool;
-    bool defines;
+    bool from_dump_tool;       /* its header says so */
+    bool server_written;
+    bool defines, is_physical;
     bool in_body; /* the current dump of the file has come to its definitions */
     bool positions_differ, gtids_differ, gtids_agree; /* among the dumps of the file */
     bool dated;
     int64_t first_date, last_date;
 } loader;
-
-static void set_database(loader *self, blc_bytes name)
-{
-    /* A name from a comment may be any bytes. */
-    bool sound = name.size < sizeof self->database && blc_is_utf8(name);
-    *blc_put_bytes(self->database, sound ? name : (blc_bytes){0}) = '\0';
-}
 
 static uint32_t parse_sql_mode(blc_bytes names)
 {
@@ -160,11 +157,16 @@ static void read_position(loader *self, blc_ddl *ddl)
 
 static blc_ddl open_text(loader *self, blc_bytes text)
 {
-    blc_ddl ddl =
-        blc_ddl_over(&self->catalog->space, blc_splitter_open(&self->splitter, text), self->database);
+    blc_tokenizer tokenizer = blc_splitter_open(&self->splitter, text);
+    if (self->server_written && tokenizer.server_version == ANY_MYSQL &&
+        blc_bytes_contain(text, BLC_LITERAL("/*M!"))) {
+        tokenizer.server_version = ANY_MARIADB;
+        tokenizer.mariadb = true;
+    }
+    blc_ddl ddl = blc_ddl_over(&self->catalog->space, tokenizer, self->database);
     ddl.verbatim = self->restoring.active;
     ddl.garbled = self->utf16;
-    ddl.explicit_timestamps = self->from_dump_tool; /* SHOW CREATE TABLE leaves nothing implied */
+    ddl.explicit_timestamps = self->server_written; /* SHOW CREATE TABLE leaves nothing implied */
     return ddl;
 }
 
@@ -177,13 +179,15 @@ static blc_status read_definition(loader *self, blc_ddl *ddl)
                          .origin = self->restoring.origin,
                          .dump = self->restoring.dump,
                          .session = self->restoring.session,
-                         .server_written = self->from_dump_tool};
+                         .server_written = self->server_written};
     blc_verb verb = change.command.verb;
     if (change.command.head.temporary && !self->restoring.active)
         return BLC_OK;
     blc_change_apply(&change);
     self->defines |= verb == BLC_CREATE_TABLE || verb == BLC_CREATE_LIKE || verb == BLC_CREATE_DATABASE;
     self->in_body |= verb == BLC_CREATE_TABLE || verb == BLC_CREATE_DATABASE;
+    if (verb == BLC_CREATE_DATABASE && change.command.names.count > 0)
+        blc_hint_set(self->created, blc_bytes_of(change.command.names.items[0].database));
     if (!ddl->problem || verb == BLC_DO_NOTHING || catalog->space.out_of_memory)
         return BLC_OK;
     if (self->restoring.active)
@@ -207,7 +211,7 @@ static blc_status read_statement(loader *self, blc_ddl *ddl)
         return BLC_OK;
     }
     if (blc_ddl_accept(ddl, "USE")) {
-        set_database(self, blc_bytes_of(blc_ddl_name(ddl)));
+        blc_hint_set(self->database, blc_bytes_of(blc_ddl_name(ddl)));
         /* The client needs no delimiter after this command. */
         if (blc_ddl_at_end(ddl))
             return BLC_OK;
@@ -229,44 +233,45 @@ static blc_status take_statement(void *context, blc_bytes text)
     return end_unit(context, read_statement(context, &ddl));
 }
 
-/* "2024-02-12  9:30:00" */
 static void read_date(loader *self, blc_cursor *text)
 {
-    static const uint32_t highest[] = {9999, 12, 31, 23, 59, 60};
-    uint32_t parts[BLC_COUNT(highest)];
-    for (size_t i = 0; i < BLC_COUNT(parts); i++) {
-        uint64_t number;
-        blc_cursor_skip(text, 1);
-        blc_cursor_skip_blanks(text);
-        if (!blc_cursor_number(text, &number) || number > highest[i] || (i < 3 && number == 0))
-            return;
-        parts[i] = (uint32_t)number;
-    }
-    int64_t date =
-        blc_civil_to_epoch((blc_civil){parts[0], parts[1], parts[2], parts[3], parts[4], parts[5]});
+    int64_t date;
+    if (!blc_read_dump_time(text, &date))
+        return;
     self->first_date = self->dated && self->first_date < date ? self->first_date : date;
     self->last_date = self->dated && self->last_date > date ? self->last_date : date;
     self->dated = true;
 }
 
+/* "Host: db1    Database: shop", to which MySQL Shell adds "    Table: orders". */
+static void read_host_line(loader *self, blc_bytes line)
+{
+    const blc_bytes label = BLC_LITERAL("    Database: "), sequel = BLC_LITERAL("    Table: ");
+    const uint8_t *start = memmem(line.data, line.size, label.data, label.size);
+    const uint8_t *end = memmem(line.data, line.size, sequel.data, sequel.size);
+    if (start)
+        blc_hint_set(self->database,
+                     blc_bytes_between(start + label.size,
+                                       end && end >= start + label.size ? end : line.data + line.size));
+}
+
 static void read_header_line(loader *self, blc_cursor *text)
 {
-    const blc_bytes label = BLC_LITERAL("    Database: ");
-    if (BLC_ACCEPT(text, "MySQL dump ") || BLC_ACCEPT(text, "MariaDB dump ")) {
-        self->from_dump_tool = self->splitter.tidy_inserts = true;
+    if (BLC_ACCEPT(text, "MySQL dump ") || BLC_ACCEPT(text, "MariaDB dump ") ||
+        BLC_ACCEPT(text, "MySQLShell dump ")) {
+        self->from_dump_tool = self->server_written = self->splitter.tidy_inserts = true;
         self->in_body = false;
     } else if (BLC_ACCEPT(text, "Dump completed on")) {
         read_date(self, text);
-    } else if (self->from_dump_tool && BLC_ACCEPT(text, "Server version\t")) {
+    } else if (self->from_dump_tool && BLC_ACCEPT(text, "Server version")) {
         blc_log server = {0};
+        blc_cursor_skip_blanks(text);
         blc_log_set_server(&server, blc_cursor_rest(text));
         self->splitter.model.mariadb = server.mariadb;
         if (server.version != 0)
             self->splitter.model.server_version = server.version;
     } else if (self->from_dump_tool && BLC_ACCEPT(text, "Host: ")) {
-        const uint8_t *found = memmem(text->next, text->left, label.data, label.size);
-        if (found)
-            set_database(self, blc_bytes_between(found + label.size, text->next + text->left));
+        read_host_line(self, blc_take_trimmed_line(text));
     }
 }
 
@@ -277,6 +282,7 @@ static blc_status take_comment(void *context, blc_bytes comment)
     blc_cursor text = blc_cursor_over(comment);
     if (blc_bytes_contain(comment, BLC_LITERAL("!999999\\- enable the sandbox mode")))
         self->splitter.model = (blc_tokenizer){.server_version = ANY_MARIADB, .mariadb = true};
+    blc_hint_in_comment(&self->hints, comment, self->database);
     blc_cursor_skip(&text, 2);
     blc_cursor_skip_blanks(&text);
     blc_ddl ddl = open_text(self, blc_cursor_rest(&text));
@@ -289,34 +295,69 @@ static blc_status take_comment(void *context, blc_bytes comment)
     return end_unit(self, BLC_OK);
 }
 
-static blc_status start(loader *self, blc_catalog *catalog, const char *path)
+static blc_status take_displayed_table(loader *self, blc_bytes text)
 {
-    *self = (loader){.catalog = catalog,
-                     .low_byte = -1,
-                     .splitter = {take_statement, take_comment, self, path, catalog->report,
-                                  .model.server_version = ANY_MYSQL},
-                     .dump = blc_catalog_add_dump(catalog, path)};
-    self->restoring = (blc_restoring){.origin = BLC_NAMES_FROM_DUMP, .dump = self->dump};
-    return self->dump ? BLC_OK : blc_fail_memory(catalog->report);
+    char database[BLC_NAME_SIZE];
+    memcpy(database, self->database, sizeof database);
+    blc_hint_in_query(&self->hints, text, database);
+    self->server_written = true;
+    blc_ddl ddl = open_text(self, text);
+    ddl.database = database;
+    return read_definition(self, &ddl);
 }
 
-static blc_status finish(loader *self, const struct stat *file)
+static blc_status read_aside(loader *self, blc_aside aside)
 {
     blc_report *report = self->catalog->report;
-    blc_place place = {.path = self->splitter.path};
-    BLC_TRY(blc_splitter_finish(&self->splitter));
-    if (self->restoring.active && !self->restoring.ended)
-        return blc_fail_at(report, BLC_TRUNCATED, place, "the saved schema is cut short");
-    if (!self->defines && !self->restoring.active)
-        return blc_fail_at(
-            report, BLC_CORRUPT, place,
-            "this file has no CREATE TABLE; give a mysqldump or mariadb-dump file, such as one "
-            "made with --no-data");
-    self->dump->point.has_rival = self->gtids_differ || (self->positions_differ && !self->gtids_agree);
-    if (self->dated)
-        blc_dump_set_time(self->dump, self->first_date, self->last_date, file, self->splitter.size);
-    blc_catalog_rewind(self->catalog);
-    return BLC_OK;
+    blc_manifest manifest = {0};
+    switch (aside.kind) {
+    case BLC_ASIDE_TABLE:
+        return take_displayed_table(self, aside.text);
+    case BLC_ASIDE_ESCAPED_TABLE:
+        self->unescaped.size = 0;
+        blc_aside_unescape(&self->unescaped, aside.text);
+        BLC_TRY(blc_buffer_status(&self->unescaped, report));
+        return take_displayed_table(self, blc_buffer_bytes(&self->unescaped));
+    case BLC_ASIDE_POSITION:
+        self->is_physical = true;
+        blc_manifest_read_physical(&manifest, aside.text);
+        return blc_manifest_place(&manifest, &self->dump->point, report);
+    default:
+        blc_hint_in_prompt(&self->hints, aside.text, self->database);
+        if (blc_bytes_contain(aside.text, BLC_LITERAL("dump: Got error")) ||
+            blc_bytes_contain(aside.text, BLC_LITERAL("dump: Couldn't execute")))
+            blc_note(report, blc_splitter_place(&self->splitter), "the dump may not be whole: %.*s",
+                     BLC_SHOW(aside.text));
+        return BLC_OK;
+    }
+}
+
+static blc_status take_aside(void *context, blc_aside aside)
+{
+    return end_unit(context, read_aside(context, aside));
+}
+
+static void start(loader *self, blc_catalog *catalog, blc_dump *dump, const char *path)
+{
+    *self = (loader){.catalog = catalog,
+                     .first_byte = -1,
+                     .splitter = {take_statement, take_comment, take_aside, self, path, catalog->report,
+                                  .model.server_version = ANY_MYSQL},
+                     .dump = dump,
+                     .restoring = {.origin = BLC_NAMES_FROM_DUMP, .dump = dump}};
+}
+
+static blc_status finish(loader *self, blc_status status)
+{
+    if (status == BLC_OK)
+        status = blc_splitter_finish(&self->splitter);
+    if (status == BLC_OK && self->restoring.active && !self->restoring.ended)
+        status = blc_fail_at(self->catalog->report, BLC_TRUNCATED, (blc_place){.path = self->splitter.path},
+                             "the saved schema is cut short");
+    blc_splitter_free(&self->splitter);
+    blc_buffer_free(&self->narrowed);
+    blc_buffer_free(&self->unescaped);
+    return status;
 }
 
 static blc_status open_source(void *context, const blc_source *source)
@@ -336,10 +377,13 @@ static blc_status take_utf16(loader *self, blc_bytes block)
     if (!to)
         return blc_fail_memory(self->catalog->report);
     for (size_t i = 0; i < block.size; i++) {
-        int unit = block.data[i] << 8 | self->low_byte;
-        if (unit >= 0 && unit != BYTE_ORDER_MARK)
+        int first = self->first_byte;
+        self->first_byte = first < 0 ? block.data[i] : -1;
+        if (first < 0)
+            continue;
+        int unit = self->big_endian ? first << 8 | block.data[i] : block.data[i] << 8 | first;
+        if (unit != BYTE_ORDER_MARK)
             *to++ = (char)(unit < NOT_ASCII ? unit : NOT_ASCII);
-        self->low_byte = unit < 0 ? block.data[i] : -1;
     }
     blc_buffer_commit(&self->narrowed, to);
     return blc_splitter_take(&self->splitter, blc_buffer_bytes(&self->narrowed));
@@ -349,7 +393,10 @@ static blc_status take_chunk(void *context, const blc_chunk *chunk)
 {
     loader *self = context;
     blc_bytes block = chunk->bytes;
-    self->utf16 |= self->splitter.size == 0 && block.data[0] == 0xff;
+    if (chunk->offset == 0) {
+        self->big_endian = block.data[0] == 0xfe && !blc_bytes_start_with(block, BLC_PLAIN_MAGIC);
+        self->utf16 = self->big_endian || block.data[0] == 0xff;
+    }
     return self->utf16 ? take_utf16(self, block) : blc_splitter_take(&self->splitter, block);
 }
 
@@ -359,30 +406,40 @@ static blc_status do_nothing(void *context)
     return BLC_OK;
 }
 
-blc_status blc_catalog_load(blc_catalog *catalog, const char *path, unsigned jobs,
-                            const blc_dump_point **point)
+blc_status blc_dump_file_load(blc_catalog *catalog, blc_dump *dump, blc_dump_file *file)
 {
     loader self;
-    BLC_TRY(start(&self, catalog, path));
+    start(&self, catalog, dump, file->path);
+    self.server_written = file->server_written;
+    memcpy(self.database, file->database, sizeof self.database);
+    blc_put_bytes(self.splitter.delimiter, blc_bytes_of(file->delimiter ? file->delimiter : ""));
     blc_input_sink sink = {
         .open = open_source, .take = take_chunk, .stall = do_nothing, .close = do_nothing, .context = &self};
-    blc_status status = blc_input_read_plain(path, (blc_input_options){.jobs = jobs}, &sink, catalog->report);
-    struct stat file;
-    if (status == BLC_OK)
-        status = finish(&self, stat(path, &file) == 0 && S_ISREG(file.st_mode) ? &file : NULL);
-    blc_splitter_free(&self.splitter);
-    blc_buffer_free(&self.narrowed);
-    *point = &self.dump->point;
-    return status;
+    BLC_TRY(finish(&self, blc_input_read_plain(file->path, (blc_input_options){.jobs = file->jobs}, &sink,
+                                               catalog->report)));
+
+    dump->point.has_rival |= self.gtids_differ || (self.positions_differ && !self.gtids_agree);
+    struct stat facts;
+    if (self.dated)
+        blc_dump_set_time(dump, self.first_date, self.last_date,
+                          stat(file->path, &facts) == 0 && S_ISREG(facts.st_mode) ? &facts : NULL,
+                          self.splitter.size);
+    memcpy(file->database, self.database[0] ? self.database : self.created, sizeof file->database);
+    file->defines = self.defines || self.restoring.active;
+    file->is_physical = self.is_physical;
+    return BLC_OK;
 }
 
 blc_status blc_catalog_restore(blc_catalog *catalog, blc_bytes saved, const char *path)
 {
     loader self;
-    BLC_TRY(start(&self, catalog, path));
-    blc_status status = blc_splitter_take(&self.splitter, saved);
-    if (status == BLC_OK)
-        status = finish(&self, NULL);
-    blc_splitter_free(&self.splitter);
-    return status;
+    blc_dump *dump = blc_catalog_add_dump(catalog, path);
+    if (!dump)
+        return blc_fail_memory(catalog->report);
+    start(&self, catalog, dump, path);
+    BLC_TRY(finish(&self, blc_splitter_take(&self.splitter, saved)));
+    if (!self.defines && !self.restoring.active)
+        return blc_fail_at(catalog->report, BLC_CORRUPT, (blc_place){.path = path}, "it has no CREATE TABLE");
+    blc_catalog_rewind(catalog);
+    return BLC_OK;
 }

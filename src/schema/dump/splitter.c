@@ -121,12 +121,26 @@ static blc_status take_statement(blc_splitter *self, blc_cursor *rest, bool last
     return BLC_OK;
 }
 
+static blc_status take_aside(blc_splitter *self, blc_cursor *rest, blc_aside aside)
+{
+    self->after_table |= aside.kind == BLC_ASIDE_TABLE || aside.kind == BLC_ASIDE_ESCAPED_TABLE;
+    BLC_TRY(self->aside(self->context, aside));
+    pass(self, rest, aside.end);
+    return BLC_OK;
+}
+
 /* Takes the command, comment or statement at the start of `rest`, if it is whole. */
 static blc_status take_unit(blc_splitter *self, blc_cursor *rest, bool last)
 {
     blc_bytes text = blc_cursor_rest(rest);
     if (enter_data(self, rest))
         return BLC_OK;
+    blc_aside aside = blc_aside_find(text, last, self->after_table);
+    if (aside.kind == BLC_ASIDE_POSITION &&
+        self->lines_before > 1) /* it is alone in its file, or under a prompt */
+        aside.kind = BLC_ASIDE_NONE;
+    if (aside.kind != BLC_ASIDE_NONE)
+        return aside.kind == BLC_ASIDE_UNFINISHED ? BLC_OK : take_aside(self, rest, aside);
     if (at_delimiter_command(text)) {
         const uint8_t *end = memchr(text.data, '\n', text.size);
         return end || last

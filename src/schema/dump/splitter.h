@@ -2,6 +2,7 @@
 #ifndef BLC_SCHEMA_DUMP_SPLITTER_H
 #define BLC_SCHEMA_DUMP_SPLITTER_H
 
+#include "schema/dump/asides.h"
 #include "sql/token.h"
 
 enum { BLC_DELIMITER_SIZE = 32 };
@@ -11,6 +12,7 @@ typedef struct blc_splitter {
     /* Each gets lent text: a statement without its delimiter, or a comment between statements. */
     blc_status (*statement)(void *context, blc_bytes text);
     blc_status (*comment)(void *context, blc_bytes text);
+    blc_status (*aside)(void *context, blc_aside aside); /* what is no SQL */
     void *context;
     const char *path;
     blc_report *report;
@@ -27,6 +29,7 @@ typedef struct blc_splitter {
     blc_buffer pending;
     size_t retry_size; /* the size at which `pending` is next looked at */
     bool in_data;
+    bool after_table;  /* as for blc_aside_find */
     uint16_t last_two; /* bytes of the data that has been passed over */
 } blc_splitter;
 
