@@ -31,6 +31,20 @@ blc_status blc_write_all(int fd, blc_bytes bytes, const char *path, blc_report *
     return BLC_OK;
 }
 
+blc_status blc_read_temporary(int fd, void *to, size_t size, uint64_t offset, blc_report *report)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pread(fd, (char *)to + done, size - done, (off_t)(offset + done));
+        if (count > 0) {
+            done += (size_t)count;
+        } else if (count == 0 || errno != EINTR) {
+            errno = count == 0 ? EIO : errno;
+            return blc_fail_errno(report, blc_temporary_directory(), "read a temporary file");
+        }
+    }
+    return BLC_OK;
+}
+
 const char *blc_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -58,6 +58,9 @@ const char *blc_temporary_directory(void);
 /* A private file there, already without a name. */
 blc_status blc_temporary_file(int *fd, blc_report *report);
 
+/* Reads all of `size` bytes back from one. */
+blc_status blc_read_temporary(int fd, void *to, size_t size, uint64_t offset, blc_report *report);
+
 /* The part of a path after its last slash. */
 const char *blc_base_name(const char *path);
 

@@ -1,6 +1,5 @@
 #include "event/spool.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -63,21 +62,6 @@ void blc_spool_free(blc_spool *spool)
     blc_list_free(&spool->newest);
 }
 
-static blc_status read_file(const blc_spool *spool, void *to, size_t size, uint64_t offset,
-                            blc_report *report)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pread(spool->fd, (char *)to + done, size - done, (off_t)(offset + done));
-        if (count > 0) {
-            done += (size_t)count;
-        } else if (count == 0 || errno != EINTR) {
-            errno = count == 0 ? EIO : errno;
-            return blc_fail_errno(report, blc_temporary_directory(), "read a temporary file");
-        }
-    }
-    return BLC_OK;
-}
-
 /* An address is where the record is in the file, or will be. */
 blc_status blc_spool_store(blc_spool *spool, blc_bytes bytes, uint64_t *address, blc_report *report)
 {
@@ -90,7 +74,7 @@ blc_status blc_spool_store(blc_spool *spool, blc_bytes bytes, uint64_t *address,
 static blc_status read_at(const blc_spool *spool, void *to, size_t size, uint64_t address, blc_report *report)
 {
     if (address < spool->file_size)
-        return read_file(spool, to, size, address, report);
+        return blc_read_temporary(spool->fd, to, size, address, report);
     memcpy(to, spool->newest.records.data + (address - spool->file_size - sizeof(page_size)), size);
     return BLC_OK;
 }
@@ -112,7 +96,8 @@ static blc_status load_page(blc_spool_reader *reader, bool backwards, blc_report
 {
     page_size size = 0;
     uint64_t start = reader->file_offset;
-    BLC_TRY(read_file(reader->spool, &size, sizeof size, backwards ? start - sizeof size : start, report));
+    BLC_TRY(blc_read_temporary(reader->spool->fd, &size, sizeof size, backwards ? start - sizeof size : start,
+                               report));
     uint64_t whole = size + 2 * sizeof size;
     start -= backwards ? whole : 0;
     reader->file_offset = backwards ? start : start + whole;
@@ -123,7 +108,7 @@ static blc_status load_page(blc_spool_reader *reader, bool backwards, blc_report
         return blc_fail_memory(report);
     reader->loaded.size = size;
     reader->page = &reader->loaded;
-    return read_file(reader->spool, to, size, start + sizeof size, report);
+    return blc_read_temporary(reader->spool->fd, to, size, start + sizeof size, report);
 }
 
 blc_status blc_spool_turn_page(blc_spool_reader *reader, blc_event **event, blc_report *report)

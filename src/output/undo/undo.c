@@ -11,6 +11,7 @@
 #include "output/undo/numbers.h"
 #include "output/undo/preview.h"
 #include "output/undo/review.h"
+#include "output/undo/stack.h"
 
 /* Of the rows in a batch. It is small because checks can make their SQL forty times as large. */
 enum { BATCH_DATA = 64 << 10 };
@@ -27,8 +28,8 @@ enum { LOOK_AHEAD, IN_TRANSACTION, ORPHAN_CHECKS, AFTER_COMMIT, PART_COUNT };
 /* A part of the script. It is made back to front: whatever is added comes out before all that it has. It
  * starts and ends under the settings of rows without flags. */
 typedef struct part {
-    blc_pipeline pipeline; /* open once the part has rows */
-    blc_spool batches;     /* of output; the pipeline's until it is drained */
+    blc_pipeline pipeline;  /* open once the part has rows */
+    blc_text_stack batches; /* of output; the pipeline's until it is drained */
     bool has_rows;
     size_t batch_data, unlisted_data;
     unsigned row_settings;             /* the flags of the latest rows */
@@ -51,11 +52,6 @@ typedef struct undo {
     blc_buffer text;
     blc_buffer original; /* the comment for the current statement */
 } undo;
-
-static blc_status spool_batch(void *batches, blc_bytes output, blc_report *report)
-{
-    return blc_spool_add(batches, &(blc_event){.kind = BLC_EVENT_TEXT, .data = output}, report);
-}
 
 static blc_status add_event(undo *self, part *to, const blc_event *event)
 {
@@ -91,8 +87,8 @@ BLC_OUTLINE blc_status open_part(undo *self, part *to)
     blc_renderer renderer =
         self->previews ? blc_preview_renderer() : blc_undo_renderer(blc_undo_review_finding, &self->review);
     to->has_rows = true;
-    return blc_pipeline_open(&to->pipeline, renderer, (blc_writer){spool_batch, &to->batches}, self->options,
-                             self->report);
+    return blc_pipeline_open(&to->pipeline, renderer, (blc_writer){blc_text_stack_push, &to->batches},
+                             self->options, self->report);
 }
 
 BLC_OUTLINE blc_status add_listing(undo *self, part *to)
@@ -232,14 +228,8 @@ static blc_status write_text(undo *self)
 
 static blc_status write_part(undo *self, part *from)
 {
-    blc_spool_reader reader = blc_spool_read_backwards(&from->batches);
-    blc_event *batch;
-    blc_status status = write_text(self);
-    while (status == BLC_OK && (status = blc_spool_previous(&reader, &batch, self->report)) == BLC_OK &&
-           batch)
-        status = self->writer.write(self->writer.context, batch->data, self->report);
-    blc_spool_reader_free(&reader);
-    return status;
+    BLC_TRY(write_text(self));
+    return blc_text_stack_write(&from->batches, self->writer, self->report);
 }
 
 static blc_status write_header(undo *self, uint64_t *changes)
@@ -353,7 +343,7 @@ static void free_undo(blc_stage *stage)
     undo *self = (undo *)stage;
     for (part *each = self->parts; each < self->parts + PART_COUNT; each++) {
         blc_pipeline_close(&each->pipeline);
-        blc_spool_free(&each->batches);
+        blc_text_stack_free(&each->batches);
     }
     blc_undo_review_free(&self->review);
     blc_numbering_free(&self->rows);

@@ -1,7 +1,7 @@
 /* --undo: the script that takes the selected changes back, or its preview.
  *
  * While the input is read, review.c decides what can be taken back, and rows.c writes the inverse
- * of each batch, newest event first, into a spool. No output begins until the input has ended well. The
+ * of each batch, newest event first, onto a stack. No output begins until the input has ended well. The
  * batches are then copied out last first, inside the guards and the transaction of frame.c.
  *
  * To be skipped wholly, a row with several changes must be known to conflict before the first is made. Such
