@@ -7,7 +7,7 @@
 blc_status blc_run_hold_output(blc_run *run, bool hold)
 {
     bool ends = run->callbacks.holds_output && !hold;
-    run->callbacks.holds_output = hold;
+    run->callbacks.holds_output = run->options.compact = hold;
     return ends && run->format ? blc_stage_flush(run->format) : BLC_OK;
 }
 

@@ -5,7 +5,8 @@
 #include "binlogconv.h"
 
 /* For a callback. While output is held, a commit callback may come before the output of its transaction.
- * Ending the hold writes out every earlier transaction, and from a commit callback its own too. */
+ * Ending the hold writes out every earlier transaction, and from a commit callback its own too. A run
+ * that was given the option "compact" folds only during a hold, from the first of these calls on. */
 blc_status blc_run_hold_output(blc_run *run, bool hold);
 
 /* The blc_allowance bits of the option "allow". */

@@ -4,7 +4,7 @@
 
 #include "binary/format.h"
 
-/* Each BINLOG statement is a whole statement on one table, so one id serves all. */
+/* A BINLOG statement is a whole statement, and nearly always on one table, so one id serves most. */
 enum { TABLE_ID = 1 };
 
 /* Returns the offset of the event, for finish_event. */
@@ -92,4 +92,14 @@ void blc_encode_rows(blc_buffer *out, const blc_event *rows)
     blc_buffer_add_packed(out, rows->table->column_count);
     blc_buffer_add(out, rows->data);
     finish_event(out, start);
+}
+
+void blc_encode_as_part(blc_buffer *encoded, size_t table_index, bool statement_goes_on)
+{
+    if (encoded->failed)
+        return;
+    uint8_t *id = (uint8_t *)encoded->data + BLC_HEADER_SIZE;
+    blc_store_le(id, TABLE_ID + table_index, BLC_TABLE_ID_SIZE);
+    if (statement_goes_on)
+        id[BLC_TABLE_ID_SIZE] &= (uint8_t)~BLC_ROWS_END_STATEMENT;
 }

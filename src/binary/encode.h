@@ -16,4 +16,7 @@ void blc_encode_table_map(blc_buffer *out, const blc_event *rows);
 /* Appends the rows event that goes with it, as the last of its statement. */
 void blc_encode_rows(blc_buffer *out, const blc_event *rows);
 
+/* Makes the one event in `encoded` a part of a longer statement, in which its table has that index. */
+void blc_encode_as_part(blc_buffer *encoded, size_t table_index, bool statement_goes_on);
+
 #endif

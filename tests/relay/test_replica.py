@@ -34,7 +34,7 @@ class Alone(ReplicaTest):
             server.execute(sql)
         self.catch_up(*self.arguments)
 
-    def cut_off(self, holding, sql):
+    def cut_off(self, holding, sql, goes_on=False):
         """Run `sql` on the source, and kill the relay while it waits for the lock that `holding` takes."""
         self.server.execute(sql)
         holder = subprocess.Popen(self.target.client("d", "-e", holding + "; DO SLEEP(600)"), stderr=subprocess.DEVNULL)
@@ -46,8 +46,10 @@ class Alone(ReplicaTest):
 
         sleeper = find("info = 'DO SLEEP(600)'")
         relay = self.relay(*self.arguments).start()
-        find("user = 'relay' AND state LIKE 'Waiting for table%'")
+        waiter = find("user = 'relay' AND state LIKE 'Waiting for table%'")
         relay.kill()
+        if not goes_on:
+            servers.attempt(*self.target.client("-e", f"KILL {waiter}"))
         self.target.rows(f"KILL {sleeper}")
         holder.wait()
         self.target.rows("DO GET_LOCK('binlogconv-relay', 60)")
@@ -117,7 +119,7 @@ class Alone(ReplicaTest):
 
     def test_ddl_that_was_cut_off_or_failed_runs_once(self):
         self.prepare()
-        self.cut_off("LOCK TABLE plain READ", "ALTER TABLE plain ADD INDEX (n); ALTER TABLE plain ADD m INT")
+        self.cut_off("LOCK TABLE plain READ", "ALTER TABLE plain ADD INDEX (n); ALTER TABLE plain ADD m INT", goes_on=True)
         self.catch_up(*self.arguments)
         self.assertEqual(len(self.target.rows("SHOW INDEX FROM d.plain")), 1)
 

@@ -99,7 +99,7 @@ replication:
         self.server.execute("DROP TABLE items")
         self.assertIn("d.items is missing", self.catch_up("-config", self.config()))
         self.assertEqual(self.spaces(), ([], []))
-        self.follows(f"CREATE TABLE items {columns}; INSERT INTO items VALUES (8, 8, 'h')", loads=True)
+        self.follows(f"CREATE TABLE items {columns}; INSERT INTO items VALUES (8, 8, 'h')", loads=False)
 
     def test_follows_cascades_through_other_tables(self):
         self.config()

@@ -138,6 +138,60 @@ blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const
     return BLC_OK;
 }
 
+/* A server opens the tables of a statement at its first rows, so all maps come before those. */
+typedef struct joined_rows {
+    blc_buffer *out, encoded;
+    blc_pins tables;
+    size_t events_left;
+} joined_rows;
+
+static size_t index_of(const joined_rows *self, const blc_table *table)
+{
+    size_t index = 0;
+    while (index < self->tables.count && self->tables.objects[index] != table)
+        index++;
+    return index;
+}
+
+static blc_status join_map(void *context, blc_event *event)
+{
+    joined_rows *self = context;
+    if (event->kind != BLC_EVENT_ROWS)
+        return BLC_OK;
+    self->events_left++;
+    if (index_of(self, event->table) < self->tables.count)
+        return BLC_OK;
+    blc_encode_table_map(&self->encoded, event);
+    blc_encode_as_part(&self->encoded, self->tables.count, false);
+    self->encoded.failed |= !blc_pins_add_other(&self->tables, 0, event->table);
+    add_base64(self->out, &self->encoded);
+    return BLC_OK;
+}
+
+static blc_status join_rows(void *context, blc_event *event)
+{
+    joined_rows *self = context;
+    if (event->kind != BLC_EVENT_ROWS)
+        return BLC_OK;
+    blc_encode_rows(&self->encoded, event);
+    blc_encode_as_part(&self->encoded, index_of(self, event->table), --self->events_left > 0);
+    add_base64(self->out, &self->encoded);
+    return BLC_OK;
+}
+
+blc_status blc_add_rows_as_one_binlog(blc_buffer *out, blc_style style, blc_spool *events, blc_report *report)
+{
+    joined_rows self = {.out = out};
+    open_binlog(out, style, false);
+    blc_status status = blc_spool_each(events, join_map, &self, report);
+    if (status == BLC_OK)
+        status = blc_spool_each(events, join_rows, &self, report);
+    close_binlog(out, style);
+    blc_buffer_free(&self.encoded);
+    blc_pins_free(&self.tables);
+    return status;
+}
+
 void blc_add_description(blc_buffer *out, blc_style style, const blc_log *log)
 {
     blc_buffer encoded = {0};

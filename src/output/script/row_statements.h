@@ -2,6 +2,7 @@
 #ifndef BLC_OUTPUT_SCRIPT_ROW_STATEMENTS_H
 #define BLC_OUTPUT_SCRIPT_ROW_STATEMENTS_H
 
+#include "event/spool.h"
 #include "output/script/row_values.h"
 #include "output/script/style.h"
 
@@ -18,6 +19,10 @@ enum { BLC_CHECK_BEFORE = 1, BLC_CHECK_STORED = 2 };
  */
 blc_status blc_add_rows_as_binlog(blc_row_writer *writer, blc_style style, const blc_event *event,
                                   unsigned checks);
+
+/* All rows of a transaction as one statement. Their tables' maps must not be empty. */
+blc_status blc_add_rows_as_one_binlog(blc_buffer *out, blc_style style, blc_spool *events,
+                                      blc_report *report);
 
 /* A check that locks the row of `image`, and stops the script with its key if the table has no such row. */
 blc_status blc_add_row_check(blc_row_writer *writer, blc_style style, const blc_cell *image, blc_match match);

@@ -337,6 +337,24 @@ static bool starts_with_create(blc_transaction *transaction)
     return first && first->kind == BLC_EVENT_STATEMENT && first->flags & BLC_SERVER_WRITTEN;
 }
 
+static blc_status count_mapped_rows(void *context, blc_event *event)
+{
+    *(size_t *)context += event->kind == BLC_EVENT_ROWS;
+    return event->kind == BLC_EVENT_ROWS && event->table->map.size == 0 ? BLC_STOPPED : BLC_OK;
+}
+
+/* MySQL logs a change to a table without transactions as soon as its statement ends, which uses up the GTID.
+ * A second statement would fail with error 1837. */
+static bool needs_one_statement(const blc_script *self, blc_transaction *transaction)
+{
+    const blc_transaction_info *info = self->info;
+    size_t rows_events = 0;
+    return info->id.gtid.kind == BLC_GTID_MYSQL && info->has_end_time && !self->has_statements &&
+           self->options->rows != BLC_ROWS_SQL && !self->options->check_rows &&
+           blc_spool_each(&transaction->events, count_mapped_rows, &rows_events, self->report) == BLC_OK &&
+           rows_events > 0;
+}
+
 static blc_status take(blc_stage *stage, blc_transaction *transaction)
 {
     blc_script *self = (blc_script *)stage;
@@ -356,6 +374,8 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     self->explicit_defaults = -1;
     self->all_binlog = self->options->rows == BLC_ROWS_BINLOG;
     BLC_TRY(blc_spool_each(&transaction->events, inspect_event, self, self->report));
+    bool joins = keeps_gtid && needs_one_statement(self, transaction);
+    self->needs_description |= joins;
     BLC_TRY(open_transaction(self, merges, keeps_gtid));
     if (enclosed && self->merged == 0 && !(info->defines && starts_with_create(transaction))) {
         if (info->has_begin_time && !merges)
@@ -366,7 +386,8 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
         enter_row_settings(self, 0);
         blc_cascade_guard_write(&self->text, self->style, &self->parents);
     }
-    BLC_TRY(blc_spool_each(&transaction->events, plan_event, self, self->report));
+    BLC_TRY(joins ? blc_add_rows_as_one_binlog(&self->text, self->style, &transaction->events, self->report)
+                  : blc_spool_each(&transaction->events, plan_event, self, self->report));
     close_transaction(self, enclosed, merges, keeps_gtid);
     if (!blc_pipeline_is_full(&self->pipeline)) /* its end goes with the start of the next */
         return BLC_OK;

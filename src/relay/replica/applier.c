@@ -124,14 +124,6 @@ static blc_status run_definition(applier *self, blc_bytes sql)
     return BLC_OK;
 }
 
-/* Of the script's own statements, as opposed to the log's. */
-static bool is_setting(blc_bytes statement)
-{
-    blc_tokenizer words = blc_statement_open(statement, (blc_dialect){0});
-    blc_token verb = blc_sql_next(&words);
-    return blc_token_is(verb, "SET") || blc_token_is(verb, "USE") || blc_token_is(verb, "BINLOG");
-}
-
 static blc_status queue_statement(applier *self, blc_bytes statement)
 {
     blc_cursor cursor = blc_cursor_over(statement);
@@ -147,16 +139,36 @@ static blc_status queue_statement(applier *self, blc_bytes statement)
     return BLC_OK;
 }
 
+typedef enum statement_role {
+    TRAVELS_WITH_OTHERS,
+    ENDS_PACKET, /* after a BINLOG statement, a server no longer tells its client that more results follow */
+    COMMITS_ITSELF,
+} statement_role;
+
+static statement_role role_of(blc_bytes statement, blc_statement_kind kind)
+{
+    if (kind == BLC_SQL_LOAD || kind == BLC_SQL_CALL)
+        return ENDS_PACKET;
+    if (blc_statement_changes_data(kind) || blc_statement_is_control(kind))
+        return TRAVELS_WITH_OTHERS;
+    blc_tokenizer words = blc_statement_open(statement, (blc_dialect){0});
+    blc_token verb = blc_sql_next(&words);
+    return blc_token_is(verb, "BINLOG")                             ? ENDS_PACKET
+           : blc_token_is(verb, "SET") || blc_token_is(verb, "USE") ? TRAVELS_WITH_OTHERS
+                                                                    : COMMITS_ITSELF;
+}
+
 static blc_status take_script_statement(applier *self, blc_bytes statement)
 {
     blc_statement_kind kind = blc_statement_classify(statement, (blc_dialect){0});
-    bool commits_itself =
-        !blc_statement_changes_data(kind) && !blc_statement_is_control(kind) && !is_setting(statement);
+    statement_role role = role_of(statement, kind);
     if (self->current.doubt.size > 0 && !self->current.doubt_is_marked)
         mark_doubt(self);
-    if (self->grouping && (commits_itself || kind == BLC_SQL_ROLLBACK))
+    /* Between two transactions a BINLOG statement describes their format, and cannot be inside one. */
+    bool is_description = role == ENDS_PACKET && kind == BLC_SQL_OTHER && self->commit_waits;
+    if (self->grouping && (role == COMMITS_ITSELF || kind == BLC_SQL_ROLLBACK || is_description))
         return blc_fail(report_of(self), BLC_REFUSED, "a transaction cannot share its COMMIT with others");
-    if (commits_itself && !self->in_transaction)
+    if (role == COMMITS_ITSELF && !self->in_transaction)
         return run_definition(self, statement);
     if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK)
         self->in_transaction = kind == BLC_SQL_BEGIN;
@@ -165,8 +177,8 @@ static blc_status take_script_statement(applier *self, blc_bytes statement)
     else if (kind == BLC_SQL_BEGIN && self->commit_waits)
         release_commit(self, false);
     else
-        return queue_statement(self, statement);
-    return BLC_OK;
+        BLC_TRY(queue_statement(self, statement));
+    return role == TRAVELS_WITH_OTHERS ? BLC_OK : statement_queue_send(self->queue);
 }
 
 static blc_status take_output(void *context, const void *bytes, size_t size)

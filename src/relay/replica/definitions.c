@@ -76,13 +76,14 @@ blc_status definition_leaves_no_trace(blc_change *statement, bool *leaves_none)
 {
     blc_bytes sql;
     sql.data = (const uint8_t *)blc_change_sql(statement, &sql.size);
-    blc_tokenizer words = blc_statement_open(sql, (blc_dialect){0});
+    blc_tokenizer words;
+    blc_head head = blc_head_of(sql, (blc_dialect){0}, &words);
     *leaves_none = false;
-    if (blc_sql_accept(&words, "RENAME") && !blc_sql_accept(&words, "USER")) {
+    if (head.verb == BLC_HEAD_RENAME && head.object == BLC_OF_TABLE) {
         uint64_t unpaired = 0;
         BLC_TRY(blc_change_each_target(statement, toggle_name, &unpaired));
         *leaves_none = unpaired == 0; /* every name that it frees, it also takes */
-    } else if (blc_sql_accept(&words, "ALTER")) {
+    } else if (head.verb == BLC_HEAD_ALTER && head.object == BLC_OF_TABLE) {
         for (blc_token token; !*leaves_none && (token = blc_sql_next(&words)).kind != BLC_TOKEN_END;)
             *leaves_none = blc_token_is(token, "EXCHANGE") && blc_sql_accept(&words, "PARTITION");
     }

@@ -12,7 +12,8 @@
 
 static const char *const names[RESTART_FIELD_COUNT] = {
     "format",          "delivered_log", "delivered_position", "delivered_gtids", "resume_log",
-    "resume_position", "resume_gtids",  "definitions",        "fingerprint",     "in_doubt"};
+    "resume_position", "resume_gtids",  "definitions",        "log_id",          "fingerprint",
+    "in_doubt"};
 
 static bool has_column(const blc_server *target, const char *name)
 {
@@ -92,7 +93,8 @@ blc_state restart_point_state(restart_point *self)
 {
     return (blc_state){.delivered = point_at(&self->fields[RESTART_DELIVERED_LOG]),
                        .resume = point_at(&self->fields[RESTART_RESUME_LOG]),
-                       .schema = restart_point_field(self, RESTART_DEFINITIONS)};
+                       .schema = restart_point_field(self, RESTART_DEFINITIONS),
+                       .log_id = strtoull(restart_point_field(self, RESTART_LOG_ID), NULL, 10)};
 }
 
 const char *restart_point_field(restart_point *self, restart_field field)
@@ -157,10 +159,11 @@ static void write_fields(restart_point *self, const char *const values[RESTART_F
 
 void restart_point_write(restart_point *self, const blc_state *state, restart_write when)
 {
-    char delivered[sizeof "18446744073709551615"], resume[sizeof delivered];
+    char delivered[sizeof "18446744073709551615"], resume[sizeof delivered], log_id[sizeof delivered];
     const char *mark = when == RESTART_IDLE ? NULL : "";
     (void)snprintf(delivered, sizeof delivered, "%" PRIu64, state->delivered.position);
     (void)snprintf(resume, sizeof resume, "%" PRIu64, state->resume.position);
+    (void)snprintf(log_id, sizeof log_id, "%" PRIu64, state->log_id);
     const char *const values[RESTART_FIELD_COUNT] = {
         [RESTART_FORMAT] = FORMAT_VERSION,
         [RESTART_DELIVERED_LOG] = state->delivered.log_name,
@@ -170,6 +173,7 @@ void restart_point_write(restart_point *self, const blc_state *state, restart_wr
         [RESTART_RESUME_POSITION] = resume,
         [RESTART_RESUME_GTIDS] = state->resume.gtids,
         [RESTART_DEFINITIONS] = state->schema,
+        [RESTART_LOG_ID] = log_id,
         [RESTART_FINGERPRINT] = mark,
         [RESTART_IN_DOUBT] = mark,
     };

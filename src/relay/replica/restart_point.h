@@ -18,6 +18,7 @@ typedef enum restart_field {
     RESTART_RESUME_POSITION,
     RESTART_RESUME_GTIDS,
     RESTART_DEFINITIONS,
+    RESTART_LOG_ID,
     /* A change that commits by itself cannot take the position along. One of these two marks is set before
      * it runs, and cleared with the position after it. */
     RESTART_FINGERPRINT, /* of the target's definitions, where those will show whether it has run */

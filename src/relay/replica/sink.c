@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "api/helpers.h"
 #include "relay/relay.h"
 #include "relay/replica/applier.h"
 #include "relay/replica/native_replica.h"
@@ -135,8 +136,7 @@ static blc_status open_sink(sink *base, blc_run *run)
     bool keeps_gtids =
         relay_has_option(settings, "keep-gtids") ||
         (settings->takeover && (self->native.by_gtid || strcmp(blc_server_field(target, 0), "ON") == 0));
-    if (keeps_gtids)
-        BLC_TRY(relay_set(settings, run, "keep-gtids", NULL));
+    BLC_TRY(relay_set(settings, run, keeps_gtids ? "keep-gtids" : "compact", NULL));
     BLC_TRY(relay_set(settings, run, "format", "osp"));
     BLC_TRY(relay_set(settings, run, "jobs", "1")); /* so that output comes on this thread */
     self->applier = (applier){.restart = &self->restart,
@@ -167,6 +167,8 @@ static blc_status save_state(void *context, const blc_state *state)
 static blc_status take_pulse(sink *base, blc_live_phase phase)
 {
     replica_sink *self = (replica_sink *)base;
+    if (phase == BLC_LIVE_STARTING) /* the first transaction will tell whether the relay is behind */
+        BLC_TRY(blc_run_hold_output(self->applier.run, false));
     if (phase >= BLC_LIVE_READING)
         BLC_TRY(complete_takeover(self));
     return applier_send(&self->applier);

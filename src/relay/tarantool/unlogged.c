@@ -149,11 +149,9 @@ static bool has_generated_field(const route *table)
 
 static bool is_telling_word(const route *table, blc_token previous, blc_token word, blc_tokenizer ahead)
 {
-    static const char *const words[] = {"CONVERT",    "IGNORE",  "TABLESPACE", "BLACKHOLE",
-                                        "REFERENCES", "FOREIGN", "PRIMARY",    "VERSIONING"};
-    for (size_t i = 0; i < BLC_COUNT(words); i++)
-        if (blc_token_is(word, words[i]))
-            return true;
+    if (BLC_TOKEN_IS_ANY(word, "CONVERT", "IGNORE", "TABLESPACE", "BLACKHOLE", "REFERENCES", "FOREIGN",
+                         "PRIMARY", "VERSIONING"))
+        return true;
     if (blc_token_is(word, "RENAME"))
         return !blc_sql_accept(&ahead, "INDEX") && !blc_sql_accept(&ahead, "KEY") &&
                !blc_sql_accept(&ahead, "COLUMN");
@@ -183,16 +181,15 @@ static bool alters_tuples(const route *table, blc_tokenizer words)
 bool unlogged_by_statement(const route *table, blc_bytes sql)
 {
     blc_statement_kind kind = blc_statement_classify(sql, (blc_dialect){0});
-    blc_tokenizer words = blc_statement_open(sql, (blc_dialect){0});
-    blc_token verb = blc_sql_next(&words);
+    blc_tokenizer words = blc_statement_open(sql, (blc_dialect){0}), rest;
+    blc_head head = blc_head_of(sql, (blc_dialect){0}, &rest);
     if (table->is_absent || blc_statement_changes_data(kind))
         return true;
-    if (blc_token_is(verb, "CREATE")) /* else the table was there already, or its DROP has told */
-        return blc_sql_accept(&words, "OR");
-    if (blc_token_is(verb, "DROP"))
-        return !blc_sql_accept(&words, "INDEX") && !blc_sql_accept(&words, "TRIGGER") &&
-               !blc_sql_accept(&words, "TEMPORARY");
-    if (blc_token_is(verb, "ALTER"))
-        return kind != BLC_SQL_ALTER_DATABASE && alters_tuples(table, words);
-    return kind != BLC_SQL_OTHER || blc_token_is(verb, "REPAIR");
+    if (head.verb == BLC_HEAD_OTHER)
+        return blc_sql_accept(&words, "REPAIR");
+    if (head.temporary || (head.object != BLC_OF_TABLE && head.object != BLC_OF_DATABASE))
+        return false;
+    if (head.verb == BLC_HEAD_CREATE) /* else the table was there already, or its DROP has told */
+        return head.replaces;
+    return head.verb != BLC_HEAD_ALTER || (head.object == BLC_OF_TABLE && alters_tuples(table, words));
 }

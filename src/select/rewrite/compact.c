@@ -99,7 +99,7 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     compactor *self = (compactor *)stage;
     const blc_transaction_info *info = &transaction->info;
     bool empty = blc_spool_is_empty(&transaction->events);
-    if (empty && self->net.info.folded == 0)
+    if ((empty || !self->options->compact) && self->net.info.folded == 0)
         return blc_link_take(stage, transaction);
     /* One that ends in a statement, not an Xid, changes tables without transactions. */
     self->hindrance = !empty && (!info->enclosed || info->rolled_back || info->has_end_time)
