@@ -24,6 +24,9 @@ class ReleasedState(servers.ServerTest):
         (cls.server.folder / "log/bin.state").write_text("0-1-5\n")
         cls.server.control("resume")
 
+    def setUp(self):
+        harness.TestCase.setUp(self)  # Nothing more is to be logged.
+
     def follow(self, *options):
         return servers.run(RELAY, "--listen=none", "--until-end", f"--source={self.server.option_file}", *options)
 
@@ -37,7 +40,7 @@ class ReleasedState(servers.ServerTest):
         with Database(self.flavor, 2) as target:
             target.replay((STORED / "target.sql").read_bytes())
             for _ in range(2):
-                self.follow(f"--target={target.option_file}", "--table=d.items", "--rows=sql")
+                self.follow(f"--target={target.option_file}", "--rows=sql")
                 self.assertEqual(target.rows("SELECT * FROM d.items"), [
                     ["1", "delivered"], ["2", "prepared"], ["3", "delivered"], ["4000000000", "new é"]])
 

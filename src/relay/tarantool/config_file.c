@@ -17,9 +17,10 @@ typedef struct reader {
 
 static blc_status fail_key(reader *self, const yaml_node_t *near, const char *key, const char *reason)
 {
-    return blc_fail_at(&self->settings->report, BLC_USAGE,
-                       (blc_place){self->settings->config, near ? near->start_mark.line + 1 : 0, 0}, "%s: %s",
-                       key, reason);
+    return blc_fail_at(
+        &self->settings->report, BLC_USAGE,
+        (blc_place){.path = self->settings->config, .line = near ? near->start_mark.line + 1 : 0}, "%s: %s",
+        key, reason);
 }
 
 static blc_bytes scalar_of(const yaml_node_t *node)
@@ -265,8 +266,8 @@ blc_status tarantool_config_read(tarantool_config *config, relay *settings)
     yaml_parser_set_input_string(&parser, blc_buffer_bytes(&text).data, text.size);
     if (status == BLC_OK && !yaml_parser_load(&parser, &self.document)) {
         status = blc_fail_at(&settings->report, BLC_USAGE,
-                             (blc_place){settings->config, parser.problem_mark.line + 1, 0}, "bad YAML: %s",
-                             parser.problem ? parser.problem : "out of memory");
+                             (blc_place){.path = settings->config, .line = parser.problem_mark.line + 1},
+                             "bad YAML: %s", parser.problem ? parser.problem : "out of memory");
     } else if (status == BLC_OK) {
         status = read_document(&self, yaml_document_get_root_node(&self.document));
         yaml_document_delete(&self.document);

@@ -70,7 +70,7 @@ static blc_status open_file(reader *self, const char *name)
         return report->status = BLC_USAGE;
     if (!self->root) { /* the library's message goes on to quote the text, which may be a password */
         const char *quote = strstr(error.text, " near ");
-        return blc_fail_at(report, BLC_USAGE, (blc_place){self->path, (uint64_t)error.line, 0},
+        return blc_fail_at(report, BLC_USAGE, (blc_place){.path = self->path, .line = (uint64_t)error.line},
                            "bad JSON: %.*s", quote ? (int)(quote - error.text) : INT_MAX, error.text);
     }
     return json_array_append_new(self->config->documents, self->root) == 0 ? BLC_OK : blc_fail_memory(report);

@@ -132,7 +132,7 @@ static blc_status take_statement(void *context, blc_change *change)
         return BLC_OK;
     const blc_provenance *from = blc_change_provenance(change);
     return blc_tolerate(
-        &settings->report, BLC_ALLOW_LOSSY, (blc_place){from->log_name, 0, from->position},
+        &settings->report, BLC_ALLOW_LOSSY, (blc_place){.path = from->log_name, .position = from->position},
         "an observed table was changed by a statement whose rows are not logged, and th2 has no "
         "message for that: the source needs binlog_format=ROW");
 }
