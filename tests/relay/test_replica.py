@@ -119,7 +119,7 @@ class Alone(ReplicaTest):
 
     def test_ddl_that_was_cut_off_or_failed_runs_once(self):
         self.prepare()
-        self.cut_off("LOCK TABLE plain READ", "ALTER TABLE plain ADD KEY (n); ALTER TABLE plain ADD m INT", goes_on=True)
+        self.cut_off("LOCK TABLE plain READ", "ALTER TABLE plain ADD KEY (n); TRUNCATE plain", goes_on=True)
         self.catch_up(*self.arguments)
         self.assertEqual(len(self.target.rows("SHOW INDEX FROM d.plain")), 1)
 

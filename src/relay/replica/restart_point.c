@@ -7,8 +7,9 @@
 #define FORMAT_VERSION "2"
 
 /* Outside a transaction of the source's, a write must not get a GTID that the source lacks. */
-#define OPEN_UNLOGGED "SET sql_log_bin=0" STATEMENT_END "START TRANSACTION" STATEMENT_END
-#define CLOSE_UNLOGGED "COMMIT" STATEMENT_END "SET sql_log_bin=1" STATEMENT_END
+#define OPEN_UNLOGGED                                                                                        \
+    "SET @relay_logs=@@sql_log_bin, sql_log_bin=0" STATEMENT_END "START TRANSACTION" STATEMENT_END
+#define CLOSE_UNLOGGED "COMMIT" STATEMENT_END "SET sql_log_bin=@relay_logs" STATEMENT_END
 
 static const char *const names[RESTART_FIELD_COUNT] = {
     "format",          "delivered_log", "delivered_position", "delivered_gtids", "resume_log",
