@@ -203,7 +203,7 @@ static bool is_done(const blc_blocks *self)
 
 blc_status blc_blocks_pump(blc_blocks *self, blc_stream *stream, const blc_input_sink *sink)
 {
-    const blc_reading home = *stream->reading;
+    const blc_stream_context home = *stream->reading;
     const blc_input_sink stall_sink = {.stall = on_stall, .context = self};
     self->stream = stream;
     self->sink = sink;

@@ -123,6 +123,10 @@ static blc_content content_of_text(blc_bytes head)
     uint8_t copy[BLC_HEAD_SIZE];
     memcpy(copy, head.data, head.size);
     blc_cursor text = blc_cursor_over((blc_bytes){copy, blc_drop_byte_order_mark(copy, head.size)});
+    const uint8_t *first_cr = memchr(text.next, '\r', text.left);
+    if (first_cr && first_cr != memrchr(text.next, '\r', text.left) && !memchr(text.next, '\n', text.left) &&
+        !memchr(text.next, '\0', text.left))
+        return BLC_CONTENT_CR_LINES;
     if (is_log_text(text))
         return BLC_CONTENT_LOG;
     while (head.size == BLC_HEAD_SIZE && text.left > 0 && copy[text.left - 1] != '\n') /* the line goes on */

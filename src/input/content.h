@@ -11,6 +11,7 @@ typedef enum blc_content {
     BLC_CONTENT_TAR,
     BLC_CONTENT_INDEX,     /* a server's list of its logs */
     BLC_CONTENT_COMPANION, /* what else MariaDB names after its logs: bin.000001.idx and bin.state */
+    BLC_CONTENT_CR_LINES,  /* text whose lines end in CR alone */
     BLC_CONTENT_OTHER,
 } blc_content;
 

@@ -18,7 +18,7 @@ static blc_status add_path(blc_listing *listing, const char *path, uint64_t size
 }
 
 /* Only regular files are opened: a server's directory also holds its socket. */
-blc_status blc_probe_file(blc_reading *reading, const char *path, blc_listing *found)
+blc_status blc_probe_file(blc_stream_context *reading, const char *path, blc_listing *found)
 {
     struct stat facts;
     blc_stream *stream;
@@ -38,7 +38,7 @@ blc_status blc_probe_file(blc_reading *reading, const char *path, blc_listing *f
     return BLC_OK;
 }
 
-static blc_status probe_directory(blc_reading *reading, const char *path, blc_listing *found)
+static blc_status probe_directory(blc_stream_context *reading, const char *path, blc_listing *found)
 {
     DIR *directory = opendir(path);
     if (!directory)
@@ -65,7 +65,7 @@ static blc_status probe_directory(blc_reading *reading, const char *path, blc_li
     return status;
 }
 
-static blc_status expand_directory(blc_reading *reading, const char *path, blc_listing *files)
+static blc_status expand_directory(blc_stream_context *reading, const char *path, blc_listing *files)
 {
     blc_listing found = {0};
     blc_status status = probe_directory(reading, path, &found);
@@ -168,7 +168,8 @@ static blc_status expand_index(const char *path, arguments *given, blc_listing *
     return status;
 }
 
-static blc_status expand_path(blc_reading *reading, const char *path, arguments *given, blc_listing *files)
+static blc_status expand_path(blc_stream_context *reading, const char *path, arguments *given,
+                              blc_listing *files)
 {
     struct stat facts;
     bool is_input = blc_is_standard_input(path);
@@ -193,7 +194,8 @@ static blc_status expand_path(blc_reading *reading, const char *path, arguments 
                : add_path(files, path, (uint64_t)facts.st_size, reading->report);
 }
 
-blc_status blc_expand_paths(blc_reading *reading, const char *const *paths, size_t count, blc_listing *files)
+blc_status blc_expand_paths(blc_stream_context *reading, const char *const *paths, size_t count,
+                            blc_listing *files)
 {
     arguments given = {paths, count, 0};
     for (size_t i = 0; i < count; i++)

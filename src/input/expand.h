@@ -11,9 +11,10 @@ static inline bool blc_is_standard_input(const char *path)
 
 /* Adds to `files`, in order, the logs of a directory, those that an index file lists, or else the path
  * itself. A pipe is not opened, and has size 0. */
-blc_status blc_expand_paths(blc_reading *reading, const char *const *paths, size_t count, blc_listing *files);
+blc_status blc_expand_paths(blc_stream_context *reading, const char *const *paths, size_t count,
+                            blc_listing *files);
 
 /* Adds one entry to `found`, with what the file holds. */
-blc_status blc_probe_file(blc_reading *reading, const char *path, blc_listing *found);
+blc_status blc_probe_file(blc_stream_context *reading, const char *path, blc_listing *found);
 
 #endif

@@ -12,7 +12,7 @@
 #include "input/tar.h"
 
 typedef struct walk {
-    blc_reading reading;
+    blc_stream_context reading;
     const blc_input_sink *sink;
     blc_report *report;
     blc_blocks *blocks;
@@ -198,10 +198,14 @@ static blc_status read_item(walk *self, blc_stream *stream, const char *name, it
 
     blc_content content = BLC_CONTENT_OTHER;
     blc_status status = blc_decompress(&stream);
-    if (status == BLC_OK && !self->any_content)
-        status = blc_content_of(stream, &content);
     if (status == BLC_OK)
-        status = content == BLC_CONTENT_TAR ? read_tar(self, stream, found) : read_log(self, stream, found);
+        status = blc_content_of(stream, &content);
+    if (status == BLC_OK && content == BLC_CONTENT_CR_LINES)
+        status = blc_fail_at(self->report, BLC_UNSUPPORTED, (blc_place){.path = stream->path},
+                             "its lines end in CR alone; save it with LF or CR LF");
+    if (status == BLC_OK)
+        status = content == BLC_CONTENT_TAR && !self->any_content ? read_tar(self, stream, found)
+                                                                  : read_log(self, stream, found);
     (void)blc_decompress_end(stream);
     free(log_name);
     return status;

@@ -240,7 +240,7 @@ typedef struct secret_file {
 
 static blc_status read_secret_file(const char *path, secret_file *file, blc_report *report)
 {
-    blc_reading reading = {.report = report, .cancel_fd = -1};
+    blc_stream_context reading = {.report = report, .cancel_fd = -1};
     blc_stream *stream;
     if (!(file->data = malloc(LARGEST_FILE + 1)))
         return blc_fail_memory(report);

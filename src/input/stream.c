@@ -91,7 +91,7 @@ typedef struct file_stream {
 
 static blc_status wait_for_bytes(file_stream *file)
 {
-    blc_reading *reading = file->stream.reading;
+    blc_stream_context *reading = file->stream.reading;
     const blc_input_sink *sink = reading->stall_sink;
     struct pollfd waits[] = {{.fd = file->fd, .events = POLLIN},
                              {.fd = reading->cancel_fd, .events = POLLIN}};
@@ -157,7 +157,8 @@ static mode_t mode_of(const struct stat *facts)
     return facts->st_gid == getegid() ? mode : mode & (S_IRWXU | (mode & S_IRWXO) << 3 | S_IRWXO);
 }
 
-blc_status blc_stream_of_fd(blc_reading *reading, int fd, bool owned, const char *path, blc_stream **stream)
+blc_status blc_stream_of_fd(blc_stream_context *reading, int fd, bool owned, const char *path,
+                            blc_stream **stream)
 {
     struct stat facts;
     file_stream *file = fstat(fd, &facts) == 0 ? malloc(sizeof *file) : NULL;
@@ -188,7 +189,7 @@ blc_status blc_stream_of_fd(blc_reading *reading, int fd, bool owned, const char
     return BLC_OK;
 }
 
-blc_status blc_stream_of_file(blc_reading *reading, const char *path, blc_stream **stream)
+blc_status blc_stream_of_file(blc_stream_context *reading, const char *path, blc_stream **stream)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)

@@ -9,11 +9,11 @@
 enum { BLC_STALL_MILLISECONDS = 20 };
 
 /* What all streams of one reading share. It belongs to whichever thread is reading. */
-typedef struct blc_reading {
+typedef struct blc_stream_context {
     blc_report *report;
     const blc_input_sink *stall_sink; /* is told when a pipe stalls; may be NULL */
     int cancel_fd;                    /* once readable, a wait for a pipe ends with BLC_STOPPED; or -1 */
-} blc_reading;
+} blc_stream_context;
 
 enum { BLC_HEAD_SIZE = 4096 };
 
@@ -26,7 +26,7 @@ struct blc_stream {
     blc_status (*jump)(blc_stream *stream, uint64_t position);
     void (*free)(blc_stream *stream);
 
-    blc_reading *reading;
+    blc_stream_context *reading;
     const char *path;       /* lent, for messages */
     blc_stream *compressed; /* what a decompressor or decryptor reads; else NULL */
     unsigned depth;         /* the number of compressors and tars around it */
@@ -61,9 +61,10 @@ void blc_stream_free(blc_stream *stream);
 blc_stream *blc_stream_stored(blc_stream *stream);
 
 /* A stream of `fd` from where it stands. With `owned` the stream closes it, also on failure. */
-blc_status blc_stream_of_fd(blc_reading *reading, int fd, bool owned, const char *path, blc_stream **stream);
+blc_status blc_stream_of_fd(blc_stream_context *reading, int fd, bool owned, const char *path,
+                            blc_stream **stream);
 
-blc_status blc_stream_of_file(blc_reading *reading, const char *path, blc_stream **stream);
+blc_status blc_stream_of_file(blc_stream_context *reading, const char *path, blc_stream **stream);
 
 /* Copies the rest of `stream` to a nameless temporary file, which has random access. */
 blc_status blc_stream_copy(blc_stream *stream, blc_stream **copy);

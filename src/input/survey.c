@@ -18,7 +18,7 @@ bool blc_input_can_reread(const char *const *paths, size_t count)
 uint64_t blc_input_stamp(const char *const *paths, size_t count)
 {
     blc_report silent = {.allowed = BLC_ALLOW_GAPS};
-    blc_reading reading = {.report = &silent, .cancel_fd = -1};
+    blc_stream_context reading = {.report = &silent, .cancel_fd = -1};
     blc_listing files = {0};
     uint64_t sum = 0;
     bool known =
@@ -36,7 +36,7 @@ uint64_t blc_input_stamp(const char *const *paths, size_t count)
 bool blc_input_any_file(const char *path, bool (*holds)(void *context, const char *file), void *context)
 {
     blc_report silent = {.allowed = BLC_ALLOW_GAPS};
-    blc_reading reading = {.report = &silent, .cancel_fd = -1};
+    blc_stream_context reading = {.report = &silent, .cancel_fd = -1};
     blc_listing files = {0};
     bool found = false;
     if (!blc_is_standard_input(path))
@@ -55,7 +55,7 @@ static bool is_another(void *path, const char *file)
 bool blc_input_holds_logs(const char *path)
 {
     blc_report silent = {0};
-    blc_reading reading = {.report = &silent, .cancel_fd = -1};
+    blc_stream_context reading = {.report = &silent, .cancel_fd = -1};
     blc_listing found = {0};
     bool holds = blc_probe_file(&reading, path, &found) == BLC_OK && blc_listed_holds_logs(&found.entries[0]);
     blc_listing_free(&found);

@@ -123,6 +123,12 @@ class Layouts(harness.TestCase):
         failed = self.write("dump.sql", DUMP + "mysqldump: Got error: 2013: Lost connection\n")
         self.assertIn(b"may not be whole", run("--schema", failed).stderr)
 
+    def test_a_dump_as_editors_save_it(self):
+        ascii_only = DUMP.encode("ascii", "replace").decode()
+        for saved in DUMP.replace("\n", " \t\r\n").expandtabs(), ("\ufeff" + ascii_only).encode("utf-16-be"):
+            self.assert_like_the_dump(self.write("dump.sql", saved))
+        self.assert_stops("lines end in CR alone", "--schema", self.write("dump.sql", DUMP.replace("\n", "\r")))
+
 
 class Databases(harness.TestCase):
     def test_the_header_or_the_name_of_a_file_gives_the_database(self):

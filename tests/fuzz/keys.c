@@ -41,7 +41,7 @@ static blc_status decrypt(blc_bytes logs, const blc_keyring *keyring, size_t ste
 {
     enum { MAGIC_SIZE = 4 };
     blc_report report = {0};
-    blc_reading reading = {.report = &report, .cancel_fd = -1};
+    blc_stream_context reading = {.report = &report, .cancel_fd = -1};
     trickle stored = {
         {.read = read_trickle, .reading = &reading, .path = "fuzz"}, blc_cursor_over(logs), step};
     for (bool ended = false; !ended && stored.stream.head_size < MAGIC_SIZE;)

@@ -27,11 +27,13 @@ static void pass_data(blc_splitter *self, blc_cursor *rest)
     while (self->in_data && rest->left > 0) {
         const uint8_t *end = memchr(rest->next, '\n', rest->left);
         blc_bytes line = blc_cursor_take(rest, end ? (size_t)(end - rest->next) : rest->left);
-        for (size_t i = line.size > 2 ? line.size - 2 : 0; i < line.size; i++)
-            self->last_two = (uint16_t)(self->last_two << 8 | line.data[i]);
+        while (line.size > 0 && line.data[line.size - 1] <= ' ')
+            line.size--;
+        if (line.size > 0)
+            self->last_mark = line.data[line.size - 1];
         if (end) {
-            self->in_data = (self->last_two & 0xff) != ';' && self->last_two != (';' << 8 | '\r');
-            self->last_two = 0;
+            self->in_data = self->last_mark != ';';
+            self->last_mark = 0;
             self->lines_before++;
             blc_cursor_skip(rest, 1);
         }
@@ -204,7 +206,7 @@ blc_status blc_splitter_finish(blc_splitter *self)
 {
     blc_cursor rest = blc_cursor_over(blc_buffer_bytes(&self->pending));
     BLC_TRY(take_units(self, &rest, true));
-    if (self->in_data && (self->last_two & 0xff) != ';')
+    if (self->in_data && self->last_mark != ';')
         return blc_fail_at(self->report, BLC_TRUNCATED, blc_splitter_place(self),
                            "the dump is cut short inside an INSERT");
     return BLC_OK;

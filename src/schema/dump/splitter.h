@@ -30,7 +30,7 @@ typedef struct blc_splitter {
     size_t retry_size; /* the size at which `pending` is next looked at */
     bool in_data;
     bool after_table;  /* as for blc_aside_find */
-    uint16_t last_two; /* bytes of the data that has been passed over */
+    uint8_t last_mark; /* the last byte of the data so far that is no blank */
 } blc_splitter;
 
 static inline blc_place blc_splitter_place(const blc_splitter *splitter)
