@@ -16,6 +16,11 @@ unsigned blc_run_allowances(const blc_run *run)
     return run->options.allowed;
 }
 
+uint64_t blc_change_transaction_position(const blc_change *change)
+{
+    return change->transaction->position;
+}
+
 static blc_status visit_names(blc_change *change, blc_names *names, blc_target_visitor visit, void *context)
 {
     blc_buffer *text = &change->scratch;

@@ -12,6 +12,9 @@ blc_status blc_run_hold_output(blc_run *run, bool hold);
 /* The blc_allowance bits of the option "allow". */
 unsigned blc_run_allowances(const blc_run *run);
 
+/* Where the transaction of a change starts, in the log of its provenance. */
+uint64_t blc_change_transaction_position(const blc_change *change);
+
 /* `table` is NULL for a database as a whole. Both are NULL for tables that the statement does not name, as
  * when it calls a stored function. */
 typedef blc_status (*blc_target_visitor)(void *context, const char *database, const char *table);

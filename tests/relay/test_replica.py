@@ -91,7 +91,7 @@ class Alone(ReplicaTest):
         self.target.execute("DELETE FROM items WHERE id = 2")
         self.server.execute(LONG_AGO + "UPDATE items SET n = n + 1 WHERE id = 1;" * 5
                             + "UPDATE items SET n = n + 1; INSERT INTO plain VALUES (1)")
-        self.refuses(r"d\.items.* around bin\.\d+:\d+", *self.arguments)
+        self.refuses(r"d\.items.* transaction bin\.\d+:\d+", *self.arguments)
         self.assertEqual(self.target.rows("SELECT n FROM d.items; SELECT n FROM d.plain"), [["5"]])
         self.target.execute("INSERT INTO items VALUES (2, 0, NULL)")
         self.catch_up(*self.arguments)
@@ -112,7 +112,7 @@ class Alone(ReplicaTest):
                 ("RENAME TABLE visits TO t, twin TO visits, t TO twin", 0,
                  "TRUNCATE visits; TRUNCATE twin; INSERT visits VALUES (1), (2), (3); INSERT twin VALUES (7)")]:
             self.cut_off("LOCK TABLE visits READ", sql + "; INSERT INTO plain VALUES (1)")
-            said = self.refuses(r"cut off in the transaction that changes d\.visits", *self.arguments)
+            said = self.refuses(r"cut off in the transaction .*, which changes d\.visits", *self.arguments)
             self.target.execute(repair + ";" + re.findall('"(.*?)"', said)[remedy])
             self.catch_up(*self.arguments)
             self.assertTrue(self.is_equal(), sql)

@@ -91,8 +91,8 @@ static void mark_doubt(applier *self)
 {
     source_transaction *current = &self->current;
     blc_buffer text = {0};
-    blc_buffer_printf(&text, "the transaction that changes %s at %s", blc_buffer_text(&current->doubt),
-                      blc_buffer_text(&current->place));
+    blc_buffer_printf(&text, "the transaction %s, which changes %s", blc_buffer_text(&current->place),
+                      blc_buffer_text(&current->doubt));
     restart_point_mark(self->restart, RESTART_IN_DOUBT, blc_buffer_text(&text));
     self->queue->text.failed |= text.failed || current->doubt.failed;
     current->doubt_is_marked = true;
@@ -214,8 +214,9 @@ static void note_place(applier *self, blc_change *change)
     source_transaction *current = &self->current;
     if (current->place.size > 0 || self->grouping)
         return;
-    const blc_provenance *from = blc_change_provenance(change);
-    blc_buffer_printf(&current->place, "%s:%" PRIu64, from->log_name ? from->log_name : "", from->position);
+    const char *log_name = blc_change_provenance(change)->log_name;
+    blc_buffer_printf(&current->place, "%s:%" PRIu64, log_name ? log_name : "",
+                      blc_change_transaction_position(change));
 }
 
 static blc_status check_engine(void *context, const char *database, const char *table)
@@ -271,7 +272,7 @@ static blc_status finish_skipping(applier *self, const char *gtid)
                           "SET GTID_NEXT='AUTOMATIC'" STATEMENT_END,
                           gtid);
     BLC_TRY(commit_delivered(self));
-    blc_note(report_of(self), BLC_NOWHERE, "skipped the transaction around %s, as " RESTART_TABLE " asked",
+    blc_note(report_of(self), BLC_NOWHERE, "skipped the transaction %s, as " RESTART_TABLE " asked",
              blc_buffer_text(&self->current.place));
     self->has_skipped = true;
     return BLC_STOPPED;

@@ -11,7 +11,7 @@
 
 /* What is known of the transaction that is being applied. */
 typedef struct source_transaction {
-    blc_buffer place;    /* of its first change, as LOG:POSITION */
+    blc_buffer place;    /* LOG:POSITION */
     bool has_definition; /* a statement that commits by itself */
     blc_buffer doubt;    /* the tables that a crash could leave half changed */
     blc_buffer filled;   /* "database\0table" of a CREATE .. SELECT */

@@ -185,8 +185,7 @@ static blc_status close_sink(sink *base, blc_status status)
     self->ungrouped = group_failed ? applying->grouped + 2 : 0;
     base->again = group_failed || applying->has_skipped;
     if (status == BLC_REFUSED && applying->current.place.size > 0)
-        relay_add_to_failure(base->relay, "in the transaction around %s",
-                             blc_buffer_text(&applying->current.place));
+        relay_add_to_failure(base->relay, "in the transaction %s", blc_buffer_text(&applying->current.place));
     self->has_applied |= applying->has_applied;
     applier_close(applying);
     disconnect_target(self);
