@@ -36,7 +36,7 @@ blc_status blc_format_new(blc_stage **stage, const blc_options *options, blc_wri
     case BLC_FORMAT_LIST:
         return blc_list_format_new(stage, options, writer, report);
     case BLC_FORMAT_DIFF:
-        return (options->undo ? blc_undo_new : blc_diff_new)(stage, options, writer, report);
+        return (options->undo ? make_script : blc_diff_new)(stage, options, writer, report);
     case BLC_FORMAT_CSV:
         return blc_csv_new(stage, options, writer, report);
     }

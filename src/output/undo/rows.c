@@ -1,13 +1,14 @@
 #include "output/undo/rows.h"
 
 #include "output/script/annotate.h"
+#include "output/script/long_values.h"
 #include "output/script/row_statements.h"
 #include "output/undo/row_checks.h"
 #include "output/undo/table.h"
 
 /* Of one INSERT. The rows bound the lists that look for their keys; the size is as in other scripts. For
  * fewer than FEW_ROWS, those lists cost more than they save. */
-enum { INSERT_ROWS = 250, INSERT_SIZE = 1 << 20, FEW_ROWS = 3 };
+enum { INSERT_ROWS = 250, INSERT_SIZE = 2 * BLC_PACKET_PART, FEW_ROWS = 3 };
 
 /* Tables that take turns would make the threads fight over their counts, so these wait here for a while. */
 enum { HELD_COUNTS = 8 };
@@ -315,6 +316,15 @@ BLC_OUTLINE blc_status render_unspelt_rows(undo_writer *self, blc_event *event, 
     return self->row.values.unspelt ? BLC_OK : status;
 }
 
+BLC_OUTLINE void split_long_values(blc_buffer *out, blc_style style, size_t start)
+{
+    blc_buffer after_check = {0};
+    blc_undo_record_error(&after_check, style);
+    blc_split_long_values(out, style, start, blc_buffer_bytes(&after_check));
+    out->failed |= after_check.failed;
+    blc_buffer_free(&after_check);
+}
+
 static blc_status render(const blc_options *options, void *scratch, blc_batch *batch, blc_report *report)
 {
     undo_writer *self = scratch;
@@ -331,6 +341,8 @@ static blc_status render(const blc_options *options, void *scratch, blc_batch *b
             status = render_unspelt_rows(self, event, batch, start, report);
         if (BLC_UNLIKELY(status != BLC_OK))
             return blc_locate(report, status, blc_event_place(event));
+        if (BLC_UNLIKELY(batch->out.size - start > BLC_PACKET_PART))
+            split_long_values(&batch->out, self->row.style, start);
         count_rows(self, event);
     }
     for (size_t i = 0; i < HELD_COUNTS; i++)
