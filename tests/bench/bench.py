@@ -2,7 +2,8 @@
 """Time binlogconv and its peers side by side, and print the ratios of median wall time, furthest from its goal first.
 
 `make bench BENCH_FLAGS='...'` runs this. A PATTERN is a regular expression for "GROUP: ROW"; see --list. With none,
-every group runs but `replay`, which times a durable server in $TMPDIR. Exit 1 if a row misses what it must reach.
+every group runs but `replay` and `recovery`, which time servers in $TMPDIR.
+Exit 1 if a row misses what it must reach.
 """
 import argparse
 import contextlib
@@ -15,10 +16,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import corpus
+import recovery
 import rows
 from corpus import servers
 
@@ -113,6 +115,18 @@ def measure(row, stopwatch):
     return Result(row, stopwatch.seconds(row.ours), stopwatch.seconds(row.peer), cat, megabytes, limit)
 
 
+def measure_recovery(row, stopwatch, scale):
+    def recover(target):
+        stopwatch.run(row.ours.replace("$TARGET", " ".join(target.client())))
+
+    with tempfile.TemporaryDirectory() as folder:
+        race = recovery.Race(Path(folder), row.keys, scale)
+        row = replace(row, ours=row.ours.replace("$DUMP", str(race.dump)).replace("$LOG", str(race.log)))
+        megabytes = stopwatch.megabytes(row.ours.removesuffix(" | $TARGET"))
+        return Result(row, race.time(recover), min(map(race.applier_seconds, (0, 4))),
+                      stopwatch.seconds(f"cat {race.log}"), megabytes, row.memory_limit)
+
+
 def print_table(results):
     """A Markdown table that also reads well on a terminal."""
     results = sorted(results, key=lambda result: result.ratio / result.row.goal if result.row.goal else float("inf"))
@@ -144,7 +158,7 @@ def parse_arguments():
 
 def main():
     arguments = parse_arguments()
-    patterns = arguments.patterns or [re.compile("^(?!replay:)")]
+    patterns = arguments.patterns or [re.compile("^(?!replay:|recovery:)")]
     chosen = [(f"{group}: {row.name}", row) for group, members in rows.GROUPS.items() for row in members
               if any(pattern.search(f"{group}: {row.name}") for pattern in patterns)]
     if not chosen:
@@ -174,7 +188,8 @@ def main():
             if "$SOURCE" in row.ours:
                 stopwatch.serve(stack.enter_context(inputs.server(corpus.SHAPES["oltp"])), arguments.scale)
             try:
-                results.append(measure(row, stopwatch))
+                results.append(measure_recovery(row, stopwatch, arguments.scale) if row.keys
+                               else measure(row, stopwatch))
             except servers.Failure as failure:
                 errors.append(f"FAILED {label}: {failure}")
     print(f"\n{machine()}; scale {arguments.scale:g}\n")

@@ -27,6 +27,7 @@ class Row:
     goal: float | None
     memory_limit: int = 64  # MB.
     size_factor: int = 1  # Our input is this many times the peer's, and must not need more memory than it.
+    keys: str | None = None  # Of a recovery: how they are distributed.
 
 
 def sql(file, options=""):
@@ -155,12 +156,19 @@ def companions():
 def replay():
     """The time that a durable server takes to apply a script to empty tables. $CLIENT is its client."""
     for name, options, targets in [
-            ("oltp-small", "", (2, 2)), ("oltp-small", "--merge=100", (20, 20)), ("bulk-small", "", (None, None)),
-            ("bulk-small", "--merge=100", (None, None)), ("bulk-small", "--rows=binlog", (None, None))]:
+            ("oltp-small", "", (2, 2)), ("oltp-small", "--merge=100", (20, 20)), ("oltp-small", "--compact", (20, 50)),
+            ("bulk-small", "", (1, 1)), ("bulk-small", "--merge=100", (None, None)), ("bulk-small", "--rows=binlog", (None, None))]:
         yield Row(f"{name}.bin {options}".strip(), f"{sql(name + '.bin', options)} | $CLIENT", "mysqlbinlog, mysql",
                   f"$MYSQL84 --no-defaults @{name}.bin | $CLIENT", *targets)
 
 
+def recovery():
+    """See recovery.py. $DUMP and $LOG are its inputs, and $TARGET the client of a server that has loaded the dump."""
+    for name, keys, targets in [("skewed", "special", (5, 10)), ("uniform", "uniform", (2, 4))]:
+        yield Row(f"{name} keys --compact", "$B -q -f sql --from-dump=$DUMP --compact $LOG | $TARGET",
+                  "the server's applier", "the better of 0 and 4 workers", *targets, memory_limit=256, keys=keys)
+
+
 GROUPS = {group.__name__: list(group())
           for group in (headline, shapes, formats, filters, plumbing, compressed, encrypted,
-                        jobs, sizes, companions, replay)}
+                        jobs, sizes, companions, replay, recovery)}

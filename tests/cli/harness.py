@@ -157,15 +157,18 @@ class Log:
     def stop(self):
         return self.event(3, b"")
 
-    def table_map(self, table, columns, database="d", table_id=100):
-        """Start a statement on a table. `columns` has a letter of COLUMN_TYPES for each, and all are nullable."""
+    def table_map(self, table, columns, database="d", table_id=100, required=False):
+        """Start a statement on a table. `columns` has a letter of COLUMN_TYPES for each.
+
+        All are nullable, but with `required` the first.
+        """
         self.table_id, self.columns = table_id, columns
         types = [self.COLUMN_TYPES[letter] for letter in columns]
         metadata = b"".join(metadata for _, metadata, _ in types)
         names = b"".join(bytes([len(name)]) + name + b"\0" for name in (database.encode(), table.encode()))
         return self.event(19, table_id.to_bytes(6, "little") + b"\1\0" + names + packed(len(types))
                           + bytes(code for code, _, _ in types) + packed(len(metadata)) + metadata
-                          + bitmap([True] * len(types)))
+                          + bitmap([not required] + [True] * (len(types) - 1)))
 
     def insert(self, *rows, last=True):
         """A rows event for the latest table map. The last one of a statement ends that map's life."""

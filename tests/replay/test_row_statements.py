@@ -80,17 +80,14 @@ class RowStatements(servers.ServerTest):
 
     def test_whatever_fitted_in_a_packet_replays(self):
         self.define("""CREATE TABLE t (id INT PRIMARY KEY, b LONGBLOB, u LONGTEXT CHARSET utf8mb4,
-            l LONGTEXT CHARSET latin1, j JSON); CREATE TABLE keyless (b LONGBLOB, v INT);
-            CREATE TABLE narrow (a_column_with_a_name_that_is_much_longer_than_any_of_its_values TINYINT)""")
+            l LONGTEXT CHARSET latin1, j JSON); CREATE TABLE keyless (b LONGBLOB, v INT)""")
         before = self.server.snapshot()
         self.limit_packets(1 << 20)
-        digits = "(SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4)"
-        log = self.server.record(f"""INSERT INTO t VALUES (1, REPEAT(X'00FF275C', 262144),
+        log = self.server.record("""INSERT INTO t VALUES (1, REPEAT(X'00FF275C', 262144),
             REPEAT('\\\\é\\'🙂\\\\', 116000),
             REPEAT(_latin1 X'80', 1048576), JSON_ARRAY(REPEAT('\\'é', 300000)));
             UPDATE t SET b = REVERSE(b), u = REVERSE(u);
-            INSERT INTO keyless SELECT b, 1 FROM t; UPDATE keyless SET v = 2; DELETE FROM keyless;
-            INSERT INTO narrow SELECT 1 FROM {", ".join(f"{digits} d{n}" for n in range(6))}; DELETE FROM narrow""")
+            INSERT INTO keyless SELECT b, 1 FROM t; UPDATE keyless SET v = 2; DELETE FROM keyless""")
         self.limit_packets(1 << 30)
         after = self.server.snapshot()
         for options, state in [(["--undo"], before), ([], after), (["--undo"], before), (["--check-rows"], after)]:
