@@ -157,7 +157,8 @@ def replay():
     """The time that a durable server takes to apply a script to empty tables. $CLIENT is its client."""
     for name, options, targets in [
             ("oltp-small", "", (2, 2)), ("oltp-small", "--merge=100", (20, 20)), ("oltp-small", "--compact", (20, 50)),
-            ("bulk-small", "", (1, 1)), ("bulk-small", "--merge=100", (None, None)), ("bulk-small", "--rows=binlog", (None, None))]:
+            ("bulk-small", "", (1, 1)), ("bulk-small", "--merge=100", (None, None)),
+            ("bulk-small", "--rows=binlog", (None, None))]:
         yield Row(f"{name}.bin {options}".strip(), f"{sql(name + '.bin', options)} | $CLIENT", "mysqlbinlog, mysql",
                   f"$MYSQL84 --no-defaults @{name}.bin | $CLIENT", *targets)
 

@@ -19,8 +19,6 @@ typedef struct rendering {
     blc_change_writer *comments;
     blc_batch *batch;
     blc_report *report;
-    size_t offset;      /* of the next event */
-    size_t apart_until; /* the events up to this offset are no sequels */
     unsigned marks;     /* of the current transaction */
     size_t start;       /* of its output */
     const blc_log *log; /* the one that `sql` names */
@@ -43,28 +41,16 @@ static void describe_late(rendering *self, const blc_log *log)
     blc_buffer_free(&text);
 }
 
-static const blc_event *next_sequel(void *context)
-{
-    rendering *self = context;
-    size_t offset = self->offset;
-    const blc_event *next = blc_records_next(&self->batch->events.records, &offset);
-    if (!next || !(next->marks & BLC_MARK_SEQUEL) || offset <= self->apart_until ||
-        !blc_bytes_start_with(next->data, self->writer->rows.bitmaps))
-        return NULL;
-    self->offset = offset;
-    return next;
-}
-
 /* After a failure the events go again one by one, since only one of them is at fault. */
 static blc_status render_as_sql(rendering *self, const blc_event *event)
 {
     blc_buffer *out = &self->batch->out;
-    size_t start = out->size, offset = self->offset;
+    size_t start = out->size, offset = self->sql->offset;
     blc_status status = blc_add_rows_as_sql(self->sql, event);
-    if (BLC_LIKELY(status == BLC_OK) || self->offset == offset)
+    if (BLC_LIKELY(status == BLC_OK) || self->sql->offset == offset)
         return status;
-    self->apart_until = self->offset;
-    self->offset = offset;
+    self->sql->apart_until = self->sql->offset;
+    self->sql->offset = offset;
     self->sql->written = NULL;
     out->size = start;
     BLC_TRY(blc_row_writer_open(self->writer, event, out, self->report));
@@ -166,9 +152,10 @@ static blc_status render(const blc_options *options, void *scratch, blc_batch *b
                       .comments = &((row_writers *)scratch)->comments,
                       .batch = batch,
                       .report = report};
-    self.sql->next_event = next_sequel;
-    self.sql->context = &self;
-    for (const blc_event *event; (event = blc_records_next(&batch->events.records, &self.offset)) != NULL;) {
+    self.sql->records = &batch->events.records;
+    self.sql->offset = self.sql->apart_until = 0;
+    for (const blc_event *event;
+         (event = blc_records_next(&batch->events.records, &self.sql->offset)) != NULL;) {
         size_t event_start = batch->out.size;
         blc_status status = render_event(&self, event);
         if (BLC_UNLIKELY(status != BLC_OK)) {

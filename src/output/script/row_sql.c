@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "output/script/long_values.h"
+#include "output/script/render.h"
 #include "output/script/row_statements.h"
 
 static void send(blc_sql_writer *writer)
@@ -24,10 +25,15 @@ BLC_INLINE void bound_packet(blc_sql_writer *writer, size_t start)
 BLC_OUTLINE blc_status open_sequel(blc_sql_writer *writer, bool *opened)
 {
     blc_row_writer *values = &writer->values;
-    const blc_event *sequel = writer->next_event(writer->context);
-    *opened = sequel != NULL;
-    writer->allowance += sequel ? blc_unsent_allowance(sequel) : 0;
-    return sequel ? blc_row_writer_open(values, sequel, values->out, values->report) : BLC_OK;
+    size_t offset = writer->offset;
+    const blc_event *next = blc_records_next(writer->records, &offset);
+    *opened = next && next->marks & BLC_MARK_SEQUEL && offset > writer->apart_until &&
+              blc_bytes_start_with(next->data, values->rows.bitmaps);
+    if (!*opened)
+        return BLC_OK;
+    writer->offset = offset;
+    writer->allowance += blc_unsent_allowance(next);
+    return blc_row_writer_open(values, next, values->out, values->report);
 }
 
 /* Makes the next row the current one. Without one, the last stays. */

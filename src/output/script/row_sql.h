@@ -12,16 +12,17 @@ typedef enum blc_row_checks {
     BLC_CHECK_COLUMNS, /* before each, that its row is as the log has it */
 } blc_row_checks;
 
-/* All zero is ready, but for `next_event` and the fields of the current transaction. */
+/* All zero is ready, but for `records` and the fields of the current transaction. */
 typedef struct blc_sql_writer {
     blc_row_writer values;
     blc_row_group group;
     size_t sent; /* where in the output the event starts, or the client last had to send */
 
     /* The events of one statement share their SQL statements too. */
-    const blc_event *(*next_event)(void *context); /* gives each sequel of the open one, and then NULL */
-    void *context;
-    size_t allowance; /* of these events */
+    blc_buffer *records; /* of the batch */
+    size_t offset;       /* of the next event in them */
+    size_t apart_until;  /* no event up to this offset counts as a sequel */
+    size_t allowance;    /* of the open event and those that it went on with */
 
     /* A row that the last statement wrote needs no check in the next. */
     const blc_table_plan *written; /* NULL if there is none */
