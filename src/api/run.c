@@ -131,6 +131,7 @@ static blc_status start(blc_run *run)
                                  run->options.keyring_password_file, report));
     if (!(run->options.team = blc_team_new(run->options.jobs)) || !(run->catalog = blc_catalog_new(report)))
         return blc_fail_memory(report);
+    run->options.catalog = run->catalog;
     blc_catalog_set_homes(run->catalog, run->options.schema_databases.items,
                           run->options.schema_databases.count);
 

@@ -4,6 +4,13 @@
 
 #include "event/spool.h"
 
+/* Why a filter cannot do right by a transaction. It lives as long as the stages. */
+typedef struct blc_objection {
+    const char *text;
+    bool is_final; /* else --allow=lossy lets it pass */
+    bool was_raised;
+} blc_objection;
+
 typedef struct blc_transaction_info {
     blc_gtid_event id;
     blc_log *log;                    /* where it ends */
@@ -14,6 +21,7 @@ typedef struct blc_transaction_info {
     uint32_t commit_time;            /* MySQL 8's commit timestamp, else the time of its last event */
     uint32_t gtid_size;              /* of its GTID event; 0 if it has none */
     uint32_t server_id, thread_id;   /* 0 where the log does not say */
+    blc_objection *objection;        /* or NULL */
     blc_timestamp begin, end;        /* of a BEGIN, COMMIT or ROLLBACK that is a statement in the log */
     bool has_begin_time, has_end_time;
     bool enclosed;    /* between BEGIN and its end; else one statement that commits by itself */

@@ -44,6 +44,9 @@ typedef struct blc_options {
     struct blc_team *team;
     size_t chunk_size;
 
+    /* No option: the catalog, which is further on than a transaction that a stage has held back. */
+    struct blc_catalog *catalog;
+
     unsigned format; /* a blc_format */
     const char *output, *output_dir;
     blc_strings schemas, schema_databases;

@@ -12,6 +12,7 @@ typedef struct blc_chain {
     const blc_dump_point *dump;
     blc_selection *selection;
     blc_report *report;
+    struct blc_lineage *lineage; /* of --omit-column; the stage of changes owns it */
 } blc_chain;
 
 /* Puts a zeroed state of `size` bytes, which starts with a blc_link, at the front of the chain. It has the
@@ -19,10 +20,12 @@ typedef struct blc_chain {
 void *blc_chain_prepend(blc_chain *chain, size_t size, blc_stage calls);
 
 /* Each adds its stage if the options need it. */
+blc_status blc_chain_add_indirect(blc_chain *chain);
 blc_status blc_chain_add_continuity(blc_chain *chain);
 blc_status blc_chain_add_range(blc_chain *chain);
 blc_status blc_chain_add_stop_before(blc_chain *chain);
 blc_status blc_chain_add_gate(blc_chain *chain);
+blc_status blc_chain_add_unmatched(blc_chain *chain);
 blc_status blc_chain_add_changes(blc_chain *chain);
 
 /* Finishes the next stage, as incomplete if `verdict` is a failure, which is then the result. */

@@ -25,16 +25,43 @@ void blc_patterns_free(blc_patterns *patterns)
     free(patterns->items);
 }
 
-blc_status blc_patterns_match(blc_patterns *patterns, blc_bytes subject, bool *matched, blc_report *report)
+/* Whether it has nothing that is meant to match the dot of db.table. */
+static bool is_bare(const char *source)
+{
+    return !strchr(source, '.') && !strstr(source, "[^") && !strstr(source, "\\W") &&
+           !strstr(source, "\\S") && !strstr(source, "\\D");
+}
+
+/* `table` is NULL, or the part of the subject that a bare pattern may match instead. */
+static blc_status match(blc_patterns *patterns, blc_bytes subject, const blc_bytes *table, bool *matched,
+                        blc_report *report)
 {
     *matched = false;
-    for (size_t i = 0; i < patterns->count; i++) {
+    for (struct blc_listed_pattern *item = patterns->items; item && item < patterns->items + patterns->count;
+         item++) {
         bool matches;
-        BLC_TRY(blc_pattern_match(patterns->items[i].pattern, subject, &matches, report));
-        patterns->items[i].has_matched |= matches;
+        BLC_TRY(blc_pattern_match(item->pattern, subject, &matches, report));
+        if (!matches && table && is_bare(item->source)) {
+            matches = table->size == 0;
+            if (!matches)
+                BLC_TRY(blc_pattern_match(item->pattern, *table, &matches, report));
+        }
+        item->has_matched |= matches;
         *matched |= matches;
     }
     return BLC_OK;
+}
+
+blc_status blc_patterns_match(blc_patterns *patterns, blc_bytes subject, bool *matched, blc_report *report)
+{
+    return match(patterns, subject, NULL, matched, report);
+}
+
+blc_status blc_patterns_match_table(blc_patterns *patterns, blc_bytes name, size_t database_size,
+                                    bool *matched, blc_report *report)
+{
+    blc_bytes table = blc_bytes_between(name.data + database_size + 1, name.data + name.size);
+    return match(patterns, name, &table, matched, report);
 }
 
 const char *blc_patterns_first_unmatched(const blc_patterns *patterns)

@@ -24,6 +24,10 @@ void blc_patterns_free(blc_patterns *patterns);
 /* Whether any of them matches. */
 blc_status blc_patterns_match(blc_patterns *patterns, blc_bytes subject, bool *matched, blc_report *report);
 
+/* The same for "db.table", where a pattern without a dot may match just the table; "db." stands for any. */
+blc_status blc_patterns_match_table(blc_patterns *patterns, blc_bytes name, size_t database_size,
+                                    bool *matched, blc_report *report);
+
 /* The source of the first that has never matched, or NULL. */
 const char *blc_patterns_first_unmatched(const blc_patterns *patterns);
 

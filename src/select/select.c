@@ -24,16 +24,18 @@ blc_status blc_link_conclude(blc_link *link, bool complete, blc_status verdict)
 static blc_status build(blc_chain *chain)
 {
     BLC_TRY(blc_chain_add_changes(chain));
+    BLC_TRY(blc_chain_add_unmatched(chain));
     BLC_TRY(blc_chain_add_gate(chain));
     BLC_TRY(blc_chain_add_stop_before(chain));
     BLC_TRY(blc_chain_add_range(chain));
-    return blc_chain_add_continuity(chain);
+    BLC_TRY(blc_chain_add_continuity(chain));
+    return blc_chain_add_indirect(chain);
 }
 
 blc_status blc_select_new(blc_stage **stage, blc_stage *next, const blc_options *options,
                           const blc_dump_point *dump, blc_selection *selection, blc_report *report)
 {
-    blc_chain chain = {next, options, dump, selection, report};
+    blc_chain chain = {next, options, dump, selection, report, NULL};
     blc_status status = build(&chain);
     if (status != BLC_OK && chain.first)
         chain.first->free(chain.first);

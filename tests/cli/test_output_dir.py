@@ -109,10 +109,13 @@ class OutputDir(TestCase):
     def test_scripts_in_order_are_the_one_script_under_any_selection(self):
         logs = [(f"bin.{n:06}", Log().query(f"DROP TABLE a{n}").query(f"DROP TABLE b{n}")) for n in (1, 2, 3, 4)]
         self.write_logs((name, log.rotate(f"bin.{n:06}")) for n, (name, log) in enumerate(logs, 2))
+        middle = Log().query("DROP TABLE a2").position
         archive = self.write("logs.tgz", gzip.compress(tar((path.name, path.read_bytes())
                                                            for path in sorted(self.logs.iterdir()))))
         for source in (self.logs, archive):
-            for option, counts in (("--stop-before=b2", [2, 1]), ("--skip=b3", [2, 2, 1, 2])):
+            for option, counts in (("--stop-before=b2", [2, 1]), ("--skip=b3", [2, 2, 1, 2]),
+                                   (f"--stop-position=bin.000002:{middle}", [2, 1]),
+                                   (f"--start-position=bin.000002:{middle}", [0, 1, 2, 2])):
                 run("-O", self.out, source)
                 run("-O", self.out, option, source)
                 self.assertEqual(sorted(outputs(self.out)), [name + ".osp" for name, _ in logs[:len(counts)]])

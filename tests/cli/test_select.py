@@ -63,8 +63,8 @@ class Usage(harness.TestCase):
         self.assert_stops("skipped", "--stop-datetime=2023-03-26 02:30:00", status=2, env=zone)
 
     def test_a_filter_that_matches_nothing_gets_a_note(self):
-        for option in ("--database=x", "--table=orders", "--exclude-table=x", "--operation=statement", "--server-id=9",
-                       "--thread-id=999", "--where=id=999", "--omit-column=password", "--rewrite-db=x->y",
+        for option in ("--database=x", "--table=order", "--exclude-table=x", "--operation=statement", "--server-id=9",
+                       "--thread-id=999", "--where=id=999", "--rewrite-db=x->y",
                        "--start-datetime=2100-01-01"):
             with self.subTest(option):
                 self.assertIn(b"matched nothing", run(option, *ROWS).stderr)
@@ -96,6 +96,12 @@ class Tables(harness.TestCase):
         for option in (r"--table=a\.t", "--database=a"):
             self.assertEqual(kept(option, stdin=statements(*outside, *inside)), inside)
         self.assertEqual(kept(r"--exclude-table=a\.t", stdin=statements(*outside, *inside)), outside)
+
+    def test_a_pattern_without_a_dot_is_a_table_of_any_database(self):
+        texts = [f"TRUNCATE {name}" for name in ("a.t", "b.t", "b.t2", "b.at", "t.u")]
+        for option, indexes in (("--table=t", [0, 1]), (r"--table=t\d|u", [2, 4]), ("--table=a.*", [0]),
+                                ("--table=[^b]+", [0, 4]), ("--exclude-table=t", [2, 3, 4])):
+            self.assertEqual(kept(option, stdin=statements(*texts)), [texts[index] for index in indexes], option)
 
     def test_databases_and_routines(self):
         texts = ["CREATE DATABASE IF NOT EXISTS a", "ALTER SCHEMA a CHARSET latin1", "DROP FUNCTION IF EXISTS a.f",
@@ -199,7 +205,7 @@ class Omit(harness.TestCase):
         self.assertEqual(json_lines(r"--omit-column=d\.t\.pin", stdin=bytes(log))[-1]["after"], {"id": 1})
 
     def test_stops(self):
-        password = r"--omit-column=shop\.customers\.password"
+        password = r"--omit-column=shop\.customers\.name"
         for message, arguments in [("part of the table's key", (r"--omit-column=.*\.id", *ROWS)),
                                    ("has no key", (r"--omit-column=.*\.big", *ROWS)),
                                    ("leaves nothing", ("--format=json", "--omit-column=.*", *ROWS)),

@@ -72,7 +72,7 @@ class Undo(harness.TestCase):
 
     def test_cascade_is_refused(self):
         log = Log().begin().table_map("p", "is").delete([1, None]).commit().stop()
-        self.assert_stops("d.p: a foreign key may have cascaded.* table c", *self.arguments(log))
+        self.assert_stops("d.p: a foreign key may have cascaded.* those of d.c", *self.arguments(log))
         self.assertEqual(changes(harness.convert(*self.arguments(log, "--allow=incomplete-undo"))),
                          ["INSERT INTO p (id,note) VALUES (1,NULL)"])
 

@@ -115,7 +115,7 @@ class Selection(servers.ServerTest):
             CREATE TABLE c (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES p (id) ON DELETE CASCADE);
             INSERT INTO p VALUES (1); INSERT INTO c VALUES (1); DELETE FROM p""")
         done = harness.run(r"--table=d\.c", log)
-        self.assertNotEqual(b"DELETE FROM" in done.stdout, b"through its foreign key" in done.stderr)
+        self.assertNotEqual(b"DELETE FROM" in done.stdout, b"through a foreign key" in done.stderr)
 
     def test_table_filter_keeps_savepoints_and_load_data(self):
         data = self.write("data.txt", "7\n8\n")

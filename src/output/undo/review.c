@@ -1,6 +1,7 @@
 #include "output/undo/review.h"
 
 #include "output/script/statement.h"
+#include "schema/catalog/reach.h"
 #include "value/json.h"
 
 /* Each is told once for a table. */
@@ -160,6 +161,16 @@ static bool has_filters(const blc_options *options)
            options->wheres.count || options->operations;
 }
 
+/* For a message. It is "" if the table has had that message. */
+static const char *list_children(blc_undo_review *self, const blc_event *event, topic which)
+{
+    self->children.size = 0;
+    if (!(plan_of(event)->undo->told >> which & 1))
+        (void)blc_catalog_list_cascades(self->options->catalog, event->table, event->operation, NULL, NULL,
+                                        &self->children);
+    return blc_buffer_text(&self->children);
+}
+
 static blc_status review_cascades(blc_undo_review *self, blc_event *event)
 {
     const blc_reference *cascaded = NULL;
@@ -186,13 +197,13 @@ static blc_status review_cascades(blc_undo_review *self, blc_event *event)
         if (has_filters(self->options))
             note(self, event, TOPIC_FILTERED_CHILDREN,
                  "has cascades, which are undone only if the filters also select the rows of ",
-                 cascaded->table);
+                 list_children(self, event, TOPIC_FILTERED_CHILDREN));
         return BLC_OK;
     }
     return refuse(self, event, TOPIC_CASCADE,
                   "a foreign key may have cascaded, and the log does not hold the rows that it changed; "
-                  "restore from a dump those of the table ",
-                  cascaded->table);
+                  "restore from a dump those of ",
+                  list_children(self, event, TOPIC_CASCADE));
 }
 
 /* A server reads the events of those before it, so the latest one's description serves all. */
@@ -320,4 +331,5 @@ void blc_undo_review_free(blc_undo_review *self)
     blc_row_writer_free(&self->sampler);
     blc_buffer_free(&self->document);
     blc_buffer_free(&self->whole);
+    blc_buffer_free(&self->children);
 }

@@ -15,7 +15,7 @@ typedef struct blc_undo_review {
     blc_log *described; /* a reference to the log of the latest server whose rows go as BINLOG, or NULL */
     blc_rows rows;
     blc_row_writer sampler;
-    blc_buffer document, whole;
+    blc_buffer document, whole, children;
 } blc_undo_review;
 
 /* No statement can be taken back, but some change no table. */

@@ -61,14 +61,20 @@ blc_status blc_catalog_tell_table(blc_catalog *catalog, const blc_table *table)
     return BLC_OK;
 }
 
-static blc_status tell_alteration(const blc_catalog *catalog, blc_qualified table,
-                                  const blc_alteration *alteration)
+static blc_status tell_heir(blc_catalog *catalog, blc_news_kind kind, blc_qualified table, blc_qualified heir)
+{
+    blc_facts facts = blc_catalog_facts(catalog, blc_catalog_find(catalog, blc_table_address(table)), table);
+    BLC_TRY(tell(catalog, (blc_news){kind, table, .other = heir}));
+    return tell_fields(catalog, heir, &facts.definition);
+}
+
+static blc_status tell_alteration(blc_catalog *catalog, blc_qualified table, const blc_alteration *alteration)
 {
     blc_qualified other = alteration->new_name.name ? alteration->new_name
                           : alteration->other.name  ? alteration->other
                                                     : alteration->exchanged;
     if (other.name)
-        BLC_TRY(tell(catalog, (blc_news){BLC_NEWS_RENAMED_TABLE, table, .other = other}));
+        BLC_TRY(tell_heir(catalog, BLC_NEWS_RENAMED_TABLE, table, other));
     BLC_EACH (change, alteration->columns) {
         const char *name = change->field.name;
         if (change->old_name && !blc_names_match(change->old_name, name))
@@ -89,12 +95,12 @@ blc_status blc_catalog_tell_command(blc_catalog *catalog, const blc_command *com
             BLC_TRY(tell(catalog, (blc_news){BLC_NEWS_QUERY_TABLE, .table = names[0]}));
         return tell_fields(catalog, names[0], &command->definition);
     case BLC_CREATE_LIKE:
-        return tell(catalog, (blc_news){BLC_NEWS_COPIED_TABLE, names[1], .other = names[0]});
+        return tell_heir(catalog, BLC_NEWS_COPIED_TABLE, names[1], names[0]);
     case BLC_ALTER_TABLE:
         return tell_alteration(catalog, names[0], &command->alteration);
     case BLC_RENAME_TABLES:
         for (size_t i = 0; i + 1 < command->names.count; i += 2)
-            BLC_TRY(tell(catalog, (blc_news){BLC_NEWS_RENAMED_TABLE, names[i], .other = names[i + 1]}));
+            BLC_TRY(tell_heir(catalog, BLC_NEWS_RENAMED_TABLE, names[i], names[i + 1]));
         return BLC_OK;
     case BLC_CREATE_TRIGGER:
         return tell_trigger(catalog, names[1], blc_bytes_of(command->uses ? command->uses : ""));

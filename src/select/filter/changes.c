@@ -9,8 +9,9 @@
 /* The memo of a table. */
 typedef struct table_plan {
     blc_object object;
+    uint64_t generation; /* of the lineage */
     bool selected;
-    unsigned cascades; /* of a table that is filtered out: the operations still to be checked for them */
+    unsigned cascades; /* the operations that are still to be checked for them */
     const blc_where_plan *where;
     const uint8_t *omitted;
     blc_table *renamed;
@@ -42,12 +43,14 @@ static blc_status fill_plan(changes *state, const blc_table *table, table_plan *
 {
     const blc_options *options = state->options;
     bool omits = options->omit_columns.count > 0;
-    BLC_TRY(blc_table_filter_table(&state->filter, table, &plan->selected));
-    if (!plan->selected) {
-        plan->cascades =
-            blc_options_make_script(options) && !options->undo ? 1 << BLC_OP_UPDATE | 1 << BLC_OP_DELETE : 0;
+    BLC_TRY(blc_table_filter_selects(&state->filter, (blc_qualified){table->database, table->name},
+                                     &plan->selected));
+    plan->generation = state->omitter.lineage.generation;
+    if (table->reference_count > 0 &&
+        (state->where.count > 0 || (!plan->selected && blc_options_make_script(options) && !options->undo)))
+        plan->cascades = 1 << BLC_OP_UPDATE | 1 << BLC_OP_DELETE;
+    if (!plan->selected)
         return BLC_OK;
-    }
     if (table->origin == BLC_NAMES_UNKNOWN && (omits || state->where.needs_names))
         return blc_fail(
             state->link.report, BLC_REFUSED,
@@ -68,10 +71,9 @@ static blc_status plan_table(changes *state, blc_table *table)
 {
     table_plan *plan = blc_object_new(sizeof *plan, release_plan);
     blc_status status = plan ? fill_plan(state, table, plan) : blc_fail_memory(state->link.report);
+    blc_release(status == BLC_OK ? table->memos[BLC_MEMO_SELECT] : plan);
     if (status == BLC_OK)
         table->memos[BLC_MEMO_SELECT] = plan;
-    else
-        blc_release(plan);
     return status;
 }
 
@@ -85,14 +87,16 @@ static bool passes_operation(changes *state, unsigned operations)
 
 static blc_status edit_rows(changes *state, blc_event *event, bool *kept)
 {
-    if (BLC_UNLIKELY(!event->table->memos[BLC_MEMO_SELECT]))
-        BLC_TRY(plan_table(state, event->table));
     table_plan *plan = event->table->memos[BLC_MEMO_SELECT];
+    if (BLC_UNLIKELY(!plan || plan->generation != state->omitter.lineage.generation)) {
+        BLC_TRY(plan_table(state, event->table));
+        plan = event->table->memos[BLC_MEMO_SELECT];
+    }
     *kept = plan->selected;
     if (BLC_UNLIKELY(plan->cascades >> event->operation & 1) &&
         !(event->flags & (BLC_CASCADES_LOGGED | BLC_NO_FOREIGN_KEY_CHECKS))) {
         plan->cascades &= ~(1U << event->operation);
-        return blc_table_filter_note_cascade(&state->filter, event);
+        BLC_TRY(blc_table_filter_note_cascade(&state->filter, event));
     }
     if (*kept && plan->where) /* first, so that it sees every change of key */
         BLC_TRY(blc_where_rows(&state->where, plan->where, event, kept));
@@ -216,11 +220,25 @@ static bool filters(const blc_options *options)
     return blc_options_filter_tables(options) || options->operations != 0 || options->wheres.count > 0;
 }
 
+static blc_status raise_objection(changes *state, const blc_transaction_info *info)
+{
+    blc_objection *objection = info->objection;
+    blc_place place = blc_transaction_place(info);
+    if (objection->is_final)
+        return blc_fail_at(state->link.report, BLC_REFUSED, place, "%s", objection->text);
+    if (objection->was_raised)
+        return BLC_OK;
+    objection->was_raised = true;
+    return blc_tolerate(state->link.report, BLC_ALLOW_LOSSY, place, "%s", objection->text);
+}
+
 static blc_status take(blc_stage *stage, blc_transaction *transaction)
 {
     changes *state = (changes *)stage;
     state->kept.info.defines = state->has_changes = false;
     BLC_TRY(blc_spool_each(&transaction->events, take_event, state, state->link.report));
+    if (BLC_UNLIKELY(transaction->info.objection))
+        BLC_TRY(raise_objection(state, &transaction->info));
     end_statement(state);
     blc_status status = BLC_OK;
     if (state->has_changes || !filters(state->options)) {
@@ -243,7 +261,6 @@ static blc_status finish(blc_stage *stage, bool complete)
     blc_table_filter_note_unmatched(&state->filter);
     if (state->any_offered && !state->any_operation)
         blc_note(report, BLC_NOWHERE, "--operation matched nothing");
-    blc_patterns_note_unmatched(&state->omitter.columns, "db.table.column", report);
     blc_renamer_note_unused(&state->renamer);
     return blc_link_conclude(&state->link, true, blc_where_finish(&state->where));
 }
@@ -271,6 +288,7 @@ blc_status blc_chain_add_changes(blc_chain *chain)
     if (!state)
         return blc_fail_memory(chain->report);
     state->options = options;
+    chain->lineage = &state->omitter.lineage;
     BLC_TRY(blc_table_filter_open(&state->filter, options, chain->report));
     BLC_TRY(blc_where_open(&state->where, options, chain->report));
     BLC_TRY(blc_omitter_open(&state->omitter, options, chain->report));

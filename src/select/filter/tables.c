@@ -1,5 +1,6 @@
 #include "select/filter/tables.h"
 
+#include "schema/catalog/reach.h"
 #include "select/chain.h"
 
 /* Bits, so that the verdicts of several tables add up. */
@@ -30,6 +31,7 @@ void blc_table_filter_free(blc_table_filter *filter)
     blc_dictionary_free(&filter->verdicts);
     blc_dictionary_free(&filter->databases);
     blc_dictionary_free(&filter->triggers);
+    blc_dictionary_free(&filter->cascades);
     blc_buffer_free(&filter->name);
     blc_buffer_free(&filter->other_name);
 }
@@ -68,8 +70,8 @@ static blc_status judge_table(blc_table_filter *filter, blc_buffer *name, size_t
         return BLC_OK;
 
     bool included, excluded;
-    BLC_TRY(blc_patterns_match(&filter->included, text, &included, filter->report));
-    BLC_TRY(blc_patterns_match(&filter->excluded, text, &excluded, filter->report));
+    BLC_TRY(blc_patterns_match_table(&filter->included, text, database_size, &included, filter->report));
+    BLC_TRY(blc_patterns_match_table(&filter->excluded, text, database_size, &excluded, filter->report));
     included = (included || filter->included.count == 0) && wants_database(filter, database);
     *verdict = excluded ? EXCLUDED : included ? SELECTED : UNSELECTED;
     name->data[database_size] = '\0';
@@ -78,19 +80,16 @@ static blc_status judge_table(blc_table_filter *filter, blc_buffer *name, size_t
     return kept ? remember_in_database(filter, database, *verdict | NAMED) : blc_fail_memory(filter->report);
 }
 
-static blc_status selects(blc_table_filter *filter, const char *database, const char *table, bool *selected)
+blc_status blc_table_filter_selects(blc_table_filter *filter, blc_qualified table, bool *selected)
 {
     unsigned verdict;
     filter->name.size = 0;
-    blc_buffer_printf(&filter->name, "%s.%s", database, table);
-    BLC_TRY(judge_table(filter, &filter->name, strlen(database), &verdict));
+    blc_buffer_add_text(&filter->name, table.database);
+    BLC_ADD(&filter->name, ".");
+    blc_buffer_add_text(&filter->name, table.name);
+    BLC_TRY(judge_table(filter, &filter->name, strlen(table.database), &verdict));
     *selected = verdict == SELECTED;
     return BLC_OK;
-}
-
-blc_status blc_table_filter_table(blc_table_filter *filter, const blc_table *table, bool *selected)
-{
-    return selects(filter, table->database, table->name, selected);
 }
 
 bool blc_table_filter_has_database(const blc_table_filter *filter, const char *database)
@@ -100,22 +99,32 @@ bool blc_table_filter_has_database(const blc_table_filter *filter, const char *d
                                        : blc_dictionary_get(&filter->databases, name) & SELECTED;
 }
 
+static blc_status is_selected(void *filter, blc_qualified table, bool *selected)
+{
+    return blc_table_filter_selects(filter, table, selected);
+}
+
 blc_status blc_table_filter_note_cascade(blc_table_filter *filter, const blc_event *rows)
 {
     const blc_table *parent = rows->table;
-    for (size_t i = 0; i < parent->reference_count; i++) {
-        const blc_reference *child = &parent->references[i];
-        bool selected = false;
-        if ((rows->operation == BLC_OP_DELETE ? child->on_delete : child->on_update) != BLC_ON_RESTRICT)
-            BLC_TRY(selects(filter, child->database, child->table, &selected));
-        if (selected)
-            blc_note(filter->report, blc_event_place(rows),
-                     "changes to %s.%s are left out, and so is whatever they did to %s.%s through its "
-                     "foreign key, "
-                     "which the log does not show: select both tables to get that",
-                     parent->database, parent->name, child->database, child->table);
-    }
-    return BLC_OK;
+    blc_buffer *text = &filter->other_name;
+    text->size = 0;
+    blc_buffer_printf(text, "%s %s.%s may have cascaded to ",
+                      rows->operation == BLC_OP_DELETE ? "deletes from" : "updates of", parent->database,
+                      parent->name);
+    size_t start = text->size;
+    BLC_TRY(blc_catalog_list_cascades(filter->options->catalog, parent, rows->operation, is_selected, filter,
+                                      text));
+    if (text->size == start || blc_dictionary_get(&filter->cascades, blc_buffer_bytes(text)))
+        return BLC_OK;
+    blc_note(filter->report, blc_event_place(rows), "%s through a foreign key, which the log does not show%s",
+             blc_buffer_text(text),
+             filter->options->wheres.count > 0
+                 ? ": from here on, the history of --where may lack changes"
+                 : "; they are left out, and so is that: select both tables to get it");
+    return blc_dictionary_put(&filter->cascades, blc_buffer_bytes(text), true)
+               ? BLC_OK
+               : blc_fail_memory(filter->report);
 }
 
 /* Under lower_case_table_names, which a log does not show, a statement may spell a name in any case. */
@@ -132,7 +141,8 @@ static blc_status doubt_case(blc_table_filter *filter, const blc_event *statemen
         return BLC_OK;
     bool included = filter->included.count == 0;
     if (is_table && !included)
-        BLC_TRY(blc_patterns_match(&filter->included, folded, &included, filter->report));
+        BLC_TRY(
+            blc_patterns_match_table(&filter->included, folded, database_size, &included, filter->report));
     if (!included)
         return BLC_OK;
     written.size -= !is_table;
@@ -159,8 +169,8 @@ static blc_status judge_dropped_database(blc_table_filter *filter, const blc_eve
     unsigned tables = blc_dictionary_get(&filter->databases, database);
     bool may_have_selected = false;
     if (*verdict != SELECTED && wants_database(filter, database))
-        BLC_TRY(blc_patterns_match(&filter->included_prefixes, blc_buffer_bytes(&filter->name),
-                                   &may_have_selected, filter->report));
+        BLC_TRY(blc_patterns_match_table(&filter->included_prefixes, blc_buffer_bytes(&filter->name),
+                                         database_size, &may_have_selected, filter->report));
     if (!blc_options_make_script(filter->options)) {
         *verdict = may_have_selected ? SELECTED : *verdict;
     } else if (tables & (*verdict == SELECTED ? EXCLUDED : SELECTED)) {
@@ -294,6 +304,8 @@ void blc_table_filter_note_unmatched(const blc_table_filter *filter)
     for (size_t i = 0; i < wanted.count; i++)
         if (!blc_dictionary_get(&filter->databases, blc_bytes_of(wanted.items[i])))
             blc_note(filter->report, BLC_NOWHERE, "--database='%s' matched nothing", wanted.items[i]);
-    blc_patterns_note_unmatched(&filter->included, "db.table", filter->report);
-    blc_patterns_note_unmatched(&filter->excluded, "db.table", filter->report);
+    blc_patterns_note_unmatched(&filter->included, "db.table, or without a dot the table's name",
+                                filter->report);
+    blc_patterns_note_unmatched(&filter->excluded, "db.table, or without a dot the table's name",
+                                filter->report);
 }

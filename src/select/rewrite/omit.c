@@ -6,16 +6,12 @@ blc_status blc_omitter_open(blc_omitter *omitter, const blc_options *options, bl
 {
     omitter->options = options;
     omitter->report = report;
-    BLC_TRY(blc_patterns_compile(&omitter->columns, "--omit-column", options->omit_columns,
-                                 BLC_PATTERN_WHOLE | BLC_PATTERN_CASELESS, report));
-    return blc_patterns_compile(&omitter->prefixes, "--omit-column", options->omit_columns,
-                                BLC_PATTERN_PREFIX | BLC_PATTERN_CASELESS, report);
+    return blc_lineage_open(&omitter->lineage, options, report);
 }
 
 void blc_omitter_free(blc_omitter *omitter)
 {
-    blc_patterns_free(&omitter->columns);
-    blc_patterns_free(&omitter->prefixes);
+    blc_lineage_free(&omitter->lineage);
     blc_dictionary_free(&omitter->noted);
     blc_rows_free(&omitter->rows);
     blc_buffer_free(&omitter->name);
@@ -27,51 +23,58 @@ static void set_bit(uint8_t *bitmap, size_t index)
     bitmap[index / 8] |= (uint8_t)(1U << index % 8);
 }
 
-static blc_status name_column(blc_omitter *omitter, const blc_table *table, size_t column, blc_bytes *name)
+static blc_status note_omitted(blc_omitter *omitter, const blc_table *table, const char *column,
+                               const char *why)
 {
-    const char *last = table->columns[column].name;
     omitter->name.size = 0;
-    blc_buffer_printf(&omitter->name, "%s.%s.%s", table->database, table->name, last ? last : "");
-    *name = blc_buffer_bytes(&omitter->name);
-    return blc_buffer_status(&omitter->name, omitter->report);
+    blc_buffer_printf(&omitter->name, "%s.%s.%s", table->database, table->name, column);
+    blc_bytes name = blc_buffer_bytes(&omitter->name);
+    BLC_TRY(blc_buffer_status(&omitter->name, omitter->report));
+    if (blc_dictionary_get(&omitter->noted, name))
+        return BLC_OK;
+    blc_note(omitter->report, BLC_NOWHERE, "%.*s is omitted too: %s", BLC_SHOW(name), why);
+    return blc_dictionary_put(&omitter->noted, name, true) ? BLC_OK : blc_fail_memory(omitter->report);
 }
 
 /* A generated or hidden column may be computed from an omitted one. */
 static blc_status omit_derived(blc_omitter *omitter, const blc_table *table, uint8_t *omitted)
 {
     for (size_t i = 0; i < table->column_count; i++) {
-        blc_bytes name;
-        if (blc_bit(omitted, i) || blc_column_is_assignable(&table->columns[i]))
+        const blc_column *column = &table->columns[i];
+        if (blc_bit(omitted, i) || blc_column_is_assignable(column))
             continue;
         set_bit(omitted, i);
-        BLC_TRY(name_column(omitter, table, i, &name));
-        if (table->columns[i].hidden || blc_dictionary_get(&omitter->noted, name))
-            continue;
-        blc_note(omitter->report, BLC_NOWHERE,
-                 "%.*s is omitted too: it is generated, and may show an omitted value", BLC_SHOW(name));
-        if (!blc_dictionary_put(&omitter->noted, name, true))
-            return blc_fail_memory(omitter->report);
+        if (!column->hidden && column->name)
+            BLC_TRY(
+                note_omitted(omitter, table, column->name, "it is generated, and may show an omitted value"));
     }
     return BLC_OK;
 }
 
 blc_status blc_omit_plan(blc_omitter *omitter, const blc_table *table, void *owner, const uint8_t **omitted)
 {
+    blc_qualified name = {table->database, table->name};
     uint8_t *bitmap = blc_object_allocate(owner, table->column_count / 8 + 1, 1);
     if (!bitmap)
         return blc_fail_memory(omitter->report);
     *omitted = NULL;
     for (size_t i = 0; i < table->column_count; i++) {
-        blc_bytes name;
-        bool matched;
-        BLC_TRY(name_column(omitter, table, i, &name));
-        BLC_TRY(blc_patterns_match(&omitter->columns, name, &matched, omitter->report));
-        if (matched) {
+        const char *column = table->columns[i].name ? table->columns[i].name : "";
+        blc_omission omission;
+        BLC_TRY(blc_lineage_judge(&omitter->lineage, name, column, &omission));
+        if (omission == BLC_INHERITED)
+            BLC_TRY(note_omitted(omitter, table, column,
+                                 "it is an omitted column under another name, or a copy of one"));
+        if (omission != BLC_KEPT) {
             set_bit(bitmap, i);
             *omitted = bitmap;
         }
     }
-    return *omitted ? omit_derived(omitter, table, bitmap) : BLC_OK;
+    BLC_TRY(*omitted ? omit_derived(omitter, table, bitmap)
+                     : blc_lineage_check_triggers(&omitter->lineage, name));
+    return blc_catalog_was_previewed(omitter->options->catalog)
+               ? BLC_OK
+               : blc_lineage_note_written(&omitter->lineage, table, *omitted);
 }
 
 /* A script must still give each row its identity, and find it again. */
@@ -187,17 +190,17 @@ blc_status blc_omit_check_statement(blc_omitter *omitter, blc_names *names)
         if (names->items[i].role != BLC_ROLE_TARGET && names->items[i].role != BLC_ROLE_SOURCE)
             continue;
         BLC_TRY(blc_names_qualify(names, &names->items[i], &omitter->name, &database_size, omitter->report));
-        BLC_ADD(&omitter->name, ".");
+        const char *text = blc_buffer_text(&omitter->name);
         BLC_TRY(blc_buffer_status(&omitter->name, omitter->report));
-        blc_bytes table = blc_buffer_bytes(&omitter->name);
-        BLC_TRY(blc_patterns_match(&omitter->prefixes, table, &may_match, omitter->report));
-        table.size--;
+        omitter->name.data[database_size] = '\0';
+        blc_qualified table = {text, text + database_size + 1};
+        BLC_TRY(blc_lineage_may_omit(&omitter->lineage, table, &may_match));
         if (may_match || database_size == 0)
             return blc_fail(
                 omitter->report, BLC_REFUSED,
-                "this change is logged as a statement on %.*s, and --omit-column cannot take values "
+                "this change is logged as a statement on %s.%s, and --omit-column cannot take values "
                 "out of one: leave the table out with --exclude-table, or narrow the pattern",
-                BLC_SHOW(table));
+                table.database, table.name);
     }
     return BLC_OK;
 }

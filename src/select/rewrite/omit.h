@@ -5,13 +5,13 @@
 #include "event/names.h"
 #include "event/rows.h"
 #include "select/filter/dictionary.h"
-#include "select/patterns.h"
+#include "select/rewrite/lineage.h"
 
 typedef struct blc_omitter {
     const blc_options *options;
     blc_report *report;
-    blc_patterns columns, prefixes;
-    blc_dictionary noted; /* the generated columns that the user has been told of */
+    blc_lineage lineage;
+    blc_dictionary noted; /* the columns that no pattern matches, and that the user has been told of */
     blc_rows rows;
     blc_buffer name, data;
 } blc_omitter;
