@@ -74,6 +74,13 @@ def shapes():
 def formats():
     for name in ("json", "th2"):
         yield log_row("oltp", f"-f {name}", (15, 20))
+    for name, table in (("oltp", "orders"), ("bulk", "items")):
+        for options in ("-f list", "-f diff", f"-f csv -t shop.{table}"):
+            yield log_row(name, options, (15, 20))
+    for options in ("-f list", "-f diff"):
+        yield log_row("statement", options, (15, 20))
+    for options in ("-f diff --undo", "--undo --conflicts=skip"):
+        yield log_row("oltp", options)
     for name in ("summary", "summary-json"):
         yield log_row("oltp", f"-f {name}", (40, 40))
     for option in ("-f osp", "--rows=binlog", "--annotate", "--merge=100", "--check-rows"):

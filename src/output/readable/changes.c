@@ -12,7 +12,7 @@ typedef struct change {
     blc_buffer *out;
     blc_report *report;
     const blc_palette *palette;
-    blc_bytes first_lead, lead; /* before the first column, and before each other */
+    bool one_line;
 } change;
 
 static size_t shown_size(const blc_plain_value *value)
@@ -20,13 +20,8 @@ static size_t shown_size(const blc_plain_value *value)
     return value->kind == BLC_PLAIN_BYTES ? SHOWN_BYTES : SHOWN_TEXT;
 }
 
-/* From the byte `start` on. */
-static void add_value(blc_buffer *out, const blc_plain_value *value, size_t start)
+static void add_long_value(blc_buffer *out, const blc_plain_value *value, size_t start)
 {
-    if (value->kind <= BLC_PLAIN_WORD) {
-        blc_buffer_add(out, value->kind == BLC_PLAIN_WORD ? value->bytes : BLC_LITERAL("(not logged)"));
-        return;
-    }
     blc_bytes rest = {value->bytes.data + start, value->bytes.size - start}, shown = rest;
     if (start > 0)
         BLC_ADD(out, "...");
@@ -48,12 +43,24 @@ static void add_value(blc_buffer *out, const blc_plain_value *value, size_t star
     BLC_ADD(out, " bytes)");
 }
 
-static void add_painted_value(const change *self, blc_bytes attribute, const blc_plain_value *value,
+/* From the byte `start` on. */
+BLC_INLINE void add_value(blc_buffer *out, const blc_plain_value *value, size_t start)
+{
+    char *to;
+    if (value->kind > BLC_PLAIN_WORD)
+        add_long_value(out, value, start);
+    else if ((to = blc_buffer_reserve(out, BLC_SCALAR_SIZE)))
+        blc_buffer_commit(out, value->kind == BLC_PLAIN_WORD ? blc_put_plain_word(to, value) : BLC_PUT(to, "(not logged)"));
+}
+
+BLC_INLINE void add_painted_value(const change *self, blc_bytes attribute, const blc_plain_value *value,
                               size_t start)
 {
-    blc_buffer_add(self->out, attribute);
+    if (BLC_UNLIKELY(attribute.size > 0))
+        blc_buffer_add(self->out, attribute);
     add_value(self->out, value, start);
-    blc_buffer_add(self->out, self->palette->plain);
+    if (BLC_UNLIKELY(attribute.size > 0))
+        blc_buffer_add(self->out, self->palette->plain);
 }
 
 /* Where to start two values, so that what is shown of them differs. */
@@ -74,7 +81,7 @@ static void add_name(const change *self, size_t index)
 {
     const char *name = self->rows->table->columns[index].name;
     if (name) {
-        blc_add_escaped(self->out, blc_bytes_of(name), false);
+        blc_add_plain_name(self->out, name);
     } else {
         BLC_ADD(self->out, "@");
         blc_buffer_add_unsigned(self->out, index + 1);
@@ -147,13 +154,16 @@ static blc_status add_row(const change *self)
 {
     blc_buffer_add(self->out, blc_buffer_bytes(&self->writer->head));
     BLC_TRY(add_key(self));
-    blc_bytes lead = self->first_lead;
-    for (size_t i = 0; i < self->rows->table->column_count; i++) {
-        if (is_shown(self->rows, i)) {
-            blc_buffer_add(self->out, lead);
-            lead = self->lead;
-            BLC_TRY(add_column(self, i));
-        }
+    for (size_t i = 0, shown = 0; i < self->rows->table->column_count; i++) {
+        if (!is_shown(self->rows, i))
+            continue;
+        if (!self->one_line)
+            BLC_ADD(self->out, "\n    ");
+        else if (shown++ == 0)
+            BLC_ADD(self->out, "  ");
+        else
+            BLC_ADD(self->out, ", ");
+        BLC_TRY(add_column(self, i));
     }
     BLC_ADD(self->out, "\n");
     return BLC_OK;
@@ -169,8 +179,7 @@ blc_status blc_add_changes(blc_change_writer *writer, blc_buffer *out, const blc
         .out = out,
         .report = report,
         .palette = blc_palette_for(layout == BLC_LAYOUT_COLOURED),
-        .first_lead = comment ? BLC_LITERAL("  ") : BLC_LITERAL("\n    "),
-        .lead = comment ? BLC_LITERAL(", ") : BLC_LITERAL("\n    "),
+        .one_line = comment,
     };
     blc_buffer *head = &writer->head;
     head->size = 0;

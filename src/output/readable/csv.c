@@ -35,7 +35,9 @@ static bool looks_like_formula(blc_bytes text)
 /* Text is always in quotes, which tells it from NULL, a number or bytes. */
 static void add_text(blc_buffer *out, blc_bytes text, bool on_terminal)
 {
-    blc_buffer_add(out, looks_like_formula(text) ? BLC_LITERAL(",\"'") : BLC_LITERAL(",\""));
+    BLC_ADD(out, ",\"");
+    if (looks_like_formula(text))
+        BLC_ADD(out, "'");
     for (blc_cursor cursor = blc_cursor_over(text); cursor.left > 0;) {
         size_t left = cursor.left;
         blc_bytes part = blc_cursor_until(&cursor, '"');
@@ -64,11 +66,9 @@ static blc_status add_cell(csv_writer *self, blc_buffer *out, const blc_cell *im
         add_text(out, value->bytes, self->on_terminal);
         return BLC_OK;
     }
-    char *to = blc_buffer_reserve(out, 2 * value->bytes.size + sizeof ",0x");
+    char *to = blc_buffer_reserve(out, 2 * value->bytes.size + BLC_SCALAR_SIZE);
     if (to)
-        blc_buffer_commit(out, value->kind == BLC_PLAIN_BYTES
-                                   ? blc_put_hex(BLC_PUT(to, ",0x"), value->bytes)
-                                   : blc_put_bytes(BLC_PUT(to, ","), value->bytes));
+        blc_buffer_commit(out, value->kind == BLC_PLAIN_BYTES ? blc_put_hex(BLC_PUT(to, ",0x"), value->bytes) : blc_put_plain_word(BLC_PUT(to, ","), value));
     return BLC_OK;
 }
 

@@ -13,6 +13,11 @@ static blc_status set(blc_plain_value *value, blc_plain_kind kind, blc_bytes byt
     return BLC_OK;
 }
 
+static blc_status set_word(blc_plain_value *value, const char *end)
+{
+    return set(value, BLC_PLAIN_WORD, (blc_bytes){(const uint8_t *)value->word, (size_t)(end - value->word)});
+}
+
 static blc_status set_converted(blc_plain_value *value, blc_plain_kind kind, blc_report *report)
 {
     set(value, kind, blc_buffer_bytes(&value->converted));
@@ -95,7 +100,7 @@ blc_status blc_plain_value_read(blc_plain_value *value, const blc_rows *rows, co
     if (cell.state == BLC_CELL_ABSENT)
         return set(value, BLC_PLAIN_ABSENT, BLC_LITERAL(""));
     if (cell.state == BLC_CELL_NULL)
-        return set(value, BLC_PLAIN_WORD, BLC_LITERAL("NULL"));
+        return set_word(value, BLC_PUT(value->word, "NULL"));
 
     char *to = value->word;
     switch (column->type) {
@@ -147,9 +152,7 @@ blc_status blc_plain_value_read(blc_plain_value *value, const blc_rows *rows, co
     case BLC_COLUMN_VECTOR:
         return read_string(value, column, cell, report);
     }
-    return to ? set(value, BLC_PLAIN_WORD,
-                    (blc_bytes){(const uint8_t *)value->word, (size_t)(to - value->word)})
-              : blc_fail_value(report, rows->table, index);
+    return to ? set_word(value, to) : blc_fail_value(report, rows->table, index);
 }
 
 void blc_plain_value_read_sql(blc_plain_value *value, const blc_event *event)

@@ -32,6 +32,16 @@ blc_status blc_plain_value_read(blc_plain_value *value, const blc_rows *rows, co
 /* The same for a statement or an original, which is text even if it is not valid. */
 void blc_plain_value_read_sql(blc_plain_value *value, const blc_event *event);
 
+/* Writes a BLC_PLAIN_WORD, or nothing for BLC_PLAIN_ABSENT. It may write BLC_SCALAR_SIZE bytes. */
+BLC_INLINE char *blc_put_plain_word(char *to, const blc_plain_value *value)
+{
+    enum { USUAL_SIZE = 32 };
+    if (BLC_UNLIKELY(value->bytes.size > USUAL_SIZE))
+        return blc_put_bytes(to, value->bytes);
+    memcpy(to, value->word, USUAL_SIZE);
+    return to + value->bytes.size;
+}
+
 void blc_plain_value_free(blc_plain_value *value);
 
 /* The note that says why the columns of these rows are numbered, and how to get their names. */

@@ -93,9 +93,9 @@ void blc_add_things(blc_buffer *out, uint64_t count, const char *noun)
 
 void blc_add_table_name(blc_buffer *out, const blc_table *table)
 {
-    blc_add_escaped(out, blc_bytes_of(table->database), false);
+    blc_add_plain_name(out, table->database);
     BLC_ADD(out, ".");
-    blc_add_escaped(out, blc_bytes_of(table->name), false);
+    blc_add_plain_name(out, table->name);
 }
 
 static bool is_blank(uint8_t c)

@@ -24,6 +24,19 @@ static inline void blc_add_painted(blc_buffer *out, const blc_palette *palette, 
  * quotes, and those and backslashes are escaped too. */
 void blc_add_escaped(blc_buffer *out, blc_bytes text, bool quoted);
 
+/* The same for a name, which is short and nearly always ASCII. */
+BLC_INLINE void blc_add_plain_name(blc_buffer *out, const char *name)
+{
+    enum { USUAL_SIZE = 64 };
+    char *to = blc_buffer_reserve(out, USUAL_SIZE);
+    size_t size = 0;
+    for (; to && size < USUAL_SIZE && name[size] >= ' ' && name[size] <= '~'; size++)
+        to[size] = name[size];
+    out->size += size;
+    if (BLC_UNLIKELY(name[size]))
+        blc_add_escaped(out, blc_bytes_of(name + size), false);
+}
+
 /* At most `most` bytes of the start of `text`, ending between two characters. */
 blc_bytes blc_text_start(blc_bytes text, size_t most);
 

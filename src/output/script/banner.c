@@ -63,7 +63,8 @@ static void make_header(banner *self)
             BLC_ADD(out, "\n-- from ");
             blc_add_extent_end(out, &self->extent.first);
         }
-        add_bound(out, ", stopping at the time ", options->stop_datetime);
+        add_bound(out, ", stopping at ", options->stop_position);
+        add_bound(out, ", stopping before ", options->stop_datetime);
         BLC_ADD(out, ".\n-- Run it with: mysql < FILE (or mariadb < FILE), and never with --force.\n"
                      "-- It is whole only if its last line says so, which also tells where it ends.\n");
     }
