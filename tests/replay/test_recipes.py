@@ -58,15 +58,20 @@ class Recipes(servers.ServerTest):
         return done.stdout
 
     def test_undo(self):
-        find, on_mysql, on_mariadb, apply = blocks("Undo a bad UPDATE")
+        find, preview, undo, skip, export = blocks("Undo a bad UPDATE")
         self.server.execute("UPDATE shop.orders SET total = 7 WHERE id = 41")
-        self.server.execute("UPDATE shop.orders SET total = 0; UPDATE shop.orders SET note = 'later' WHERE id = 42")
-        count, _, accident = self.shell(find).splitlines()[-1].split()
+        self.server.execute("UPDATE shop.orders SET total = 0; UPDATE shop.orders SET note = 'later' WHERE id = 42;"
+                            "UPDATE shop.orders SET total = 1 WHERE id = 43")
+        accident, _, _, count, *_ = self.shell(find).splitlines()[-1].split()
         self.assertEqual(count, "3")
-        before = re.sub(r"\d+$", lambda number: str(int(number[0]) - 1), accident)
-        self.shell((on_mariadb if self.server.mariadb else on_mysql) + apply, accident=accident, before=before)
+        self.assertIn("id=42\n    total: 0.00 -> 9.90\n", self.shell(preview, accident=accident))
+        with self.assertRaisesRegex(AssertionError, "1 conflict; nothing was changed"):
+            self.shell(undo, accident=accident)
+        self.shell(skip + export, accident=accident)
+        self.assertRegex((self.folder / "skipped.txt").read_text(), "(?s)id=43.*rows restored: 2; rows skipped: 1\n$")
+        self.assertRegex((self.folder / "orders.csv").read_text(), "update-before,.*,43,42.00,")
         self.assertEqual(self.server.rows("SELECT * FROM shop.orders"),
-                         [["41", "7.00", "a"], ["42", "9.90", "later"], ["43", "42.00", "c"]])
+                         [["41", "7.00", "a"], ["42", "9.90", "later"], ["43", "1.00", "c"]])
 
     def test_recover(self):
         dump, write, load = blocks("Recover from a dump up to a DROP")
@@ -93,7 +98,9 @@ class Recipes(servers.ServerTest):
         thread = self.server.execute("""
             USE shop; UPDATE orders SET total = total + 1; UPDATE orders SET id = 9042 WHERE id = 42;
             DELETE FROM orders; SELECT CONNECTION_ID()""", "-N")
-        changes = [json.loads(line) for line in self.shell(*blocks("Find who changed a row")).splitlines()]
+        to_read, as_json = blocks("Find who changed a row")
+        self.assertIn("\n    id: 42 -> 9042\n", self.shell(to_read))
+        changes = [json.loads(line) for line in self.shell(as_json).splitlines()]
         self.assertEqual([(change["op"], change["before"]["id"]) for change in changes if change["before"]],
                          [("update", 42), ("update", 42), ("delete", 9042)])
         if not self.server.mariadb:

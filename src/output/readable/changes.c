@@ -50,11 +50,12 @@ BLC_INLINE void add_value(blc_buffer *out, const blc_plain_value *value, size_t 
     if (value->kind > BLC_PLAIN_WORD)
         add_long_value(out, value, start);
     else if ((to = blc_buffer_reserve(out, BLC_SCALAR_SIZE)))
-        blc_buffer_commit(out, value->kind == BLC_PLAIN_WORD ? blc_put_plain_word(to, value) : BLC_PUT(to, "(not logged)"));
+        blc_buffer_commit(out, value->kind == BLC_PLAIN_WORD ? blc_put_plain_word(to, value)
+                                                             : BLC_PUT(to, "(not logged)"));
 }
 
 BLC_INLINE void add_painted_value(const change *self, blc_bytes attribute, const blc_plain_value *value,
-                              size_t start)
+                                  size_t start)
 {
     if (BLC_UNLIKELY(attribute.size > 0))
         blc_buffer_add(self->out, attribute);

@@ -68,7 +68,8 @@ static blc_status add_cell(csv_writer *self, blc_buffer *out, const blc_cell *im
     }
     char *to = blc_buffer_reserve(out, 2 * value->bytes.size + BLC_SCALAR_SIZE);
     if (to)
-        blc_buffer_commit(out, value->kind == BLC_PLAIN_BYTES ? blc_put_hex(BLC_PUT(to, ",0x"), value->bytes) : blc_put_plain_word(BLC_PUT(to, ","), value));
+        blc_buffer_commit(out, value->kind == BLC_PLAIN_BYTES ? blc_put_hex(BLC_PUT(to, ",0x"), value->bytes)
+                                                              : blc_put_plain_word(BLC_PUT(to, ","), value));
     return BLC_OK;
 }
 
