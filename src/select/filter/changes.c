@@ -137,7 +137,7 @@ static blc_status edit_statement(changes *state, blc_event *event, bool *kept)
     if (wanted != 0 && !(wanted & BLC_OPERATION_STATEMENT) && names->operations & ~wanted)
         return blc_fail(state->link.report, BLC_REFUSED,
                         "--operation cannot split this statement, which may change rows in several ways: add "
-                        "'statement' to it, or leave the statement out with --skip");
+                        "'statement' to it, or leave the statement out with --exclude-transaction");
     if (options->omit_columns.count > 0)
         BLC_TRY(blc_omit_check_statement(&state->omitter, names));
     if (state->renamer.count > 0)

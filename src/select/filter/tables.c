@@ -177,7 +177,7 @@ static blc_status judge_dropped_database(blc_table_filter *filter, const blc_eve
         *verdict = UNSELECTED;
         return blc_tolerate(filter->report, BLC_ALLOW_LOSSY, blc_event_place(statement),
                             "DROP DATABASE %.*s cannot be split between the tables that are selected and the "
-                            "others: end the range before it, or leave it out with --skip",
+                            "others: end the range before it, or leave it out with --exclude-transaction",
                             BLC_SHOW(database));
     } else if (may_have_selected) {
         blc_note(filter->report, blc_event_place(statement),
@@ -292,7 +292,7 @@ blc_status blc_table_filter_statement(blc_table_filter *filter, const blc_event 
         BLC_TRY(blc_names_qualify(names, outsider, &filter->name, &database_size, filter->report));
         return blc_fail(filter->report, BLC_REFUSED,
                         "the filter cannot split this statement: it changes a selected table and also names "
-                        "%s: select both or neither, or leave the statement out with --skip",
+                        "%s: select both or neither, or leave the statement out with --exclude-transaction",
                         blc_buffer_text(&filter->name));
     }
     return *selected && blc_options_make_script(options) ? check_sources(filter, statement, names) : BLC_OK;

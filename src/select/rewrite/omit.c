@@ -183,7 +183,7 @@ blc_status blc_omit_check_statement(blc_omitter *omitter, blc_names *names)
     if (blc_names_hide_target(names))
         return blc_fail(omitter->report, BLC_REFUSED,
                         "--omit-column cannot take values out of the call of a stored function: leave it out "
-                        "with --skip");
+                        "with --exclude-transaction");
     for (size_t i = 0; names->copies_rows && i < names->count; i++) {
         size_t database_size;
         bool may_match;
