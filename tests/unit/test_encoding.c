@@ -152,7 +152,7 @@ static void known_literals(void **state)
     assert_put(text, blc_put_bytes_literal(text, BLC_LITERAL("")), "_binary''");
     assert_put(text, blc_put_bytes_literal(text, BLC_LITERAL("caf\xe9")), "X'636166E9'");
     blc_add_string_literal(&out, BLC_LITERAL("a\x7f"));
-    assert_string_equal(blc_buffer_text(&out), "_utf8mb4 X'617F'");
+    assert_string_equal(blc_buffer_text(&out), "_utf8mb4 X'617F' COLLATE utf8mb4_bin");
     blc_buffer_free(&out);
 }
 
