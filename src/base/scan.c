@@ -13,13 +13,12 @@ size_t blc_scan_portable(blc_bytes bytes, const blc_byte_set *set)
     return at;
 }
 
-/* Scans from index `at` on, and copies if there is a `to`. */
-BLC_OUTLINE size_t scan_portable_from(char *to, blc_bytes bytes, const blc_byte_set *set, size_t at)
+BLC_OUTLINE size_t copy_portable(char *to, blc_bytes bytes, const blc_byte_set *set)
 {
-    size_t size = blc_scan_portable((blc_bytes){bytes.data + at, bytes.size - at}, set);
-    if (to && size > 0)
-        memcpy(to + at, bytes.data + at, size);
-    return at + size;
+    size_t size = blc_scan_portable(bytes, set);
+    if (size > 0)
+        memcpy(to, bytes.data, size);
+    return size;
 }
 
 blc_marks blc_scan_marks_portable(blc_bytes bytes, const blc_byte_set *set)
@@ -49,15 +48,14 @@ size_t blc_scan_breaks_portable(blc_bytes bytes, uint16_t breaks[BLC_BREAKS_ROOM
 
 #if BLC_VECTOR
 
-BLC_AVX2 BLC_READS_WHOLE_BLOCKS static blc_marks marks_avx2(blc_bytes bytes, const blc_byte_set *set)
+BLC_AVX2 static blc_marks marks_avx2(blc_bytes bytes, const blc_byte_set *set)
 {
     for (;; bytes.data += BLC_MARKS_REACH, bytes.size -= BLC_MARKS_REACH) {
         bool last = bytes.size <= BLC_MARKS_REACH;
-        if (last && BLC_UNLIKELY(bytes.size == 0 || blc_would_leave_page(bytes.data, BLC_MARKS_REACH)))
-            return blc_scan_marks_portable(bytes, set);
-        const __m256i *blocks = (const void *)bytes.data;
-        uint64_t bits = blc_members(_mm256_loadu_si256(blocks), set) |
-                        (uint64_t)blc_members(_mm256_loadu_si256(blocks + 1), set) << BLC_SCAN_BLOCK;
+        uint64_t bits = blc_members(blc_load_block(bytes.data, bytes.size), set);
+        if (bytes.size > BLC_SCAN_BLOCK)
+            bits |= (uint64_t)blc_members(blc_load_block(bytes.data + BLC_SCAN_BLOCK, bytes.size - BLC_SCAN_BLOCK), set)
+                    << BLC_SCAN_BLOCK;
         if (last || bits)
             return (blc_marks){bytes.data, last ? _bzhi_u64(bits, (unsigned)bytes.size) : bits};
     }
@@ -112,15 +110,15 @@ BLC_AVX512 static size_t breaks_avx512(blc_bytes bytes, uint16_t *breaks)
     return count + list_breaks(bytes, at, breaks + count);
 }
 
-BLC_AVX2 BLC_READS_WHOLE_BLOCKS static size_t find_avx2(blc_bytes bytes, const blc_byte_set *set)
+BLC_AVX2 static size_t find_avx2(blc_bytes bytes, const blc_byte_set *set)
 {
-    return blc_scan_blocks(NULL, bytes, set, false, scan_portable_from);
+    return blc_scan_blocks(NULL, bytes, set, false, NULL);
 }
 
-BLC_AVX2 BLC_READS_WHOLE_BLOCKS __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes bytes,
+BLC_AVX2 __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes bytes,
                                                                                  const blc_byte_set *set)
 {
-    return blc_scan_blocks(to, bytes, set, false, scan_portable_from);
+    return blc_scan_blocks(to, bytes, set, false, NULL);
 }
 
 #endif
@@ -167,5 +165,5 @@ size_t blc_scan_copy(char *to, blc_bytes bytes, const blc_byte_set *set)
     if (BLC_LIKELY(BLC_HAS_AVX2))
         return copy_avx2(to, bytes, set);
 #endif
-    return scan_portable_from(to, bytes, set, 0);
+    return copy_portable(to, bytes, set);
 }

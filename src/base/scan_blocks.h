@@ -7,14 +7,16 @@
 
 #if BLC_VECTOR
 
-/* The last block is loaded whole if it lies within one page, and what is past the end is ignored. That
- * cannot fault, but a sanitizer would object. */
-#define BLC_READS_WHOLE_BLOCKS __attribute__((no_sanitize("address", "thread")))
-
-BLC_INLINE bool blc_would_leave_page(const uint8_t *from, size_t size)
+/* The block at `from`, where `size` bytes are left. What would be past them is zero, and is not read. */
+BLC_AVX2 BLC_INLINE __m256i blc_load_block(const uint8_t *from, size_t size)
 {
-    enum { SMALLEST_PAGE = 4096 };
-    return (uintptr_t)from % SMALLEST_PAGE > SMALLEST_PAGE - size;
+    if (size >= BLC_SCAN_BLOCK)
+        return _mm256_loadu_si256((const void *)from);
+    /* A load can be masked only by lanes of four bytes. The rest goes into the lane after those. */
+    const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), whole = _mm256_set1_epi32((int)(size / 4));
+    uint64_t rest = size >= 4 ? blc_load_le(from + size - 4, 4) >> (32 - size % 4 * 8) : blc_load_le(from, size);
+    return _mm256_or_si256(_mm256_maskload_epi32((const void *)from, _mm256_cmpgt_epi32(whole, lanes)),
+                           _mm256_and_si256(_mm256_set1_epi32((int)rest), _mm256_cmpeq_epi32(whole, lanes)));
 }
 
 /* A bit for each byte of the block that is in the set. */
@@ -34,17 +36,14 @@ BLC_AVX2 BLC_INLINE uint32_t blc_members(__m256i block, const blc_byte_set *set)
 /* Goes on with a scan from index `at`. */
 typedef size_t blc_scan_rest(char *to, blc_bytes bytes, const blc_byte_set *set, size_t at);
 
-/* blc_scan_copy, or blc_scan if there is no `to`. It leaves a last block at the end of a page to `rest`, and
- * with `only_ascii` all from the first other byte on. */
-BLC_AVX2 BLC_READS_WHOLE_BLOCKS BLC_INLINE size_t blc_scan_blocks(char *restrict to, blc_bytes bytes,
+/* blc_scan_copy, or blc_scan if there is no `to`. With `only_ascii` it leaves all from the first other
+ * byte on to `rest`. */
+BLC_AVX2 BLC_INLINE size_t blc_scan_blocks(char *restrict to, blc_bytes bytes,
                                                                   const blc_byte_set *restrict set,
                                                                   bool only_ascii, blc_scan_rest *rest)
 {
     for (size_t at = 0; at < bytes.size; at += BLC_SCAN_BLOCK) {
-        if (BLC_UNLIKELY(blc_would_leave_page(bytes.data + at, BLC_SCAN_BLOCK)) &&
-            bytes.size - at < BLC_SCAN_BLOCK)
-            return rest(to, bytes, set, at);
-        __m256i block = _mm256_loadu_si256((const void *)(bytes.data + at));
+        __m256i block = blc_load_block(bytes.data + at, bytes.size - at);
         uint32_t stops = blc_members(block, set) | (only_ascii ? (uint32_t)_mm256_movemask_epi8(block) : 0);
         if (to)
             _mm256_storeu_si256((void *)(to + at), block);

@@ -55,7 +55,7 @@ BLC_AVX2 BLC_INLINE bool has_fault(__m256i previous, __m256i block)
 }
 
 /* From index `start` on. Most text is ASCII, and need not pay for setting this up. */
-BLC_AVX2 BLC_READS_WHOLE_BLOCKS BLC_OUTLINE size_t copy_any_avx2(char *restrict to, blc_bytes text,
+BLC_AVX2 BLC_OUTLINE size_t copy_any_avx2(char *restrict to, blc_bytes text,
                                                                  const blc_byte_set *restrict stops,
                                                                  size_t start)
 {
@@ -65,10 +65,9 @@ BLC_AVX2 BLC_READS_WHOLE_BLOCKS BLC_OUTLINE size_t copy_any_avx2(char *restrict 
         size_t left = text.size - at;
         if (left == 0 && !has_fault(previous, _mm256_setzero_si256()))
             return at;
-        if (left < BLC_SCAN_BLOCK &&
-            BLC_UNLIKELY(left == 0 || blc_would_leave_page(text.data + at, BLC_SCAN_BLOCK)))
+        if (left == 0)
             break;
-        __m256i block = _mm256_loadu_si256((const void *)(text.data + at));
+        __m256i block = blc_load_block(text.data + at, left);
         size_t size = _tzcnt_u32(blc_members(block, stops));
         size = size < left ? size : left;
         _mm256_storeu_si256((void *)(to + at), block);
@@ -85,7 +84,7 @@ BLC_AVX2 BLC_READS_WHOLE_BLOCKS BLC_OUTLINE size_t copy_any_avx2(char *restrict 
            blc_utf8_copy_portable(to + start, (blc_bytes){text.data + start, text.size - start}, stops);
 }
 
-BLC_AVX2 BLC_READS_WHOLE_BLOCKS __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes text,
+BLC_AVX2 __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes text,
                                                                                  const blc_byte_set *stops)
 {
     return blc_scan_blocks(to, text, stops, true, copy_any_avx2);
