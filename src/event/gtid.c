@@ -383,3 +383,24 @@ void blc_gtid_set_print(const blc_gtid_set *set, blc_buffer *out)
         print_ranges(&set->sources[i], out);
     }
 }
+
+/* A count of sources in eight bytes; with tags, in six between two 1s. Each source is its UUID, with tags
+ * twice its tag's length and the tag, a count, and for each range its first number and the one after its last. */
+void blc_gtid_set_encode(const blc_gtid_set *set, blc_buffer *out)
+{
+    bool tagged = false;
+    for (size_t i = 0; i < set->count; i++)
+        tagged |= set->sources[i].id.tag[0] != '\0';
+    blc_buffer_add_le(out, tagged ? 1 | (uint64_t)set->count << 8 | (uint64_t)1 << 56 : set->count, 8);
+    for (size_t s = 0; s < set->count; s++) {
+        const gtid_source *source = &set->sources[s];
+        blc_buffer_add(out, (blc_bytes){source->id.uuid, BLC_UUID_SIZE});
+        blc_buffer_add_le(out, 2 * strlen(source->id.tag), tagged);
+        blc_buffer_add_text(out, source->id.tag);
+        blc_buffer_add_le(out, source->count, 8);
+        for (size_t i = 0; i < source->count; i++) {
+            blc_buffer_add_le(out, source->ranges[i].first, 8);
+            blc_buffer_add_le(out, source->ranges[i].last + 1, 8);
+        }
+    }
+}

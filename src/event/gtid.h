@@ -83,4 +83,7 @@ blc_status blc_gtid_set_parse(blc_gtid_set *set, blc_bytes text, blc_report *rep
 /* Appends text that blc_gtid_set_parse reads, on one line. */
 void blc_gtid_set_print(const blc_gtid_set *set, blc_buffer *out);
 
+/* Appends a set of MySQL's as its replication protocol has it. */
+void blc_gtid_set_encode(const blc_gtid_set *set, blc_buffer *out);
+
 #endif

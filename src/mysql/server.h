@@ -8,9 +8,6 @@
 #include "mysql/login.h"
 #include "sql/literal.h"
 
-/* Until the restart point names the members of its blc_state. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 typedef struct blc_server {
     MYSQL *mysql;     /* NULL: not connected */
     const char *role; /* for messages: "source" or "target" */
