@@ -12,6 +12,7 @@ complete -c binlogconv -l conflicts -x -a 'stop skip' -d 'in an undo, stop (defa
 complete -c binlogconv -l rows -x -a 'auto sql binlog' -d 'auto (default), sql (never BINLOG) or binlog (always)'
 complete -c binlogconv -l merge -x -d 'join up to N transactions into one commit'
 complete -c binlogconv -l compact -d 'write only the net effect, each row once'
+complete -c binlogconv -l checkpoint -x -d 'keep the replay\'s place in this table, to go on from'
 complete -c binlogconv -l check-rows -d 'stop the replay at a row that is not as the log has it'
 complete -c binlogconv -l annotate -d 'add comments: position, time, GTID, original statement'
 complete -c binlogconv -l keep-gtids -d 'replay each transaction under its own GTID'

@@ -54,7 +54,8 @@ BLC_AVX2 static blc_marks marks_avx2(blc_bytes bytes, const blc_byte_set *set)
         bool last = bytes.size <= BLC_MARKS_REACH;
         uint64_t bits = blc_members(blc_load_block(bytes.data, bytes.size), set);
         if (bytes.size > BLC_SCAN_BLOCK)
-            bits |= (uint64_t)blc_members(blc_load_block(bytes.data + BLC_SCAN_BLOCK, bytes.size - BLC_SCAN_BLOCK), set)
+            bits |= (uint64_t)blc_members(
+                        blc_load_block(bytes.data + BLC_SCAN_BLOCK, bytes.size - BLC_SCAN_BLOCK), set)
                     << BLC_SCAN_BLOCK;
         if (last || bits)
             return (blc_marks){bytes.data, last ? _bzhi_u64(bits, (unsigned)bytes.size) : bits};
@@ -115,8 +116,7 @@ BLC_AVX2 static size_t find_avx2(blc_bytes bytes, const blc_byte_set *set)
     return blc_scan_blocks(NULL, bytes, set, false, NULL);
 }
 
-BLC_AVX2 __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes bytes,
-                                                                                 const blc_byte_set *set)
+BLC_AVX2 __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes bytes, const blc_byte_set *set)
 {
     return blc_scan_blocks(to, bytes, set, false, NULL);
 }

@@ -13,8 +13,10 @@ BLC_AVX2 BLC_INLINE __m256i blc_load_block(const uint8_t *from, size_t size)
     if (size >= BLC_SCAN_BLOCK)
         return _mm256_loadu_si256((const void *)from);
     /* A load can be masked only by lanes of four bytes. The rest goes into the lane after those. */
-    const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), whole = _mm256_set1_epi32((int)(size / 4));
-    uint64_t rest = size >= 4 ? blc_load_le(from + size - 4, 4) >> (32 - size % 4 * 8) : blc_load_le(from, size);
+    const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
+                  whole = _mm256_set1_epi32((int)(size / 4));
+    uint64_t rest =
+        size >= 4 ? blc_load_le(from + size - 4, 4) >> (32 - size % 4 * 8) : blc_load_le(from, size);
     return _mm256_or_si256(_mm256_maskload_epi32((const void *)from, _mm256_cmpgt_epi32(whole, lanes)),
                            _mm256_and_si256(_mm256_set1_epi32((int)rest), _mm256_cmpeq_epi32(whole, lanes)));
 }
@@ -39,8 +41,8 @@ typedef size_t blc_scan_rest(char *to, blc_bytes bytes, const blc_byte_set *set,
 /* blc_scan_copy, or blc_scan if there is no `to`. With `only_ascii` it leaves all from the first other
  * byte on to `rest`. */
 BLC_AVX2 BLC_INLINE size_t blc_scan_blocks(char *restrict to, blc_bytes bytes,
-                                                                  const blc_byte_set *restrict set,
-                                                                  bool only_ascii, blc_scan_rest *rest)
+                                           const blc_byte_set *restrict set, bool only_ascii,
+                                           blc_scan_rest *rest)
 {
     for (size_t at = 0; at < bytes.size; at += BLC_SCAN_BLOCK) {
         __m256i block = blc_load_block(bytes.data + at, bytes.size - at);

@@ -56,8 +56,7 @@ BLC_AVX2 BLC_INLINE bool has_fault(__m256i previous, __m256i block)
 
 /* From index `start` on. Most text is ASCII, and need not pay for setting this up. */
 BLC_AVX2 BLC_OUTLINE size_t copy_any_avx2(char *restrict to, blc_bytes text,
-                                                                 const blc_byte_set *restrict stops,
-                                                                 size_t start)
+                                          const blc_byte_set *restrict stops, size_t start)
 {
     static const int64_t first_bytes[] = {-1, -1, -1, -1, 0, 0, 0, 0};
     __m256i previous = _mm256_setzero_si256();
@@ -84,8 +83,7 @@ BLC_AVX2 BLC_OUTLINE size_t copy_any_avx2(char *restrict to, blc_bytes text,
            blc_utf8_copy_portable(to + start, (blc_bytes){text.data + start, text.size - start}, stops);
 }
 
-BLC_AVX2 __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes text,
-                                                                                 const blc_byte_set *stops)
+BLC_AVX2 __attribute__((nonnull)) static size_t copy_avx2(char *to, blc_bytes text, const blc_byte_set *stops)
 {
     return blc_scan_blocks(to, text, stops, true, copy_any_avx2);
 }

@@ -385,7 +385,8 @@ void blc_gtid_set_print(const blc_gtid_set *set, blc_buffer *out)
 }
 
 /* A count of sources in eight bytes; with tags, in six between two 1s. Each source is its UUID, with tags
- * twice its tag's length and the tag, a count, and for each range its first number and the one after its last. */
+ * twice its tag's length and the tag, a count, and for each range its first number and the one after its
+ * last. */
 void blc_gtid_set_encode(const blc_gtid_set *set, blc_buffer *out)
 {
     bool tagged = false;

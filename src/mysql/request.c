@@ -41,7 +41,8 @@ blc_status blc_request_log(blc_server *server, blc_point start, bool by_gtid, ui
     unsigned flags = (until_end ? FLAG_UNTIL_END : 0) | (server->mariadb ? FLAG_MARIADB_ANNOTATIONS : 0);
     bool mysql_gtid = by_gtid && !server->mariadb;
     if (by_gtid && (strchr(start.gtids, ':') != NULL) != mysql_gtid)
-        return blc_fail(server->report, BLC_GAP, "source: the server is %s, and the GTIDs to start after are not",
+        return blc_fail(server->report, BLC_GAP,
+                        "source: the server is %s, and the GTIDs to start after are not",
                         server->mariadb ? "MariaDB" : "MySQL");
     BLC_TRY(prepare_session(server, by_gtid && server->mariadb ? start.gtids : NULL));
 

@@ -59,7 +59,7 @@ typedef struct blc_options {
     bool disable_log_bin;
     unsigned conflicts; /* a blc_on_conflict */
     uint64_t merge;
-    const char *local_load;
+    const char *local_load, *checkpoint;
 
     blc_strings transactions, exclude_transactions;
     const char *start_position, *stop_position;

@@ -78,6 +78,10 @@ static const option table[] = {
      "auto,sql,binlog"},
     {{"merge", 0, "N", "join up to N transactions into one commit", NULL}, COUNT, AT(merge), NULL},
     {{"compact", 0, NULL, "write only the net effect, each row once", NULL}, FLAG, AT(compact), NULL},
+    {{"checkpoint", 0, "DB.TABLE", "keep the replay's place in this table, to go on from", NULL},
+     TEXT,
+     AT(checkpoint),
+     NULL},
     {{"check-rows", 0, NULL, "stop the replay at a row that is not as the log has it", NULL},
      FLAG,
      AT(check_rows),
@@ -274,6 +278,12 @@ static const char *find_conflict(const blc_options *options)
                "--format=sql";
     if (options->disable_log_bin && !is_script && !previews)
         return "--disable-log-bin needs --format=osp or --format=sql";
+    if (options->checkpoint && (!is_script || options->undo || options->output_dir))
+        return "--checkpoint is for one script that replays: --format=osp or sql, without --undo or "
+               "--output-dir";
+    if (options->checkpoint && options->keep_gtids)
+        return "--checkpoint and --keep-gtids exclude each other: the table's changes would need GTIDs of "
+               "their own";
     if (options->keep_gtids && options->merge > 1)
         return "--keep-gtids and --merge exclude each other: one commit has one GTID";
     if (options->keep_gtids && options->compact)

@@ -40,9 +40,10 @@ static const struct own_option {
 
 static bool suits_a_stream(const char *name)
 {
-    static const char *const others[] = {
-        "output",    "output-dir",  "save-schema", "undo",        "merge", "start-position", "stop-position",
-        "from-dump", "stop-before", "transaction", "start-after", "skip",  "progress",       "conflicts"};
+    static const char *const others[] = {"output",      "output-dir",     "save-schema",   "undo",
+                                         "merge",       "start-position", "stop-position", "from-dump",
+                                         "stop-before", "transaction",    "start-after",   "skip",
+                                         "progress",    "conflicts",      "checkpoint"};
     for (size_t i = 0; i < BLC_COUNT(others); i++)
         if (strcmp(name, others[i]) == 0)
             return false;

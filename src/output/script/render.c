@@ -5,6 +5,7 @@
 #include "output/script/row_sql.h"
 #include "output/script/row_statements.h"
 #include "output/script/statement.h"
+#include "output/script/tracking.h"
 
 typedef struct row_writers {
     blc_sql_writer sql;
@@ -25,10 +26,18 @@ typedef struct rendering {
     blc_stamp stamp;
 } rendering;
 
+/* For a COMMIT of the merged transactions before the current one. */
+static void add_place(const rendering *self, blc_buffer *out)
+{
+    if (self->options->checkpoint && (self->marks & (BLC_MARK_JOINS | BLC_MARK_SPILLED)) == BLC_MARK_JOINS)
+        blc_tracking_add_place(self->options, out, self->style, self->log->name, self->sql->position);
+}
+
 /* Puts the format description before the current transaction, which has turned out to need it. */
 static void describe_late(rendering *self, const blc_log *log)
 {
     blc_buffer text = {0};
+    add_place(self, &text);
     if (self->marks & BLC_MARK_JOINS)
         BLC_ADD_STATEMENT(&text, self->style, "COMMIT");
     blc_add_description(&text, self->style, log);
@@ -137,6 +146,7 @@ static void end_after_failure(rendering *self, size_t event_start)
 {
     blc_buffer *out = &self->batch->out;
     out->size = self->marks & BLC_MARK_SPILLED ? event_start : self->start;
+    add_place(self, out);
     if (self->marks & (BLC_MARK_SPILLED | BLC_MARK_JOINS)) {
         blc_buffer_add_text(out, self->marks & BLC_MARK_SPILLED ? "ROLLBACK" : "COMMIT");
         blc_add_send(out, self->style);

@@ -228,6 +228,8 @@ static void commit_merged(blc_script *self)
 {
     if (self->merged == 0)
         return;
+    if (self->options->checkpoint)
+        blc_tracking_store(&self->tracking, &self->text, self->style);
     BLC_ADD(&self->text, "COMMIT");
     blc_add_send(&self->text, self->style);
     self->merged = self->unsent = 0;
@@ -266,7 +268,8 @@ static blc_style style_for_transaction(const blc_script *self)
                                                                                        : style;
 }
 
-static blc_status open_transaction(blc_script *self, bool merges, bool keeps_gtid)
+static blc_status open_transaction(blc_script *self, blc_transaction *transaction, bool merges,
+                                   bool keeps_gtid)
 {
     const blc_transaction_info *info = self->info;
     enter_style(self, style_for_transaction(self));
@@ -285,6 +288,11 @@ static blc_status open_transaction(blc_script *self, bool merges, bool keeps_gti
     }
     if (BLC_UNLIKELY(self->text_marks != 0)) /* the last transaction was nothing but text */
         BLC_TRY(add_text(self));
+    if (BLC_UNLIKELY(self->options->checkpoint != NULL)) {
+        BLC_TRY(blc_tracking_open(&self->tracking, transaction, &self->text, self->style, self->report));
+        blc_release(self->named_log); /* a worker may have to store the place */
+        self->named_log = blc_retain(blc_transaction_first_log(info));
+    }
 
     self->text_start = self->text.size;
     self->position = info->position;
@@ -306,13 +314,18 @@ static blc_status open_transaction(blc_script *self, bool merges, bool keeps_gti
 static void close_transaction(blc_script *self, bool enclosed, bool merges, bool keeps_gtid)
 {
     const blc_transaction_info *info = self->info;
+    bool tracks = self->options->checkpoint;
     self->open = false;
+    if (BLC_UNLIKELY(tracks))
+        blc_tracking_pass(&self->tracking, info);
     if (merges) {
         if (++self->merged >= self->options->merge)
             commit_merged(self);
         return;
     }
     if (enclosed) {
+        if (BLC_UNLIKELY(tracks) && !self->tracking.in_doubt)
+            blc_tracking_store(&self->tracking, &self->text, self->style);
         if (info->has_end_time && !self->after_atomic_create)
             blc_add_timestamp(&self->text, self->style, &self->stamp, info->end);
         if (info->rolled_back)
@@ -323,6 +336,8 @@ static void close_transaction(blc_script *self, bool enclosed, bool merges, bool
         self->unsent = 0;
     }
     send_held(self);
+    if (BLC_UNLIKELY(tracks) && self->tracking.in_doubt)
+        blc_tracking_store_alone(&self->tracking, &self->text, self->style);
     if (keeps_gtid && info->id.gtid.kind == BLC_GTID_MYSQL) {
         BLC_ADD(&self->text, "SET @@SESSION.GTID_NEXT='AUTOMATIC'");
         blc_add_send(&self->text, self->style);
@@ -361,6 +376,8 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     const blc_transaction_info *info = self->info = &transaction->info;
     bool empty = blc_spool_is_empty(&transaction->events), spilled = transaction->events.file_size > 0;
     bool keeps_gtid = self->options->keep_gtids && info->id.gtid.kind != BLC_GTID_NONE;
+    if (BLC_UNLIKELY(self->options->checkpoint != NULL))
+        BLC_TRY(blc_tracking_see(&self->tracking, transaction, &self->text, self->report));
     if (empty && !(keeps_gtid && info->id.gtid.kind == BLC_GTID_MYSQL))
         return BLC_OK;
     bool enclosed = info->enclosed || empty;
@@ -376,7 +393,7 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     BLC_TRY(blc_spool_each(&transaction->events, inspect_event, self, self->report));
     bool joins = keeps_gtid && needs_one_statement(self, transaction);
     self->needs_description |= joins;
-    BLC_TRY(open_transaction(self, merges, keeps_gtid));
+    BLC_TRY(open_transaction(self, transaction, merges, keeps_gtid));
     if (enclosed && self->merged == 0 && !(info->defines && starts_with_create(transaction))) {
         if (info->has_begin_time && !merges)
             blc_add_timestamp(&self->text, self->style, &self->stamp, info->begin);
@@ -400,6 +417,8 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
 static blc_status mark(blc_stage *stage, const blc_event *event)
 {
     blc_script *self = (blc_script *)stage;
+    if (self->options->checkpoint)
+        blc_tracking_mark(&self->tracking, event);
     if (event->kind == BLC_EVENT_ROTATE && !(event->flags & BLC_ARTIFICIAL) && !event->log->relay) {
         self->next_log.size = 0;
         blc_buffer_add(&self->next_log, event->data);
@@ -424,7 +443,7 @@ static blc_status flush(blc_stage *stage)
 static blc_status finish(blc_stage *stage, bool complete)
 {
     blc_script *self = (blc_script *)stage;
-    (void)complete; /* only whole transactions were taken, and they stand either way */
+    /* Only whole transactions were taken, and they stand whether or not the run is complete. */
     if (self->open) {
         self->text.size = self->text.failed ? 0 : self->text_start;
         self->text.failed = false;
@@ -436,6 +455,8 @@ static blc_status finish(blc_stage *stage, bool complete)
     self->open = false;
     if (self->style == BLC_STYLE_PACKED)
         enter_style(self, BLC_STYLE_SQL);
+    if (complete && self->options->checkpoint)
+        blc_tracking_finish(&self->tracking, &self->text);
     return flush(stage);
 }
 
@@ -467,6 +488,8 @@ static void free_script(blc_stage *stage)
 blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_writer writer,
                           blc_report *report)
 {
+    if (options->checkpoint)
+        BLC_TRY(blc_tracking_check_option(options, report));
     blc_script *self = malloc(sizeof *self);
     if (!self)
         return blc_fail_memory(report);
@@ -476,6 +499,7 @@ blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_wri
         .report = report,
         .style = blc_style_of(options),
         .row_settings = BLC_NO_ROW_SETTINGS,
+        .tracking = {.options = options},
         .tables = blc_table_records_new(),
     };
     blc_status status = self->tables

@@ -8,6 +8,7 @@
 #include "output/script/settings.h"
 #include "output/script/statement.h"
 #include "output/script/table_records.h"
+#include "output/script/tracking.h"
 
 /* Stands for the row settings in force when there are none. */
 enum { BLC_NO_ROW_SETTINGS = 0xff };
@@ -56,6 +57,7 @@ typedef struct blc_script {
 
     blc_table_records *tables;
     blc_load_files loads;
+    blc_tracking tracking;
     blc_row_writer trial;
 } blc_script;
 
