@@ -103,6 +103,8 @@ static size_t follow_events(decryptor *self, const uint8_t *readable)
             if (size - at < BLC_FRAME_HEADER || (current == PLAIN && starts_encryption(readable + at)))
                 break;
             event_size = blc_frame_size(readable + at);
+            if (BLC_UNLIKELY(event_size < BLC_FRAME_HEADER) && current == WHOLE_FILE)
+                event_size = UINT32_MAX; /* the cipher does not depend on it */
             if (BLC_UNLIKELY(starts_log(self->next + at) || event_size < BLC_FRAME_HEADER)) {
                 self->phase = starts_log(self->next + at) ? BEFORE_LOG : LOST;
                 break;
@@ -233,8 +235,7 @@ static blc_status step(decryptor *self, blc_report *report)
     case WHOLE_FILE:
         if (!blc_file_cipher_apply(self->file_cipher, self->position, bytes, self->output))
             return blc_fail_memory(report);
-        size_t size = follow_events(self, self->output);
-        give(self, self->output, self->phase == LOST ? bytes.size : size);
+        give(self, self->output, follow_events(self, self->output));
         break;
     case KEY_UNPROVEN:
         return prove_key(self, report);
