@@ -149,6 +149,12 @@ class Databases(harness.TestCase):
         self.assertEqual(last_columns("-s", bare, "--schema-database=crm", "--schema-database=shop", stdin=log),
                          ["price"] * 3)
 
+    def test_two_definitions_of_one_name_need_their_databases(self):
+        other = BARE.replace("price", "age")
+        self.assert_stops("both.sql:5: .*second definition of t.*USE", "-s", self.write("both.sql", BARE + other))
+        both = self.write("both.sql", f"USE shop;\n{BARE}USE crm;\n{other}")
+        self.assertEqual(last_columns("-s", both, stdin=inserts("shop", "crm")), ["price", "age"])
+
     def test_a_table_that_does_not_fit_is_no_candidate(self):
         logs = [self.write("a", inserts("crm", columns="iii")), self.write("b", inserts("shop"))]
         self.assertEqual(last_columns("--allow=gaps", "-s", self.write("bare.sql", BARE), *logs, logs[0]),

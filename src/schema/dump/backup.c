@@ -101,15 +101,31 @@ static blc_status add_alias(backup *self, const member *file, const char *databa
     return BLC_OK;
 }
 
+static int compare_aliases(const void *left, const void *right)
+{
+    blc_bytes a = ((const alias *)left)->prefix, b = ((const alias *)right)->prefix;
+    return a.size == b.size ? memcmp(a.data, b.data, a.size) : a.size < b.size ? -1 : 1;
+}
+
+/* The database whose files have this name up to `end`, or NULL. */
+static const alias *find_alias(const backup *self, const char *name, const char *end)
+{
+    blc_cursor rest = blc_cursor_over(blc_bytes_of(end));
+    bool may_end = self->is_shell ? BLC_ACCEPT(&rest, "@")
+                                  : BLC_ACCEPT(&rest, ".") || BLC_ACCEPT(&rest, "-schema-triggers.") ||
+                                        BLC_ACCEPT(&rest, "-schema-post.");
+    if (!may_end || self->alias_count == 0)
+        return NULL;
+    alias wanted = {.prefix = {(const uint8_t *)name, (size_t)(end - name)}};
+    return bsearch(&wanted, self->aliases, self->alias_count, sizeof wanted, compare_aliases);
+}
+
 static blc_status find_database(backup *self, const member *file, char database[BLC_NAME_SIZE])
 {
     const alias *found = NULL;
-    for (const alias *each = self->aliases; each < self->aliases + self->alias_count; each++) {
-        blc_cursor name = blc_cursor_over(blc_bytes_of(file->name));
-        if (!blc_cursor_accept(&name, each->prefix) ||
-            !(self->is_shell ? BLC_ACCEPT(&name, "@")
-                             : BLC_ACCEPT(&name, ".") || BLC_ACCEPT(&name, "-schema-triggers.") ||
-                                   BLC_ACCEPT(&name, "-schema-post.")))
+    for (const char *end = file->name; *end; end++) {
+        const alias *each = find_alias(self, file->name, end);
+        if (!each)
             continue;
         if (found)
             return blc_fail_at(
@@ -145,10 +161,13 @@ static blc_status load_definitions(backup *self)
     bool defines = false;
     for (size_t i = 0; i < self->count; i++)
         self->members[i].part = (self->is_shell ? part_for_shell : part_for_mydumper)(self->members[i].name);
-    for (part current = 0; current < PART_COUNT; current++)
+    for (part current = 0; current < PART_COUNT; current++) {
+        if (current == TABLE && self->alias_count > 1)
+            qsort(self->aliases, self->alias_count, sizeof *self->aliases, compare_aliases);
         for (size_t i = 0; i < self->count; i++)
             if (self->members[i].part == current)
                 BLC_TRY(load_member(self, &self->members[i], &defines));
+    }
     return defines || self->needs_point
                ? BLC_OK
                : refuse(
@@ -219,10 +238,9 @@ static blc_status load_file(backup *self, const char *path, unsigned jobs)
             "--schema a dump made with mysqldump --no-data");
     return file.defines || file.is_physical
                ? BLC_OK
-               : refuse(
-                     self, BLC_CORRUPT,
-                     "this file has no CREATE TABLE; give a mysqldump or mariadb-dump file, such as one made "
-                     "with --no-data");
+               : refuse(self, BLC_CORRUPT,
+                        "this file has no CREATE TABLE; give a mysqldump or mariadb-dump file, such as one "
+                        "made with --no-data, or the whole directory of a dump by mydumper or MySQL Shell");
 }
 
 static blc_status load_members(backup *self)

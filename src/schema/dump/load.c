@@ -170,6 +170,26 @@ static blc_ddl open_text(loader *self, blc_bytes text)
     return ddl;
 }
 
+/* Two tables of one name that are not said to be in two databases would pass for one. */
+static blc_status apply(loader *self, blc_change *change)
+{
+    const blc_command *command = &change->command;
+    bool floats = command->verb == BLC_CREATE_TABLE && !command->head.replaces && command->names.count > 0 &&
+                  !*command->names.items[0].database && !self->restoring.active;
+    const blc_entry *rival =
+        floats ? blc_store_find(&self->catalog->store, blc_table_address(command->names.items[0])) : NULL;
+    const char *before = rival && rival->knowledge == BLC_KNOWN
+                             ? blc_workspace_copy(&self->catalog->space, blc_text_bytes(rival->text))
+                             : NULL;
+    blc_change_apply(change);
+    if (!before || blc_bytes_equal(blc_bytes_of(before), blc_text_bytes(rival->text)))
+        return BLC_OK;
+    return blc_fail(
+        self->catalog->report, BLC_REFUSED,
+        "this is a second definition of %s, and neither names its database; put a USE statement above each",
+        command->names.items[0].name);
+}
+
 static blc_status read_definition(loader *self, blc_ddl *ddl)
 {
     blc_catalog *catalog = self->catalog;
@@ -183,7 +203,7 @@ static blc_status read_definition(loader *self, blc_ddl *ddl)
     blc_verb verb = change.command.verb;
     if (change.command.head.temporary && !self->restoring.active)
         return BLC_OK;
-    blc_change_apply(&change);
+    BLC_TRY(apply(self, &change));
     self->defines |= verb == BLC_CREATE_TABLE || verb == BLC_CREATE_LIKE || verb == BLC_CREATE_DATABASE;
     self->in_body |= verb == BLC_CREATE_TABLE || verb == BLC_CREATE_DATABASE;
     if (verb == BLC_CREATE_DATABASE && change.command.names.count > 0)
