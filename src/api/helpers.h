@@ -4,7 +4,8 @@
 
 #include "binlogconv.h"
 
-/* For a callback. While output is held, a commit callback may come before the output of its transaction.
+/* For a callback. While output is held, a commit callback may come before the output of its transaction,
+ * and a live source flushes only when it is idle.
  * Ending the hold writes out every earlier transaction, and from a commit callback its own too. A run
  * that was given the option "compact" folds only during a hold, from the first of these calls on. */
 blc_status blc_run_hold_output(blc_run *run, bool hold);

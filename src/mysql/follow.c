@@ -114,7 +114,8 @@ static blc_status read_stream(blc_live *live, bool *lost)
         if (is_heartbeat && after_pause)
             BLC_TRY(check_arrival(live));
         if ((is_heartbeat && after_pause) || now - live->last_pulse_ms >= BLC_HEARTBEAT_MS) {
-            BLC_TRY(blc_run_flush(live->run));
+            if ((is_heartbeat && after_pause) || !live->run->callbacks.holds_output)
+                BLC_TRY(blc_run_flush(live->run));
             BLC_TRY(pulse(live, is_heartbeat && after_pause ? BLC_LIVE_IDLE : BLC_LIVE_READING));
         }
         live->last_packet_ms = now;

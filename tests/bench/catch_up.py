@@ -4,7 +4,8 @@ import socket
 from corpus import servers
 
 TUNING = ["--gtid-mode=ON", "--enforce-gtid-consistency=ON", "--innodb-buffer-pool-size=1G",
-          "--innodb-redo-log-capacity=1G", "--skip-replica-start", "--relay-log=relay"]
+          "--innodb-redo-log-capacity=1G", "--skip-replica-start", "--relay-log=relay",
+          "--replica-parallel-workers=0"]  # On this load that is faster than the default of four.
 CHECKSUMS = "CHECKSUM TABLE d.sbtest1, d.sbtest2, d.sbtest3, d.sbtest4"
 
 

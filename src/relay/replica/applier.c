@@ -46,6 +46,8 @@ static void settle(applier *self, const blc_state *state)
     if (!takes_position)
         restart_point_write(self->restart, state, self->has_output ? RESTART_AFTER_CHANGE : RESTART_IDLE);
     self->recovering &= !self->has_output;
+    self->has_queued_commit |= self->has_output;
+    self->settled = self->grouped;
     self->has_output = false;
 }
 
@@ -58,10 +60,10 @@ void applier_save(applier *self, const blc_state *state)
 blc_status applier_send(applier *self)
 {
     BLC_TRY(statement_queue_send(self->queue));
-    if (!self->has_output) {
-        self->has_applied |= self->grouped > 0;
-        self->grouped = 0;
-    }
+    self->has_applied |= self->has_queued_commit;
+    self->has_queued_commit = false;
+    self->grouped -= self->settled;
+    self->settled = 0;
     return BLC_OK;
 }
 
@@ -71,13 +73,10 @@ static blc_status commit_delivered(applier *self)
     blc_state state;
     BLC_TRY(blc_run_hold_output(self->run, false));
     BLC_TRY(blc_run_state(self->run, &state));
-    bool has_output = self->has_output;
-    if (has_output)
+    if (self->has_output || self->grouping)
         settle(self, &state);
     self->grouping = false;
-    BLC_TRY(applier_send(self));
-    self->has_applied |= has_output;
-    return BLC_OK;
+    return applier_send(self);
 }
 
 static blc_status end_group(applier *self)

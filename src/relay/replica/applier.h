@@ -1,7 +1,7 @@
 /* Runs a run's OSP script on the target, so that each transaction takes effect once.
  *
  * A transaction's COMMIT waits for its position, which then commits with it. While the relay is behind, the
- * transactions of a tenth of a second make up a group, with one position and one COMMIT. What commits by
+ * transactions that it reads in a second make up a group, with one position and one COMMIT. What commits by
  * itself (DDL, or a change to a table without transactions) runs alone, under a mark in the restart point. */
 #ifndef BLC_RELAY_REPLICA_APPLIER_H
 #define BLC_RELAY_REPLICA_APPLIER_H
@@ -37,7 +37,8 @@ typedef struct applier {
     bool has_output; /* since the position was last written */
     bool grouping;
     uint64_t grouped; /* transactions in groups that are not known to have committed */
-    bool has_run_statement;
+    uint64_t settled; /* those of them whose COMMIT is queued */
+    bool has_queued_commit, has_run_statement;
     bool recovering; /* the first transaction may have run before the relay was killed */
     bool skipping;   /* the operator has applied the first transaction */
     bool has_skipped;
