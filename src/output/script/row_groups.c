@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "base/scan.h"
 #include "base/utf8.h"
 #include "output/script/long_values.h"
 #include "value/scalar.h"
@@ -336,10 +337,25 @@ static void add_order(const blc_row_group *group, const blc_row_writer *writer)
     BLC_ADD(out, "\nEND");
 }
 
+/* Just after a dump is loaded, MySQL takes a table for nearly empty, and would read all of it for each group.
+ * Clients differ on what a hint's comment may hold, so it is only for a plain name. */
+static void add_hint(const blc_row_group *group, const blc_row_writer *writer)
+{
+    enum { FEWEST_ROWS = 6 };
+    blc_bytes name = blc_bytes_of(writer->table->name);
+    if (group->count < FEWEST_ROWS || writer->table->mariadb || blc_scan_ascii_word(name) < name.size)
+        return;
+    BLC_ADD(writer->out, "/*+ INDEX(`");
+    blc_buffer_add(writer->out, name);
+    BLC_ADD(writer->out, "`) */ ");
+}
+
 void blc_row_group_write(blc_row_group *group, blc_row_writer *writer, blc_slice *condition)
 {
     blc_buffer *out = writer->out;
-    blc_buffer_add_text(out, writer->rows.after ? "UPDATE " : "DELETE FROM ");
+    blc_buffer_add_text(out, writer->rows.after ? "UPDATE " : "DELETE ");
+    add_hint(group, writer);
+    blc_buffer_add_text(out, writer->rows.after ? "" : "FROM ");
     blc_buffer_add(out, writer->plan->name);
     if (writer->rows.after)
         add_assignments(group, writer);
