@@ -9,10 +9,12 @@ static blc_status perform(blc_run *run, blc_run *trial, blc_status set_up, blc_s
     if (set_up == BLC_OK) {
         trial->options.jobs = run->options.jobs;
         trial->options.allowed = ~0U;
+        trial->keyring = run->keyring; /* lent */
         trial->selection.is_rehearsal = true;
         trial->selection.has_earlier_logs = inputs.count < run->options.inputs.count;
         (void)blc_run_read(trial, inputs.items, inputs.count);
         *is_checked = blc_run_finish(trial) == BLC_OK;
+        trial->keyring = (blc_keyring){0};
     }
     blc_status status = set_up != BLC_OK               ? blc_fail_memory(&run->report)
                         : trial->selection.has_refused ? blc_adopt_failure(&run->report, &trial->report)

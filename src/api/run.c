@@ -148,6 +148,8 @@ static blc_status start(blc_run *run)
     run->selection.keeps_state = has_callbacks(run);
     run->selection.may_read_on =
         run->options.inputs.count > 0 && !has_callbacks(run) && !run->options.output_dir;
+    /* A live stream has no end, and an earlier run may have passed them. */
+    run->selection.names_are_checked = run->options.from_server || has_schema;
     BLC_TRY(blc_rehearse(run));
     BLC_TRY(build_stages(run, dump));
 
@@ -158,6 +160,8 @@ static blc_status start(blc_run *run)
     run->feeder = (blc_feeder){.sink = blc_grouper_sink(run->grouper),
                                .definitions = {describe, run->catalog, blc_catalog_generation(run->catalog)},
                                .report = report};
+    if (run->options.start_position) /* the selection has checked it */
+        (void)blc_log_place_parse(&run->feeder.start, blc_bytes_of(run->options.start_position));
     if (!blc_store_is_set(&run->store))
         return BLC_OK;
     blc_grouper_ask_before_ddl(run->grouper, blc_checkpoint_is_new_ddl, run->checkpoint);
@@ -261,7 +265,8 @@ static void preview(blc_run *run, const char *const *paths, size_t count)
     blc_report silent = {.allowed = ~0U};
     blc_feeder feeder = {.sink = {preview_event, run},
                          .definitions = {describe, run->catalog, blc_catalog_generation(run->catalog)},
-                         .report = &silent};
+                         .report = &silent,
+                         .start = run->feeder.start};
     blc_input_sink sink = blc_feeder_sink(&feeder);
     (void)blc_input_read(
         paths, count,

@@ -36,13 +36,6 @@ void blc_gtid_bound_free(blc_gtid_bound *bound)
     *bound = (blc_gtid_bound){0};
 }
 
-void blc_gtid_bound_rewind(blc_gtid_bound *bound)
-{
-    for (size_t i = 0; i < bound->set.count; i++)
-        bound->domains[i] = (domain_progress){0};
-    bound->listed = false;
-}
-
 static bool covers_in_domain(const blc_gtid_bound *bound, size_t index, const blc_gtid *gtid)
 {
     const blc_gtid *last = blc_gtid_set_last(&bound->set, index);

@@ -22,9 +22,6 @@ blc_status blc_gtid_bound_parse(blc_gtid_bound *bound, const char *const *texts,
                                 blc_report *report);
 void blc_gtid_bound_free(blc_gtid_bound *bound);
 
-/* Goes back to before the input. */
-void blc_gtid_bound_rewind(blc_gtid_bound *bound);
-
 /* Takes what comes before the next transaction: the data of a BLC_EVENT_PREVIOUS_GTIDS, or the position that
  * a server was asked to start after. *lacking is a GTID of that list which the bound does not cover, or has
  * the kind BLC_GTID_NONE. At the start of an input, such a GTID is a gap. Bad text is BLC_CORRUPT. */

@@ -124,6 +124,8 @@ static blc_status pass_over_others(const blc_listing *listing, const char *path,
         bool stands_for_log = is_named_like(entry, before) || is_named_like(entry, after);
         if (next == i) {
             before = after;
+        } else if (stands_for_log && entry->content == BLC_CONTENT_EMPTY && !before) {
+            BLC_TRY(blc_tolerate(report, BLC_ALLOW_GAPS, place, "this first log is empty; use another copy"));
         } else if (stands_for_log && entry->content == BLC_CONTENT_EMPTY) {
             blc_note(report, place, "passed over: it is empty");
         } else if (stands_for_log) {

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "binary/reader.h"
+#include "event/log_name.h"
 
 enum {
     SMALLEST_STEP = 2048, /* by which a unit of unknown size is extended */
@@ -170,7 +171,13 @@ blc_status blc_feeder_stall(void *context)
 blc_status blc_feeder_close(void *context)
 {
     blc_feeder *self = context;
+    const char *name = self->source->name;
     dismiss_scouts(self);
+    /* A later log that is empty shows as a break between its neighbours. */
+    if (!self->binary && !self->text && self->carry.size == 0 && name &&
+        blc_log_name_parse(blc_bytes_of(name)).number != 0)
+        BLC_TRY(blc_tolerate(self->report, BLC_ALLOW_GAPS, (blc_place){.path = self->source->path},
+                             "this first log is empty; use another copy"));
     BLC_TRY(feed_carry(self, true));
     blc_buffer_reset(&self->carry, KEPT_CARRY);
     return self->front->calls->close(self->front);

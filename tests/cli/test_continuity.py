@@ -71,6 +71,19 @@ class WithoutGtids(harness.TestCase):
         for first in (log().stop(), log(), log(in_use=True), log(in_use=True).begin()):
             self.assertNotIn(b"follow", run(*self.files(first, later)).stderr)
 
+    def test_a_clock_that_was_set_back_between_two_starts(self):
+        later = log(at_startup=True, time=1690000000).stop()
+        for first in (log(at_startup=True).stop(), log(at_startup=True, in_use=True)):
+            self.assertEqual(len(json_lines(*self.files(first, later))), 2)
+            self.assert_stops("not begun later", stdin=bytes(first) + bytes(later))
+
+    def test_an_empty_first_log_is_a_gap(self):
+        files = self.files(b"", log().rotate("bin.000003"), b"")
+        for inputs in (files, [self.folder]):
+            self.assertEqual(self.assert_stops("bin.000001: this first log is empty", *inputs).stdout, b"")
+            self.assertEqual(len(json_lines("--allow=gaps", *inputs)), 1)
+        self.assertEqual(len(json_lines(*files[1:])), 1)
+
     def test_log_copied_while_in_use(self):
         self.assert_stops("copied while in use", *self.files(log(in_use=True), log().stop()))
 

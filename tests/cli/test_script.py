@@ -87,7 +87,7 @@ class Statements(harness.TestCase):
         log = Log().query(TABLE).begin().event(29, b"\0INSERT 'a\nDROP TABLE t;\r\x1b'")
         log.table_map("t", "is").insert([1, "a"]).commit().stop()
         script = harness.convert("-f", "sql", "--annotate", self.write("bin.000001", log)).decode()
-        self.assertRegex(script, r"\n-- bin.000001 position \d+, 2023-11-14T22:13:20Z, server 1, thread 7\n")
+        self.assertRegex(script, r"\n-- bin.000001:\d+, 2023-11-14T22:13:20Z, server 1, thread 7\n")
         self.assertIn("\n-- > INSERT 'a\n-- > DROP TABLE t;\\x0d\\x1b'\n", script)
 
 

@@ -2,7 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/cursor.h"
-#include "base/number.h"
+#include "event/place.h"
 
 /* An OSP script has nothing between statements, and its commands must start theirs. */
 static void end_comment(blc_buffer *out, blc_style style)
@@ -13,17 +13,14 @@ static void end_comment(blc_buffer *out, blc_style style)
 
 void blc_annotate_transaction(blc_buffer *out, blc_style style, const blc_transaction_info *info)
 {
-    BLC_ADD(out, "-- ");
-    if (info->log->name) {
-        blc_buffer_add_masked(out, blc_bytes_of(info->log->name));
-        BLC_ADD(out, " ");
-    }
-    char *to = blc_buffer_reserve(out, sizeof "position , , GTID , server , thread \n" + BLC_GTID_TEXT_SIZE +
-                                           (size_t)4 * BLC_NUMBER_SIZE);
+    const char *log = (info->first_log ? info->first_log : info->log)->name;
+    char *to =
+        blc_buffer_reserve(out, sizeof "-- position , , GTID , server , thread \n" + BLC_LOG_PLACE_SIZE +
+                                    BLC_GTID_TEXT_SIZE + (size_t)3 * BLC_NUMBER_SIZE);
     if (!to)
         return;
-    to = blc_put_unsigned(BLC_PUT(to, "position "), info->position);
-    to = blc_put_iso_time(BLC_PUT(to, ", "), info->first_time);
+    to = blc_put_log_place(log ? BLC_PUT(to, "-- ") : BLC_PUT(to, "-- position "), log, info->position);
+    to = blc_put_iso_time(BLC_PUT(to, ", "), info->commit_time);
     if (info->id.gtid.kind != BLC_GTID_NONE)
         to = blc_put_gtid(BLC_PUT(to, ", GTID "), &info->id.gtid);
     to = blc_put_unsigned(BLC_PUT(to, ", server "), info->server_id);

@@ -46,14 +46,15 @@ void blc_catalog_rewind(blc_catalog *catalog)
     }
 }
 
-static void advance(blc_catalog *catalog, const blc_event *event)
+static blc_status advance(blc_catalog *catalog, const blc_event *event)
 {
     blc_clock_advance(&catalog->clock, event);
     catalog->dump_ahead = false;
     for (blc_dump *dump = catalog->dumps; dump; dump = dump->next) {
-        blc_dump_advance(dump, &catalog->clock, event);
+        BLC_TRY(blc_dump_advance(dump, &catalog->clock, event, catalog->report));
         catalog->dump_ahead |= dump->phase != BLC_AFTER_DUMP;
     }
+    return BLC_OK;
 }
 
 /* What the server itself writes is in UTF-8 and has backslash escapes, whatever the session says. */
@@ -126,7 +127,7 @@ static blc_status drop_temporary_tables(blc_catalog *catalog)
 blc_status blc_catalog_follow(blc_catalog *catalog, const blc_event *event)
 {
     if (BLC_UNLIKELY(catalog->dump_ahead))
-        advance(catalog, event);
+        BLC_TRY(advance(catalog, event));
     if (event->kind == BLC_EVENT_LOG_START && event->log->at_startup && catalog->store.temporary_count > 0)
         return drop_temporary_tables(catalog);
     return is_ddl(event) ? take_ddl(catalog, event, blc_change_apply) : BLC_OK;
@@ -153,7 +154,7 @@ blc_status blc_catalog_preview(blc_catalog *catalog, const blc_event *event)
     if (event->kind == BLC_EVENT_ROWS)
         return catalog->watcher.hear ? preview_table(catalog, event->table) : BLC_OK;
     if (catalog->dump_ahead)
-        advance(catalog, event);
+        BLC_TRY(advance(catalog, event));
     if (!blc_catalog_wants_preview(catalog))
         return BLC_STOPPED;
     return is_ddl(event) ? take_ddl(catalog, event, blc_change_foresee) : BLC_OK;

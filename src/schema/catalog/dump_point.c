@@ -9,6 +9,7 @@ enum { HOUR = 3600, MOST_EAST = 14 * HOUR, MOST_WEST = 12 * HOUR, ZONE_STEP = HO
 static void finalize(void *object)
 {
     blc_gtid_set_free(&((blc_dump *)object)->point.gtids);
+    blc_gtid_bound_free(&((blc_dump *)object)->gtids);
 }
 
 blc_dump *blc_dump_new(const char *path)
@@ -57,6 +58,7 @@ void blc_dump_rewind(blc_dump *dump)
     bool placed = point->has_time || point->log_name[0] || point->gtids.count > 0;
     dump->phase = placed ? BLC_AROUND_DUMP : BLC_AFTER_DUMP;
     dump->reached |= !placed;
+    blc_gtid_bound_free(&dump->gtids);
 }
 
 /* A statement's own time is that of its start, in whole seconds, and a session can set it back. */
@@ -98,7 +100,7 @@ static blc_phase phase_of(const blc_dump *dump, const blc_clock *clock, const bl
     if (point->gtids.count > 0 && event->kind >= BLC_EVENT_LOG_START)
         return dump->phase; /* a replica's logs may be named like those of the dump's server */
     if (point->gtids.count > 0 && gtid->kind != BLC_GTID_NONE)
-        return blc_gtid_set_contains(&point->gtids, gtid) ? BLC_BEFORE_DUMP : BLC_AFTER_DUMP;
+        return dump->covers_transaction ? BLC_BEFORE_DUMP : BLC_AFTER_DUMP;
     blc_phase phase = phase_by_position(point, event);
     if (phase != BLC_AROUND_DUMP)
         return phase;
@@ -118,14 +120,31 @@ static bool ends_after(const blc_dump *dump, const blc_clock *clock, const blc_l
            (stat(log->path, &file) != 0 || written_at(&file) >= dump->complete);
 }
 
-void blc_dump_advance(blc_dump *dump, const blc_clock *clock, const blc_event *event)
+static blc_status follow_gtids(blc_dump *dump, const blc_clock *clock, const blc_event *event,
+                               blc_report *report)
+{
+    blc_gtid lacking;
+    if (dump->gtids.set.count == 0)
+        BLC_TRY(blc_gtid_bound_init(&dump->gtids, &dump->point.gtids, report));
+    if (event->kind == BLC_EVENT_GTID)
+        dump->covers_transaction = blc_gtid_bound_pass(&dump->gtids, &clock->transaction.gtid);
+    return event->kind == BLC_EVENT_PREVIOUS_GTIDS && event->log->mariadb
+               ? blc_gtid_bound_take_list(&dump->gtids, event->data, &lacking, report)
+               : BLC_OK;
+}
+
+blc_status blc_dump_advance(blc_dump *dump, const blc_clock *clock, const blc_event *event,
+                            blc_report *report)
 {
     if (dump->phase == BLC_AFTER_DUMP)
-        return;
+        return BLC_OK;
+    if (dump->point.gtids.count > 0)
+        BLC_TRY(follow_gtids(dump, clock, event, report));
     dump->phase = phase_of(dump, clock, event);
     dump->reached |= dump->phase == BLC_AFTER_DUMP;
     if (event->kind >= BLC_EVENT_ROTATE && phase_by_position(&dump->point, event) == BLC_AFTER_DUMP)
         dump->reached = true;
     if (event->kind == BLC_EVENT_LOG_END && dump->phase == BLC_AROUND_DUMP)
         dump->reached |= ends_after(dump, clock, event->log);
+    return BLC_OK;
 }

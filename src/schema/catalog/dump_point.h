@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "event/gtid_bound.h"
 #include "schema/catalog/catalog.h"
 
 /* Of the current event. */
@@ -20,6 +21,8 @@ typedef struct blc_dump {
     /* With point.has_time, in microseconds: it had not begun at the one, and was complete at the other. */
     int64_t not_begun, complete;
 
+    blc_gtid_bound gtids; /* follows point.gtids through the log, from the first event on */
+    bool covers_transaction;
     blc_phase phase;
     bool reached; /* the input runs up to it */
     bool lent;    /* rows have been read by what it says */
@@ -45,6 +48,7 @@ void blc_dump_rewind(blc_dump *dump);
 void blc_clock_advance(blc_clock *clock, const blc_event *event);
 
 /* Sets the phase, which stays once it is BLC_AFTER_DUMP. The clock has seen the event. */
-void blc_dump_advance(blc_dump *dump, const blc_clock *clock, const blc_event *event);
+blc_status blc_dump_advance(blc_dump *dump, const blc_clock *clock, const blc_event *event,
+                            blc_report *report);
 
 #endif

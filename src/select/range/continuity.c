@@ -88,9 +88,7 @@ static void find_misnumbering(const blc_log_name *expected, const blc_log_name *
 
 static void add_gtid(blc_buffer *out, const char *before, const blc_gtid *gtid, const char *after)
 {
-    char text[BLC_GTID_TEXT_SIZE + 1];
-    *blc_put_gtid(text, gtid) = '\0';
-    blc_buffer_printf(out, "%s %s %s", before, text, after);
+    blc_buffer_printf(out, "%s %s %s", before, blc_spell_gtid(gtid).text, after);
 }
 
 static void find_gtid_break(const continuity *state, bool named_alike, blc_buffer *cause)
@@ -129,7 +127,8 @@ static void find_mismatch(const continuity *state, bool named_alike, blc_buffer 
     } else if (!log->at_startup) {
         if (earlier->ending == SHUT_DOWN && !named_alike && !current->streamed)
             BLC_ADD(cause, "the server stopped, and this is not its first log after a start");
-    } else if (earlier->log->at_startup && current->start_time < earlier->start_time + !named_alike &&
+    } else if (!named_alike && /* with names in sequence, an earlier time is a clock that was set back */
+               earlier->log->at_startup && current->start_time <= earlier->start_time &&
                (earlier->ending == NO_ENDING || current->start_time < earlier->start_time)) {
         BLC_ADD(cause, "it was not begun later, so it is repeated or out of order");
     }
