@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Encrypted logs, as the server that wrote them reads them."""
+"""Inputs that need a server to judge them: encrypted logs, and MariaDB 11's logs without definitions."""
 import servers
 from harness import TESTDATA, convert
 
@@ -30,6 +30,24 @@ class EncryptedLogs(servers.ServerTest):
 
 class CounterMode(EncryptedLogs):
     mode = "ctr"
+
+
+class WithoutDefinitions(servers.ServerTest):
+    flavors = ["mariadb11"]
+
+    def test_a_stored_column_that_depends_on_the_zone_stops_the_script(self):
+        self.server.execute("CREATE TABLE plain (seen TIMESTAMP, n INT, twice INT AS (n * 2) STORED);"
+                            "CREATE TABLE dated (seen TIMESTAMP, day DATE AS (DATE(seen)) STORED)")
+        schema = self.write("schema.sql", self.server.dump("--no-data"))
+        log = self.server.record("SET time_zone = '+09:00'; INSERT INTO plain (n) VALUES (1);"
+                                 "INSERT INTO dated (seen) VALUES ('2024-01-02 03:00:00')")
+        expected = self.server.snapshot()
+        self.server.execute("TRUNCATE plain; TRUNCATE dated")
+        with self.assertRaisesRegex(servers.Failure, "d.dated has a stored column.*--schema"):
+            self.server.replay(convert("--format=sql", log))
+        self.server.execute("TRUNCATE plain")
+        self.server.replay(b"SET @writer_zone = '+09:00';\n" + convert("--format=sql", "--schema", schema, log))
+        servers.compare(self.server.snapshot(), expected)
 
 
 if __name__ == "__main__":
