@@ -82,6 +82,18 @@ class Recipes(servers.ServerTest):
         self.shell(write + load)
         servers.compare(self.server.snapshot(), expected)
 
+    def test_go_on_after_a_failed_replay(self):
+        dump, write, load = blocks("Recover from a dump up to a DROP")
+        self.shell(dump)
+        self.server.execute(WORK)
+        expected = self.server.snapshot()
+        self.server.execute("DROP TABLE shop.orders")
+        self.shell(write + load[:load.index("mysql < replay.sql")])
+        said = self.shell("sed '/^INSERT INTO.*paid/, $d' replay.sql | mysql; ! mysql < replay.sql 2>&1")
+        place = re.findall(r"stands elsewhere: convert with --start-position=(\S+)", said)[-1]
+        self.shell(f"place={place}\n" + blocks("Go on after a replay has failed")[0])
+        servers.compare(self.server.snapshot(), expected)
+
     def test_restore_one_table(self):
         self.shell(blocks("Recover from a dump up to a DROP")[0])
         self.server.execute(WORK)
