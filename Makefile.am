@@ -15,7 +15,7 @@ libcore_la_LIBADD = $(PCRE2_LIBS) $(ZSTD_LIBS) $(ISAL_LIBS) $(ARCHIVE_LIBS) $(LZ
 libcore_la_SOURCES = src/binlogconv.h $(core_sources)
 
 # Only what a public header marks BLC_API is visible. The numbers are libtool's current:revision:age.
-LIBRARY_LDFLAGS = -version-info 1:0:0 -no-undefined
+LIBRARY_LDFLAGS = -version-info 2:0:1 -no-undefined
 lib_LTLIBRARIES = libbinlogconv.la
 libbinlogconv_la_SOURCES =
 libbinlogconv_la_LIBADD = libcore.la
@@ -141,6 +141,7 @@ EXTRA_DIST = $(cli_tests) $(cli_helpers) $(unit_headers) \
 	debian \
 	examples/relay \
 	tests/install \
+	tools/check-helpers \
 	tools/make-completions \
 	docs \
 	testdata \
