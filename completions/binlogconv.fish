@@ -8,7 +8,7 @@ complete -c binlogconv -l save-schema -r -F -d 'write the definitions in force a
 complete -c binlogconv -l keyring -r -F -d 'decrypt logs with this key file of their server (repeatable)'
 complete -c binlogconv -l keyring-password-file -x -d 'password of MariaDB\'s encrypted key file'
 complete -c binlogconv -s u -l undo -d 'write the script that takes the selected changes back'
-complete -c binlogconv -l conflicts -x -a 'stop skip' -d 'in an undo, stop (default) at rows changed since, or skip them'
+complete -c binlogconv -l conflicts -x -a 'stop skip' -d 'stop (default) an undo at rows changed since, or skip'
 complete -c binlogconv -l rows -x -a 'auto sql binlog' -d 'auto (default), sql (never BINLOG) or binlog (always)'
 complete -c binlogconv -l merge -x -d 'join up to N transactions into one commit'
 complete -c binlogconv -l compact -d 'write only the net effect, each row once'

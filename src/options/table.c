@@ -68,7 +68,7 @@ static const option table[] = {
      FLAG,
      AT(undo),
      NULL},
-    {{"conflicts", 0, "ACTION", "in an undo, stop (default) at rows changed since, or skip them", NULL},
+    {{"conflicts", 0, "ACTION", "stop (default) an undo at rows changed since, or skip", NULL},
      CHOICE,
      AT(conflicts),
      "stop,skip"},

@@ -39,10 +39,10 @@ static inline bool blc_position_follows(const blc_log *log, uint64_t end, uint64
     return position - end <= (log->mariadb ? ROOM_FOR_CHECKPOINTS : 0);
 }
 
-/* Whether the output will be run on a server, and not only read. */
+/* Whether the output will be run on a server, and not only read. A preview counts as its script. */
 static inline bool blc_options_make_script(const blc_options *options)
 {
-    return options->format == BLC_FORMAT_OSP || options->format == BLC_FORMAT_SQL;
+    return options->format == BLC_FORMAT_OSP || options->format == BLC_FORMAT_SQL || options->undo;
 }
 
 #endif

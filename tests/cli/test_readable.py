@@ -89,7 +89,7 @@ class Readable(TestCase):
 
     def test_a_preview_is_the_undo_in_its_order(self):
         log = KeyedLog().rows().insert([1, "a", None], [2, "b", None]).commit()
-        log.rows().update([1, "a", None], [1, "c", None]).commit()
+        log.rows().update([1, "a", None], [1, "c", None], [2, "b", None], [2, "b", None]).commit()
         self.assertEqual([line.split()[0] if line[0] != " " else line for line in self.lines("diff", log, "--undo")], [
             "undo", "  update d.t id=1", "    note: 'c' -> 'a'",
             "undo", "  delete d.t id=2", "    note: 'b'", "    data: NULL",
@@ -147,6 +147,8 @@ class Readable(TestCase):
         undo = convert("-f", "sql", "--undo", *sample()).decode()
         self.assertIn("\n--   shop.orders: 2 rows to delete, 1 row to change back, 1 row to insert again\n", undo)
         self.assertRegex(undo, r"\n-- The script is whole: it takes back 10 row changes in 5 transactions.*\n\Z")
+        folded = convert("-f", "sql", "--undo", "--compact", "--operation=insert", TESTDATA / "mariadb" / "series")
+        self.assertRegex(folded, rb"takes back 3 transactions, newest first,\n-- from bin.000001:.* to bin.000002:")
         self.assertFalse(convert("--undo", *sample()).startswith(b"--"))
 
     def test_binlog_statements_are_explained(self):

@@ -6,8 +6,11 @@
 
 void blc_extent_enter_log(blc_extent *extent, const blc_transaction_info *info)
 {
+    blc_log *first_log = info->folded ? info->first_log : info->log;
     if (extent->logs++ == 0)
-        extent->first = (struct blc_extent_end){blc_retain(info->log), info->position, info->commit_time};
+        extent->first = (struct blc_extent_end){blc_retain(first_log), info->position,
+                                                info->folded > 1 ? info->first_time : info->commit_time};
+    extent->more_logs |= first_log != info->log;
     blc_release(extent->last.log);
     extent->last.log = blc_retain(info->log);
 }
@@ -30,7 +33,7 @@ void blc_add_extent_end(blc_buffer *out, const struct blc_extent_end *end)
 void blc_add_extent_counts(blc_buffer *out, const blc_extent *extent)
 {
     blc_add_things(out, extent->transactions, "transaction");
-    if (extent->logs > 0) {
+    if (extent->logs > 0 && !extent->more_logs) {
         BLC_ADD(out, " of ");
         blc_add_things(out, extent->logs, "log");
     }
@@ -94,8 +97,9 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     banner *self = (banner *)stage;
     if (BLC_LIKELY(!blc_spool_is_empty(&transaction->events)) ||
         (self->options->keep_gtids && transaction->info.id.gtid.kind == BLC_GTID_MYSQL)) {
+        bool first = self->extent.transactions == 0;
         blc_extent_add(&self->extent, &transaction->info);
-        if (BLC_UNLIKELY(self->extent.transactions == 1))
+        if (BLC_UNLIKELY(first))
             make_header(self);
     }
     return self->link.next->take(self->link.next, transaction);

@@ -16,6 +16,7 @@ blc_status blc_banner_new(blc_stage **stage, blc_format_maker *make, const blc_o
 /* The transactions that a script is made of. All zero is none. */
 typedef struct blc_extent {
     uint64_t transactions, logs;
+    bool more_logs; /* a folded transaction spans several, and does not tell how many */
     struct blc_extent_end {
         blc_log *log; /* a reference */
         uint64_t position;
@@ -29,7 +30,7 @@ BLC_INLINE void blc_extent_add(blc_extent *extent, const blc_transaction_info *i
 {
     if (BLC_UNLIKELY(info->log != extent->last.log))
         blc_extent_enter_log(extent, info);
-    extent->transactions++;
+    extent->transactions += info->folded ? info->folded : 1;
     extent->last.position = info->end_position;
     extent->last.time = info->commit_time;
 }

@@ -38,6 +38,8 @@ blc_status blc_backwards_invert(blc_backwards *self, blc_rows *rows, size_t firs
         blc_buffer_add(&self->inverse, (blc_bytes){rows->shapes[0].present, bitmap_size});
     for (size_t index = end; index-- > first;) {
         BLC_TRY(blc_backwards_load(self, rows, index, report));
+        if (blc_bytes_equal(rows->raw_before, rows->raw_after))
+            continue;
         blc_buffer_add(&self->inverse, rows->raw_after);
         blc_buffer_add(&self->inverse, rows->raw_before);
     }

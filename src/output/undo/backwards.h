@@ -44,7 +44,8 @@ BLC_INLINE blc_status blc_backwards_load(const blc_backwards *self, blc_rows *ro
     return blc_rows_next(rows, report);
 }
 
-/* The event that takes back the rows from `end` - 1 down to `first`. It is good until the next call. */
+/* The event that takes back the rows from `end` - 1 down to `first`, but for those that did not change. It is
+ * good until the next call. */
 blc_status blc_backwards_invert(blc_backwards *self, blc_rows *rows, size_t first, size_t end,
                                 blc_event *inverse, blc_report *report);
 

@@ -14,31 +14,41 @@
     "CONVERT(SUBSTR(" line ",LOCATE(' '," line ")+1) USING utf8mb4),"                                        \
     "IF(LEFT(" line ",1)='" BLC_CODE_EXISTS_OR_REFUSED "',' (or a unique or foreign key refuses it)',''))"
 
+#define UNSKIPPABLE " (skipping cannot help)"
+
 #define LINE_COUNT "LENGTH(@c)-LENGTH(REPLACE(@c,'\\n',''))"
-#define DIGITS                                                                                               \
-    "(SELECT 0 n UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 " \
-    "UNION SELECT 7 UNION SELECT 8 UNION SELECT 9 UNION SELECT 10 UNION SELECT 11 UNION SELECT 12 UNION "    \
-    "SELECT 13 UNION SELECT 14 UNION SELECT 15)"
+
+/* clang-format off */
+#define DIGITS \
+    "(SELECT 0 n UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5" \
+    " UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9 UNION SELECT 10 UNION SELECT 11" \
+    " UNION SELECT 12 UNION SELECT 13 UNION SELECT 14 UNION SELECT 15)"
 
 /* MySQL 5.7 has no recursive query, so four hexadecimal digits number the lines. A row with several changes
  * is shown once. */
-static const char listing[] = "SELECT " EXPLAINED(
-    "line") " AS conflict FROM (SELECT CONVERT(SUBSTRING_INDEX(SUBSTRING_INDEX(@c,'\\n',n),'\\n',-1) USING "
-            "utf8mb4) COLLATE utf8mb4_bin AS line,n"
-            " FROM (SELECT a.n*4096+b.n*256+c.n*16+d.n+1 AS n FROM " DIGITS " a," DIGITS " b," DIGITS
-            " c," DIGITS " d"
-            " WHERE a.n*4096<@lines AND b.n*256<@lines AND c.n*16<@lines) numbers"
-            " WHERE n<=@lines) found GROUP BY line ORDER BY MIN(n)";
+static const char listing[] =
+    "SELECT " EXPLAINED("line") " AS conflict FROM ("
+      "SELECT n,CONVERT(SUBSTRING_INDEX(SUBSTRING_INDEX(@c,'\\n',n),'\\n',-1) USING utf8mb4)"
+        " COLLATE utf8mb4_bin AS line FROM ("
+        "SELECT a.n*4096+b.n*256+c.n*16+d.n+1 AS n FROM " DIGITS " a," DIGITS " b," DIGITS " c," DIGITS " d"
+        " WHERE a.n*4096<@lines AND b.n*256<@lines AND c.n*16<@lines"
+      ") numbers WHERE n<=@lines"
+    ") found GROUP BY line ORDER BY MIN(n)";
 
-static const char counting[] = "SET @first_conflict=IF(@first_conflict='' AND @c>''," EXPLAINED(
-    "SUBSTRING_INDEX(@c,'\\n',1)") ",@first_conflict),"
-                                   " @conflicts=@conflicts+" LINE_COUNT ", @c=LEFT(@c,0)";
+static const char counting[] =
+    "SET @first_conflict="
+      "IF(@first_conflict='' AND @c>''," EXPLAINED("SUBSTRING_INDEX(@c,'\\n',1)") ",@first_conflict),"
+    " @conflicts=@conflicts+" LINE_COUNT ","
+    " @c=LEFT(@c,0)";
 
 /* A comma in the message would start the next mode. */
-static const char stopping[] = "SET sql_mode=IF(" BLC_UNDO_IS_WELL
-                               ",@@sql_mode,CONCAT('binlogconv: ',IF(@c IS NULL OR @first_conflict='',"
-                               "CONCAT('a statement failed; ',@outcome),CONCAT(@conflicts,IF(@conflicts=1,' "
-                               "conflict; ',' conflicts; '),@outcome,@advice,': ',@first_conflict))))";
+static const char stopping[] =
+    "SET sql_mode=IF(" BLC_UNDO_IS_WELL ",@@sql_mode,CONCAT('binlogconv: ',"
+      "IF(@c IS NULL OR @first_conflict='',"
+        "CONCAT('a statement failed; ',@outcome),"
+        "CONCAT(@conflicts,IF(@conflicts=1,' conflict; ',' conflicts; '),"
+          "@outcome,@advice,': ',@first_conflict))))";
+/* clang-format on */
 
 static void add_with_text(blc_buffer *out, blc_style style, const char *start, const char *text)
 {
@@ -51,8 +61,7 @@ void blc_conflicts_open(blc_buffer *out, blc_style style, blc_on_conflict choice
 {
     BLC_ADD(out, "SET @c=IF(@@time_zone='+00:00' AND @@character_set_client='utf8mb4',_binary'',NULL), "
                  "@conflicts=0, @tolerated=0, @first_conflict='', @outcome='nothing was changed', @advice='");
-    blc_buffer_add_text(out, choice == BLC_CONFLICTS_STOP ? " (see --conflicts=skip)'"
-                                                          : " since this cannot be skipped'");
+    blc_buffer_add_text(out, choice == BLC_CONFLICTS_STOP ? " (see --conflicts=skip)'" : UNSKIPPABLE "'");
     blc_add_end(out, style);
     add_with_text(out, style, "SET @list_conflicts=", listing);
     add_with_text(out, style, "PREPARE count_conflicts FROM ", counting);
@@ -76,6 +85,13 @@ void blc_conflicts_list(blc_buffer *out, blc_style style)
 void blc_conflicts_stop(blc_buffer *out, blc_style style)
 {
     BLC_ADD_STATEMENT(out, style, "EXECUTE stop_unless_well");
+}
+
+void blc_conflicts_end_looking_ahead(blc_buffer *out, blc_style style)
+{
+    blc_conflicts_list(out, style);
+    BLC_ADD_STATEMENT(out, style, "SET @advice=IF(@conflicts>0,'" UNSKIPPABLE "',@advice)");
+    blc_conflicts_stop(out, style);
 }
 
 void blc_conflicts_tolerate(blc_buffer *out, blc_style style, bool further)

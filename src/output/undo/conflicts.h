@@ -47,6 +47,9 @@ enum { BLC_LISTED_DATA = 24 << 10, BLC_LISTED_ROWS = 2048 };
 /* Fails, with the verdict and the first conflict, unless all is well. */
 void blc_conflicts_stop(blc_buffer *out, blc_style style);
 
+/* Lists the conflicts of rows that cannot be skipped, and stops at any. */
+void blc_conflicts_end_looking_ahead(blc_buffer *out, blc_style style);
+
 /* If all is well so far: from here on, any number of further conflicts is tolerated, or none is. */
 void blc_conflicts_tolerate(blc_buffer *out, blc_style style, bool further);
 

@@ -27,7 +27,7 @@ blc_status blc_undo_review_statement(blc_undo_review *self, const blc_event *sta
     if (blc_statement_changes_data(kind))
         return blc_tolerate(self->report, BLC_ALLOW_INCOMPLETE_UNDO, place,
                             "cannot undo '%.*s': it is logged as a statement, without the old rows; restore "
-                            "them from a dump, or narrow the selection",
+                            "them from a dump, or leave it out with --exclude-transaction",
                             BLC_SHOW(statement->data));
 
     blc_tokenizer tokenizer = blc_statement_open(statement->data, statement->session->dialect);
@@ -46,7 +46,7 @@ blc_status blc_undo_review_statement(blc_undo_review *self, const blc_event *sta
     }
     return blc_tolerate(self->report, BLC_ALLOW_INCOMPLETE_UNDO, place,
                         "cannot undo '%.*s': the log does not hold what DDL replaces; restore it from a "
-                        "dump, or leave it out with --table or a narrower range",
+                        "dump, or leave it out with --exclude-transaction, --table or a narrower range",
                         BLC_SHOW(statement->data));
 }
 

@@ -274,8 +274,7 @@ static blc_status write_transaction(undo *self)
     if (self->looks_ahead) {
         blc_add_bits_cleared(text, self->style, BLC_SEEN_BITS, self->keys.count);
         BLC_TRY(write_part(self, &self->parts[LOOK_AHEAD]));
-        blc_conflicts_list(text, self->style);
-        blc_conflicts_stop(text, self->style);
+        blc_conflicts_end_looking_ahead(text, self->style);
     }
     if (skips)
         blc_conflicts_tolerate(text, self->style, true);
