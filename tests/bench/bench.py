@@ -119,8 +119,14 @@ def measure_recovery(row, stopwatch, scale):
     def recover(target):
         stopwatch.run(row.ours.replace("$TARGET", " ".join(target.client())))
 
-    with tempfile.TemporaryDirectory() as folder:
-        race = recovery.Race(Path(folder), row.keys, scale)
+    def catch_up(target):
+        peaks.append(stopwatch.megabytes(row.ours.replace("$BACKLOG", race.relay_options(target))))
+
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        race, peaks = recovery.Race(Path(folder), row.keys, scale, stack), []
+        if "$BACKLOG" in row.ours:
+            return Result(row, race.time(catch_up), min(map(race.replica_seconds, (0, 4))),
+                          stopwatch.seconds(f"cat {race.log}"), peaks[0], row.memory_limit)
         row = replace(row, ours=row.ours.replace("$DUMP", str(race.dump)).replace("$LOG", str(race.log)))
         megabytes = stopwatch.megabytes(row.ours.removesuffix(" | $TARGET"))
         return Result(row, race.time(recover), min(map(race.applier_seconds, (0, 4))),

@@ -171,10 +171,15 @@ def replay():
 
 
 def recovery():
-    """See recovery.py. $DUMP and $LOG are its inputs, and $TARGET the client of a server that has loaded the dump."""
+    """See recovery.py. $DUMP and $LOG are its inputs, and $TARGET the client of a server that has loaded the dump.
+
+    $BACKLOG leads the relay from the source to such a server.
+    """
     for name, keys, targets in [("skewed", "special", (5, 10)), ("uniform", "uniform", (2, 4))]:
         yield Row(f"{name} keys --compact", "$B -q -f sql --from-dump=$DUMP --compact $LOG | $TARGET",
                   "the server's applier", "the better of 0 and 4 workers", *targets, memory_limit=256, keys=keys)
+    yield Row("skewed keys, replica sink", "$B_RELAY -q --until-end --listen=none $BACKLOG", "a native replica",
+              "the better of 0 and 4 workers", 2, 5, memory_limit=256, keys="special")
 
 
 GROUPS = {group.__name__: list(group())
