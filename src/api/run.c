@@ -158,6 +158,7 @@ static blc_status start(blc_run *run)
     if (!needs_originals(run))
         blc_grouper_drop_originals(run->grouper);
     run->feeder = (blc_feeder){.sink = blc_grouper_sink(run->grouper),
+                               .passing = &run->selection.passing,
                                .definitions = {describe, run->catalog, blc_catalog_generation(run->catalog)},
                                .report = report};
     if (run->options.start_position) /* the selection has checked it */

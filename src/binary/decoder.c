@@ -4,6 +4,7 @@
 
 #include "base/inflate.h"
 #include "base/limits.h"
+#include "binary/skim.h"
 #include "binary/state.h"
 #include "binary/table_map.h"
 
@@ -334,10 +335,7 @@ static bool may_follow_table_map(const blc_decoder *decoder, const uint8_t *head
         return decoder->mappings_size == 0;
     if (type == BLC_RAW_HEARTBEAT || type == BLC_RAW_HEARTBEAT_V2)
         return blc_load_le(header, 4) == 0;
-    return type == BLC_RAW_TABLE_MAP || (type >= BLC_RAW_WRITE_ROWS_V0 && type <= BLC_RAW_DELETE_ROWS_V1) ||
-           (type >= BLC_RAW_WRITE_ROWS && type <= BLC_RAW_DELETE_ROWS) ||
-           type == BLC_RAW_PARTIAL_UPDATE_ROWS ||
-           (type >= BLC_RAW_WRITE_ROWS_COMPRESSED_V1 && type <= BLC_RAW_DELETE_ROWS_COMPRESSED);
+    return blc_raw_is_map_or_rows(type);
 }
 
 BLC_INLINE blc_status verify_and_decode(blc_decoder *decoder, const blc_raw_event *raw)

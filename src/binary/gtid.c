@@ -5,10 +5,10 @@
 #include "binary/state.h"
 #include "sql/literal.h"
 
-BLC_INLINE blc_status yield_gtid(blc_decoder *decoder, blc_reading *reading, const blc_gtid_event *id)
+BLC_INLINE blc_status yield_gtid(blc_decoder *decoder, blc_reading *reading)
 {
     blc_end_transaction(decoder);
-    reading->event->data = (blc_bytes){(const uint8_t *)id, sizeof *id};
+    reading->event->data = (blc_bytes){(const uint8_t *)&decoder->id, sizeof decoder->id};
     return blc_yield(decoder, reading, BLC_EVENT_GTID);
 }
 
@@ -17,7 +17,8 @@ BLC_INLINE blc_status yield_gtid(blc_decoder *decoder, blc_reading *reading, con
 blc_status blc_decode_gtid(blc_decoder *decoder, blc_reading *reading)
 {
     enum { LOGICAL_CLOCK = 2, TIME_SIZE = 7 };
-    blc_gtid_event id = {0};
+    blc_gtid_event *id = &decoder->id;
+    *id = (blc_gtid_event){0};
     blc_cursor body = reading->body;
     blc_cursor_skip(&body, 1);
     blc_bytes uuid = blc_cursor_take(&body, BLC_UUID_SIZE);
@@ -25,18 +26,18 @@ blc_status blc_decode_gtid(blc_decoder *decoder, blc_reading *reading)
     if (body.overrun || (reading->type == BLC_RAW_GTID && !blc_gtid_number_is_valid(number)))
         return blc_fail_event(decoder, "a GTID");
     if (reading->type == BLC_RAW_GTID) {
-        id.gtid.kind = BLC_GTID_MYSQL;
-        id.gtid.number = number;
-        memcpy(id.gtid.uuid, uuid.data, BLC_UUID_SIZE);
+        id->gtid.kind = BLC_GTID_MYSQL;
+        id->gtid.number = number;
+        memcpy(id->gtid.uuid, uuid.data, BLC_UUID_SIZE);
     }
     if (blc_cursor_u8(&body) == LOGICAL_CLOCK) {
         blc_cursor_skip(&body, 8);
-        id.sequence_number = blc_cursor_le(&body, 8);
+        id->sequence_number = blc_cursor_le(&body, 8);
         /* One wider load is quicker, and the transaction's length always follows. */
         uint64_t time = body.left > TIME_SIZE ? blc_cursor_le(&body, 8) : blc_cursor_le(&body, TIME_SIZE);
-        id.commit_microseconds = time & ((UINT64_C(1) << 55) - 1);
+        id->commit_microseconds = time & ((UINT64_C(1) << 55) - 1);
     }
-    return yield_gtid(decoder, reading, &id);
+    return yield_gtid(decoder, reading);
 }
 
 /* The integer of MySQL's serialization library. The ones at the low end of its first byte count the bytes
@@ -63,7 +64,8 @@ static bool read_tag(blc_cursor *cursor, blc_gtid *gtid)
 blc_status blc_decode_tagged_gtid(blc_decoder *decoder, blc_reading *reading)
 {
     enum { FLAGS, UUID, NUMBER, TAG, LAST_COMMITTED, SEQUENCE_NUMBER, COMMIT_TIME };
-    blc_gtid_event id = {.gtid.kind = BLC_GTID_MYSQL};
+    blc_gtid_event *id = &decoder->id;
+    *id = (blc_gtid_event){.gtid.kind = BLC_GTID_MYSQL};
     blc_cursor *body = &reading->body;
     for (int i = 0; i < 3; i++)
         (void)read_varint(body);
@@ -71,21 +73,21 @@ blc_status blc_decode_tagged_gtid(blc_decoder *decoder, blc_reading *reading)
     for (uint64_t field; sound && body->left > 0 && (field = read_varint(body)) <= COMMIT_TIME;) {
         if (field == UUID)
             for (size_t i = 0; i < BLC_UUID_SIZE; i++)
-                id.gtid.uuid[i] = (uint8_t)read_varint(body);
+                id->gtid.uuid[i] = (uint8_t)read_varint(body);
         else if (field == TAG)
-            sound = read_tag(body, &id.gtid);
+            sound = read_tag(body, &id->gtid);
         else if (field == NUMBER)
-            id.gtid.number = read_varint(body) >> 1;
+            id->gtid.number = read_varint(body) >> 1;
         else if (field == SEQUENCE_NUMBER)
-            id.sequence_number = read_varint(body) >> 1;
+            id->sequence_number = read_varint(body) >> 1;
         else if (field == COMMIT_TIME)
-            id.commit_microseconds = read_varint(body);
+            id->commit_microseconds = read_varint(body);
         else
             (void)read_varint(body);
     }
-    if (!sound || body->overrun || !blc_gtid_number_is_valid(id.gtid.number))
+    if (!sound || body->overrun || !blc_gtid_number_is_valid(id->gtid.number))
         return blc_fail_event(decoder, "a GTID");
-    return yield_gtid(decoder, reading, &id);
+    return yield_gtid(decoder, reading);
 }
 
 /* Format (4), the sizes of two parts (1 each), and those parts. Spelt as the server spells it, in lower case.
@@ -113,10 +115,11 @@ blc_status blc_decode_mariadb_gtid(blc_decoder *decoder, blc_reading *reading)
 {
     enum { STANDALONE = 1, HAS_COMMIT_ID = 2, PREPARES_XA = 64, COMPLETES_XA = 128 };
     enum { MANY_ENGINES = 1, ENDS_ALTER = 4 | 8, HAS_THREAD_ID = 16 };
-    blc_gtid_event id = {.gtid = {.kind = BLC_GTID_MARIADB, .server_id = reading->event->server_id}};
+    blc_gtid_event *id = &decoder->id;
+    *id = (blc_gtid_event){.gtid = {.kind = BLC_GTID_MARIADB, .server_id = reading->event->server_id}};
     blc_cursor *body = &reading->body;
-    id.gtid.number = blc_cursor_le(body, 8);
-    id.gtid.domain = blc_cursor_u32(body);
+    id->gtid.number = blc_cursor_le(body, 8);
+    id->gtid.domain = blc_cursor_u32(body);
     uint8_t flags = blc_cursor_u8(body);
     blc_cursor_skip(body, flags & HAS_COMMIT_ID ? 8 : 0);
     blc_bytes begin = BLC_LITERAL("BEGIN");
@@ -131,7 +134,7 @@ blc_status blc_decode_mariadb_gtid(blc_decoder *decoder, blc_reading *reading)
     reading->event->thread_id = more_flags & HAS_THREAD_ID ? blc_cursor_u32(body) : 0;
 
     blc_event start = *reading->event;
-    BLC_TRY(yield_gtid(decoder, reading, &id));
+    BLC_TRY(yield_gtid(decoder, reading));
     if (flags & STANDALONE)
         return BLC_OK;
     if (!(start.session = blc_tracker_session(decoder->tracker)))

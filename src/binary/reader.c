@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "binary/skim.h"
 #include "binary/state.h"
 #include "event/log_name.h"
 
@@ -358,17 +359,39 @@ static blc_status take_ordinary(reader *r, blc_cursor *input)
     return status;
 }
 
-/* Whether an event that would end where it says it does starts `bytes`, at `position`. */
-static bool may_be_header(blc_bytes bytes, uint64_t position)
+/* Takes an event, or at a GTID its transaction, without the rows if that lies before the selection. Takes
+ * nothing if too little of it is there. */
+static blc_status take_passing(reader *r, blc_cursor *input, bool last)
 {
-    uint32_t size = blc_header_size(bytes.data);
-    return blc_header_end_position(bytes.data) == (uint32_t)(position + size) && size >= BLC_HEADER_SIZE;
-}
+    blc_passing *passing = r->front.passing;
+    const uint8_t *first = input->next;
+    blc_outline outline = {0};
+    bool is_gtid = blc_raw_is_gtid(first[BLC_HEADER_TYPE]);
+    if (is_gtid && !blc_skim_transaction(blc_cursor_rest(input), r->position, &outline) && !last)
+        return BLC_OK;
+    blc_transaction_info info;
+    info.position = r->position;
+    BLC_TRY(decode(r, blc_cursor_take(input, blc_header_size(first))));
+    if (!is_gtid)
+        return BLC_OK;
 
-static bool is_gtid(uint8_t type)
-{
-    return type == BLC_RAW_GTID || type == BLC_RAW_ANONYMOUS_GTID || type == BLC_RAW_TAGGED_GTID ||
-           type == BLC_RAW_MARIADB_GTID;
+    info.log = r->log;
+    info.end_position = info.position + outline.end;
+    info.id = r->decoder->id;
+    info.commit_time = info.id.commit_microseconds ? (uint32_t)(info.id.commit_microseconds / 1000000)
+                                                   : (uint32_t)blc_load_le(first + outline.xid, 4);
+    if (outline.end == 0 || info.commit_time == 0 || passing->is_over ||
+        !passing->is_before(passing->context, &info)) {
+        passing->has_read_one = true;
+        return BLC_OK;
+    }
+    if (passing->is_ahead && passing->has_read_one) /* that one may have been the first of the selection */
+        return BLC_STOPPED;
+    if (input->next < first + outline.rows)
+        BLC_TRY(decode(r, blc_cursor_take(input, blc_header_size(input->next))));
+    blc_cursor_skip(input, outline.xid - outline.rows);
+    r->position += outline.xid - outline.rows;
+    return decode(r, blc_cursor_take(input, outline.end - outline.xid));
 }
 
 /* Takes the failure of the latest event, which lies before the selection. */
@@ -391,10 +414,10 @@ static void find_way(reader *r, blc_cursor *input, bool last)
     enum { LARGEST_XID = BLC_HEADER_SIZE + 8 + BLC_CHECKSUM_SIZE };
     for (uint64_t start = start_of_selection(r); r->is_lost && input->left >= (last ? 1 : LARGEST_XID);) {
         size_t step = 1;
-        if (input->left >= BLC_HEADER_SIZE && may_be_header(blc_cursor_rest(input), r->position)) {
+        if (input->left >= BLC_HEADER_SIZE && blc_may_be_header(input->next, r->position)) {
             uint8_t type = input->next[BLC_HEADER_TYPE];
             uint32_t size = blc_header_size(input->next);
-            if (r->position > r->latest && (is_gtid(type) || type == BLC_RAW_ROTATE))
+            if (r->position > r->latest && (blc_raw_is_gtid(type) || type == BLC_RAW_ROTATE))
                 step = 0;
             else if (type == BLC_RAW_XID && size <= LARGEST_XID && size <= input->left)
                 step = size;
@@ -418,9 +441,12 @@ static blc_status feed(blc_front *front, blc_bytes bytes, bool last, size_t *use
             before += !r->is_lost;
             continue;
         }
-        status = r->log && r->positions == POSITIONS_CHECKED && is_ordinary(r, &input)
-                     ? take_ordinary(r, &input)
-                     : take_unit(r, &input, last, wanted);
+        if (!r->log || r->positions != POSITIONS_CHECKED || !is_ordinary(r, &input))
+            status = take_unit(r, &input, last, wanted);
+        else if (front->passing && !front->passing->is_over)
+            status = take_passing(r, &input, last);
+        else
+            status = take_ordinary(r, &input);
         if (BLC_UNLIKELY(status == BLC_CORRUPT || status == BLC_LIMIT) && r->latest < start_of_selection(r)) {
             status = get_lost(r);
             before++;
@@ -465,23 +491,6 @@ static void free_reader(blc_front *front)
     free(r);
 }
 
-/* A cut is before a GTID or after an Xid. */
-static size_t find_cut(blc_bytes bytes, uint64_t position)
-{
-    blc_cursor rest = blc_cursor_over(bytes);
-    while (rest.left >= BLC_HEADER_SIZE &&
-           !may_be_header(blc_cursor_rest(&rest), position + (bytes.size - rest.left)))
-        blc_cursor_skip(&rest, 1);
-    for (uint8_t last = 0; rest.left >= BLC_HEADER_SIZE && blc_header_size(rest.next) >= BLC_HEADER_SIZE;) {
-        uint8_t type = rest.next[BLC_HEADER_TYPE];
-        if (last == BLC_RAW_XID || is_gtid(type))
-            return bytes.size - rest.left;
-        last = type;
-        blc_cursor_skip(&rest, blc_header_size(rest.next));
-    }
-    return bytes.size;
-}
-
 static blc_bookmark mark(const blc_front *front)
 {
     const reader *r = (const reader *)front;
@@ -511,14 +520,14 @@ static void notice_ddl(blc_front *front)
 
 blc_front *blc_binary_reader_new(blc_event_sink sink, blc_report *report)
 {
-    static const blc_front_calls calls = {open_input, feed, close_input, free_reader,
-                                          find_cut,   mark, jump,        notice_ddl};
+    static const blc_front_calls calls = {open_input,       feed, close_input, free_reader,
+                                          blc_skim_for_cut, mark, jump,        notice_ddl};
     reader *r = calloc(1, sizeof *r);
     if (!r || !(r->decoder = blc_decoder_new(sink, &r->tracker, report))) {
         free(r);
         return NULL;
     }
-    r->front = (blc_front){&calls, &r->tracker, r->decoder};
+    r->front = (blc_front){&calls, &r->tracker, r->decoder, NULL};
     r->sink = sink;
     r->report = report;
     return &r->front;

@@ -24,6 +24,7 @@ struct blc_decoder {
     blc_log *log;
     blc_checksums checksums;
     bool in_transaction;
+    blc_gtid_event id;  /* the latest */
     blc_buffer scratch; /* what the current event yields, where that is not a part of it */
 
     blc_status_cache statuses;

@@ -6,7 +6,18 @@
 #ifndef BLC_EVENT_FRONT_H
 #define BLC_EVENT_FRONT_H
 
-#include "event/event.h"
+#include "event/transaction.h"
+
+/* Tells a front end which transactions at the start of the input it may yield without their rows. */
+typedef struct blc_passing {
+    /* On any thread. It reads `log`, both positions, `id` and `commit_time`. */
+    bool (*is_before)(const void *context, const blc_transaction_info *info);
+    const void *context;
+    bool is_over; /* set by whoever gets the transactions, at the first for which that is false */
+
+    /* In a scout's copy, which nobody tells. */
+    bool is_ahead, has_read_one;
+} blc_passing;
 
 /* All that a front end carries from one transaction to the next, but for its session. With it, another front
  * end of the same kind can read on from there. */
@@ -24,6 +35,7 @@ struct blc_front {
     const struct blc_front_calls *calls;
     blc_session_tracker *tracker;
     struct blc_decoder *decoder;
+    blc_passing *passing; /* set by its user; may be NULL */
 };
 
 typedef struct blc_front_calls {

@@ -21,6 +21,33 @@ blc_status blc_link_conclude(blc_link *link, bool complete, blc_status verdict)
     return blc_adopt_failure(link->report, &failure);
 }
 
+/* The first stage, so that the front end hears at once where the selection starts. */
+typedef struct lookout {
+    blc_link link;
+    blc_passing *passing;
+} lookout;
+
+static blc_status look_for_start(blc_stage *stage, blc_transaction *transaction)
+{
+    blc_passing *passing = ((lookout *)stage)->passing;
+    passing->is_over = passing->is_over || !passing->is_before(passing->context, &transaction->info);
+    return blc_link_take(stage, transaction);
+}
+
+static blc_status add_lookout(blc_chain *chain)
+{
+    blc_passing *passing = &chain->selection->passing;
+    if ((passing->is_over = !passing->is_before || chain->selection->keeps_state))
+        return BLC_OK;
+    lookout *self = blc_chain_prepend(
+        chain, sizeof *self,
+        (blc_stage){.take = look_for_start, .finish = blc_link_finish, .free = blc_link_free});
+    if (!self)
+        return blc_fail_memory(chain->report);
+    self->passing = passing;
+    return BLC_OK;
+}
+
 static blc_status build(blc_chain *chain)
 {
     BLC_TRY(blc_chain_add_changes(chain));
@@ -29,7 +56,8 @@ static blc_status build(blc_chain *chain)
     BLC_TRY(blc_chain_add_stop_before(chain));
     BLC_TRY(blc_chain_add_range(chain));
     BLC_TRY(blc_chain_add_continuity(chain));
-    return blc_chain_add_indirect(chain);
+    BLC_TRY(blc_chain_add_indirect(chain));
+    return add_lookout(chain);
 }
 
 blc_status blc_select_new(blc_stage **stage, blc_stage *next, const blc_options *options,

@@ -2,6 +2,7 @@
 #ifndef BLC_SELECT_SELECT_H
 #define BLC_SELECT_SELECT_H
 
+#include "event/front.h"
 #include "options/options.h"
 #include "schema/catalog/catalog.h"
 
@@ -19,19 +20,13 @@ typedef struct blc_selection {
     bool range_in_doubt, patterns_in_doubt; /* the rest of the input may yet show that an option is wrong */
     bool has_refused;                       /* one of the two checks has failed */
     bool has_stopped;                       /* at --stop-before */
-    const struct blc_criterion *start;
+    blc_passing passing; /* for the front end; it is over from the start if nothing can be passed over */
 } blc_selection;
 
 /* Puts in front of `next` the stages that the options need. `dump` is that of --from-dump, or NULL. It, the
  * options, the selection and the report must outlive the stage. On failure `next` is freed. */
 blc_status blc_select_new(blc_stage **stage, blc_stage *next, const blc_options *options,
                           const blc_dump_point *dump, blc_selection *selection, blc_report *report);
-
-/* Whether the stages will certainly leave this transaction out, and need none of its row events. It holds
- * only for the transactions at the start of an input: after the first false, do not ask again. Any thread may
- * call it. It reads `log`, both positions, `id` and `commit_time`. It is always false if selection->start is
- * NULL. */
-bool blc_selection_passes_over(const blc_selection *selection, const blc_transaction_info *info);
 
 /* Whether somebody can act on a part of the output before the run has ended. */
 bool blc_output_shows_early(const blc_options *options);

@@ -35,6 +35,7 @@ static blc_status choose_front(blc_feeder *self, blc_bytes start)
     if (is_binary)
         blc_binary_reader_spare(*front, &self->start);
     self->front = *front;
+    self->front->passing = self->passing;
     return self->front->calls->open(self->front, self->source->path, self->source->name);
 }
 

@@ -6,12 +6,13 @@
 #include "stage/scout.h"
 #include "text/reader.h"
 
-/* Set the first four; the rest starts as zero. */
+/* Set the first five; the rest starts as zero. */
 typedef struct blc_feeder {
     blc_event_sink sink;
     blc_definitions definitions;
     blc_report *report;
-    blc_log_place start; /* of the selection, if that is known */
+    blc_log_place start;  /* of the selection, if that is known */
+    blc_passing *passing; /* may be NULL */
 
     const blc_source *source;
     blc_front *binary, *text; /* each made at first need */

@@ -19,6 +19,7 @@ struct blc_scout {
     blc_bookmark guess; /* holds a reference to the lead's log */
     uint64_t guess_offset;
     blc_settings settings;
+    blc_passing passing;
     blc_log *log; /* a stand-in for the lead's, whose references only a turn may count */
 
     blc_bytes ground;
@@ -90,6 +91,7 @@ static blc_scout *new_scout(blc_front_maker make, blc_log *log)
         blc_scout_free(self);
         return NULL;
     }
+    self->front->passing = &self->passing;
     blc_object own = self->log->object;
     *self->log = *log;
     self->log->object = own;
@@ -109,6 +111,9 @@ void blc_scout_brief(blc_scout **scout, const blc_front *lead, blc_front_maker m
     (*scout)->guess_offset = offset;
     (*scout)->settings = lead->tracker->settings;
     (*scout)->ground = (blc_bytes){0};
+    (*scout)->passing = lead->passing ? *lead->passing : (blc_passing){.is_over = true};
+    (*scout)->passing.is_ahead = true;
+    (*scout)->passing.has_read_one = false;
 }
 
 /* The first cut in the `reach` bytes from `from` on; 0 if there is none. */
@@ -156,6 +161,7 @@ bool blc_scout_was_right(const blc_scout *self, const blc_front *lead)
 {
     blc_bookmark truth = lead->calls->mark(lead);
     return truth.between && truth.log == self->guess.log &&
+           (self->passing.is_over || !lead->passing->is_over) &&
            (truth.log->from_text || truth.position == self->position) &&
            memcmp(truth.habits, self->guess.habits, sizeof truth.habits) == 0 &&
            blc_tracker_assumed_well(self->front->tracker, &self->settings, &lead->tracker->settings);

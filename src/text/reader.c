@@ -143,7 +143,7 @@ blc_front *blc_text_reader_new(blc_event_sink sink, blc_definitions definitions,
         return NULL;
     blc_assembler *assembler = &self->assembler;
     if (blc_assembler_init(assembler, sink, definitions, report)) {
-        self->front = (blc_front){&calls, &assembler->commands.tracker, assembler->logs.decoder};
+        self->front = (blc_front){&calls, &assembler->commands.tracker, assembler->logs.decoder, NULL};
         return &self->front;
     }
     reader_free(&self->front);

@@ -43,7 +43,7 @@ struct blc_criterion {
     blc_status (*mark)(blc_criterion *criterion, const blc_event *event);
     /* The input has ended without a fault. */
     blc_status (*finish)(blc_criterion *criterion);
-    /* For blc_selection_passes_over. It reads nothing that changes during the run. */
+    /* For blc_passing. It reads nothing that changes during the run. */
     bool (*is_before)(const blc_criterion *criterion, const blc_transaction_info *info);
     /* Frees what the state points to. */
     void (*release)(blc_criterion *criterion);

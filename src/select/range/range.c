@@ -74,11 +74,9 @@ blc_status blc_note_lost_truncate(blc_transaction *transaction, blc_report *repo
     return BLC_OK;
 }
 
-bool blc_selection_passes_over(const blc_selection *selection, const blc_transaction_info *info)
+static bool is_before(const void *criterion, const blc_transaction_info *info)
 {
-    /* Only one is asked, since each answer holds for a run of transactions of its own. */
-    const blc_criterion *first = selection->start;
-    return first && first->is_before(first, info);
+    return ((const blc_criterion *)criterion)->is_before(criterion, info);
 }
 
 /* Gathers the state of the criteria, and tells whether one of them has ended. */
@@ -218,6 +216,8 @@ blc_status blc_chain_add_range(blc_chain *chain)
     const blc_criterion *start = range->criteria;
     while (start && !start->is_before)
         start = start->next;
-    chain->selection->start = start;
+    /* Only one is asked, since each answer holds for a run of transactions of its own. */
+    if (start)
+        chain->selection->passing = (blc_passing){.is_before = is_before, .context = start};
     return blc_chain_add_log_facts(chain, range);
 }
