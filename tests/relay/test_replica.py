@@ -153,7 +153,8 @@ class Takeover(ReplicaTest):
         verb, prefix = ("MASTER", "MASTER") if self.replica == "SLAVE" else ("REPLICATION SOURCE", "SOURCE")
         self.target.rows(f"CHANGE {verb} TO " + ", ".join(f"{prefix}_{key}={value}" for key, value in settings.items()))
         self.target.rows(f"START {self.replica}")
-        self.server.execute("CREATE TABLE visits (n INT, pad TEXT) ENGINE=MyISAM")
+        self.server.execute("CREATE TABLE visits (n INT, pad TEXT) ENGINE=MyISAM; CREATE TABLE audit LIKE visits;"
+                            "CREATE TRIGGER t AFTER UPDATE ON visits FOR EACH ROW INSERT audit VALUES (OLD.n, '')")
         wait_for(self.is_equal, "native replication")
 
     def status(self):

@@ -38,7 +38,8 @@ replication:
     def config(self, mappings=ITEMS, dump=None, user="relay"):
         return self.write("config.yml", self.CONFIG.format(
             folder=self.folder, source=self.server.port, user=user, password=Database.PASSWORD,
-            sink=self.tarantool.port, dump=dump or servers.tool(self.flavor, "mysqldump"), mappings=mappings))
+            sink=self.tarantool.port, mappings=mappings,
+            dump=servers.tool(self.flavor, "mysqldump") if dump is None else dump))
 
     def spaces(self):
         return self.tarantool.tuples("items"), self.tarantool.tuples("notes")
@@ -205,10 +206,27 @@ replication:
         self.catch_up("-config", self.config())
         self.assertEqual(self.tarantool.tuples("items"), [[2, 2, "after"]])
 
-    def test_without_mysqldump_it_follows_the_log_only(self):
+    def test_without_mysqldump_it_loads_unless_told_not_to(self):
         self.server.execute("INSERT INTO items VALUES (1, 1, 'before')")
-        self.refuses("following the log only", "-config", self.config(dump="/no/such"), status=0)
-        self.assertEqual(self.tarantool.tuples("items"), [])
+        self.catch_up("-config", self.config(dump=""))
+        self.assertEqual(self.spaces(), ([], []))
+        self.write("state.loading", "notes\n")
+        self.catch_up("-config", self.config(dump=""))
+        self.assertEqual(self.spaces(), ([], [[1, "before"]]))
+        (self.folder / "state").unlink()
+        self.assertIn("read with SELECT", self.catch_up("-config", self.config(dump="/no/such")))
+        self.assertEqual(self.spaces(), self.tables())
+
+    def test_a_load_of_many_tuples_keeps_those_of_every_table_of_the_space(self):
+        self.server.execute("CREATE TABLE more LIKE items; INSERT INTO more (id, n) VALUES (-1, 0), (-2, 0);"
+                            "INSERT INTO items (id, n) VALUES " + ",".join(f"({key}, 0)" for key in range(1, 3000)))
+        self.catch_up("-config", self.config(self.ITEMS + """
+    - {source: {schema: d, table: more, columns: [note]}, dest: {space: notes, column: {note: {on_null: none}}}}"""))
+        self.server.execute("TRUNCATE more; INSERT INTO more (id, n) VALUES (-3, 0);"
+                            "SET binlog_format=STATEMENT; DELETE FROM items WHERE id % 3 OR id < 700")
+        self.catch_up("-config", self.folder / "config.yml")
+        items, notes = self.tables()
+        self.assertEqual(self.spaces(), (items, [[-3, "none"], *notes]))
 
     def test_bad_configurations_name_the_key(self):
         self.refuses("dest.space: is missing", "-config", self.config("    - source: {schema: d, table: t}"), status=2)

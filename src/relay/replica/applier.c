@@ -92,7 +92,7 @@ static void mark_doubt(applier *self)
     blc_buffer text = {0};
     blc_buffer_printf(&text, "the transaction %s, which changes %s", blc_buffer_text(&current->place),
                       blc_buffer_text(&current->doubt));
-    restart_point_mark(self->restart, RESTART_IN_DOUBT, blc_buffer_text(&text));
+    restart_point_mark(self->restart, BLC_RESTART_IN_DOUBT, blc_buffer_text(&text));
     self->queue->text.failed |= text.failed || current->doubt.failed;
     current->doubt_is_marked = true;
     blc_buffer_free(&text);
@@ -152,9 +152,9 @@ static statement_role role_of(blc_bytes statement, blc_statement_kind kind)
         return TRAVELS_WITH_OTHERS;
     blc_tokenizer words = blc_statement_open(statement, (blc_dialect){0});
     blc_token verb = blc_sql_next(&words);
-    return blc_token_is(verb, "BINLOG")                             ? ENDS_PACKET
-           : blc_token_is(verb, "SET") || blc_token_is(verb, "USE") ? TRAVELS_WITH_OTHERS
-                                                                    : COMMITS_ITSELF;
+    return blc_token_is(verb, "BINLOG")                                               ? ENDS_PACKET
+           : BLC_TOKEN_IS_ANY(verb, "SET", "USE", "PREPARE", "EXECUTE", "DEALLOCATE") ? TRAVELS_WITH_OTHERS
+                                                                                      : COMMITS_ITSELF;
 }
 
 static blc_status take_script_statement(applier *self, blc_bytes statement)
@@ -302,7 +302,7 @@ blc_status applier_open(applier *self, blc_run *run)
 {
     self->run = run;
     self->queue = self->restart->queue;
-    const char *doubt = restart_point_field(self->restart, RESTART_IN_DOUBT);
+    const char *doubt = restart_point_field(self->restart, BLC_RESTART_IN_DOUBT);
     self->skipping = strcmp(doubt, "skip") == 0;
     if (doubt[0] && !self->skipping)
         return blc_fail(report_of(self), BLC_REFUSED,
@@ -311,7 +311,7 @@ blc_status applier_open(applier *self, blc_run *run)
                         "run \"" SET_IN_DOUBT "''\", or complete it and run \"" SET_IN_DOUBT
                         "'skip'\"; then start the relay again",
                         doubt);
-    self->recovering = restart_point_field(self->restart, RESTART_FINGERPRINT)[0] != '\0';
+    self->recovering = restart_point_field(self->restart, BLC_RESTART_FINGERPRINT)[0] != '\0';
     BLC_TRY(table_engines_look(&self->engines, self->login, report_of(self)));
     blc_run_write_to(run, take_output, self);
     blc_run_on_statement(run, take_statement, self);

@@ -46,9 +46,9 @@ blc_status definition_run_once(blc_bytes sql, restart_point *restart, const blc_
     blc_server *target = restart->queue->target;
     char fingerprint[FINGERPRINT_SIZE];
     BLC_TRY(take_fingerprint(login, fingerprint, target->report));
-    if (recovering && strcmp(fingerprint, restart_point_field(restart, RESTART_FINGERPRINT)) != 0)
+    if (recovering && strcmp(fingerprint, restart_point_field(restart, BLC_RESTART_FINGERPRINT)) != 0)
         return BLC_OK;
-    restart_point_mark(restart, RESTART_FINGERPRINT, fingerprint);
+    restart_point_mark(restart, BLC_RESTART_FINGERPRINT, fingerprint);
     BLC_TRY(statement_queue_send(restart->queue));
     blc_status status = blc_server_run(target, sql);
     if (status != BLC_REFUSED)
@@ -57,7 +57,7 @@ blc_status definition_run_once(blc_bytes sql, restart_point *restart, const blc_
         return target->report->status = BLC_OK;
     /* It has not run. With the mark left, whatever the operator does to mend that would pass for it. */
     blc_report failure = *target->report;
-    restart_point_mark(restart, RESTART_FINGERPRINT, "");
+    restart_point_mark(restart, BLC_RESTART_FINGERPRINT, "");
     (void)statement_queue_send(restart->queue);
     return blc_adopt_failure(target->report, &failure);
 }

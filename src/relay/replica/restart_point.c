@@ -4,17 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define FORMAT_VERSION "2"
-
 /* Outside a transaction of the source's, a write must not get a GTID that the source lacks. */
 #define OPEN_UNLOGGED                                                                                        \
     "SET @relay_logs=@@sql_log_bin, sql_log_bin=0" STATEMENT_END "START TRANSACTION" STATEMENT_END
 #define CLOSE_UNLOGGED "COMMIT" STATEMENT_END "SET sql_log_bin=@relay_logs" STATEMENT_END
-
-static const char *const names[RESTART_FIELD_COUNT] = {
-    "format",          "delivered_log", "delivered_position", "delivered_gtids", "resume_log",
-    "resume_position", "resume_gtids",  "definitions",        "log_id",          "fingerprint",
-    "in_doubt"};
 
 static bool has_column(const blc_server *target, const char *name)
 {
@@ -27,11 +20,9 @@ static bool has_column(const blc_server *target, const char *name)
 static blc_status make_table(restart_point *self)
 {
     blc_buffer *sql = &self->queue->text;
-    BLC_ADD(sql, OPEN_UNLOGGED "CREATE DATABASE IF NOT EXISTS binlogconv" STATEMENT_END
-                               "CREATE TABLE IF NOT EXISTS " RESTART_TABLE " (id INT PRIMARY KEY");
-    for (size_t i = 0; i < RESTART_FIELD_COUNT; i++)
-        blc_buffer_printf(sql, ", %s LONGBLOB", names[i]);
-    BLC_ADD(sql, ") ENGINE=InnoDB" STATEMENT_END CLOSE_UNLOGGED);
+    BLC_ADD(sql, OPEN_UNLOGGED "CREATE DATABASE IF NOT EXISTS binlogconv" STATEMENT_END);
+    blc_restart_add_create(sql, RESTART_TABLE);
+    BLC_ADD(sql, STATEMENT_END CLOSE_UNLOGGED);
     return statement_queue_send(self->queue);
 }
 
@@ -40,21 +31,21 @@ static blc_status upgrade_table(restart_point *self)
 {
     blc_server *target = self->queue->target;
     blc_buffer *sql = &self->queue->text;
-    const char *format = blc_server_named(target, names[RESTART_FORMAT], NULL);
+    const char *format = blc_server_named(target, blc_restart_columns[BLC_RESTART_FORMAT], NULL);
     bool is_first_format = strcmp(format, "1") == 0;
-    if (target->row && !is_first_format && strcmp(format, FORMAT_VERSION) != 0)
+    if (target->row && !is_first_format && strcmp(format, BLC_RESTART_FORMAT_VERSION) != 0)
         return blc_fail(target->report, BLC_UNSUPPORTED,
                         "target: " RESTART_TABLE " has format %s, which needs a later binlogconv", format);
-    for (size_t i = 0; i < RESTART_FIELD_COUNT; i++)
-        if (!has_column(target, names[i]))
+    for (size_t i = 0; i < BLC_RESTART_FIELD_COUNT; i++)
+        if (!has_column(target, blc_restart_columns[i]))
             blc_buffer_printf(sql,
                               OPEN_UNLOGGED "ALTER TABLE " RESTART_TABLE
                                             " ADD %s LONGBLOB" STATEMENT_END CLOSE_UNLOGGED,
-                              names[i]);
+                              blc_restart_columns[i]);
     if (is_first_format)
         BLC_ADD(sql, OPEN_UNLOGGED "REPLACE INTO " RESTART_TABLE " (id, definitions) SELECT 2, definitions "
                                    "FROM " RESTART_TABLE " WHERE id=1" STATEMENT_END "UPDATE " RESTART_TABLE
-                                   " SET format='" FORMAT_VERSION
+                                   " SET format='" BLC_RESTART_FORMAT_VERSION
                                    "', definitions=NULL WHERE id=1" STATEMENT_END CLOSE_UNLOGGED);
     return statement_queue_send(self->queue);
 }
@@ -67,19 +58,19 @@ blc_status restart_point_open(restart_point *self)
     BLC_TRY(upgrade_table(self));
     if (!(self->exists = target->row != NULL))
         return BLC_OK;
-    for (size_t i = 0; i < RESTART_FIELD_COUNT; i++)
-        if (i != RESTART_DEFINITIONS)
-            blc_buffer_add_text(&self->fields[i], blc_server_named(target, names[i], NULL));
+    for (size_t i = 0; i < BLC_RESTART_FIELD_COUNT; i++)
+        if (i != BLC_RESTART_DEFINITIONS)
+            blc_buffer_add_text(&self->fields[i], blc_server_named(target, blc_restart_columns[i], NULL));
     BLC_TRY(blc_server_query(target, "SELECT definitions FROM " RESTART_TABLE " WHERE id=2"));
-    blc_buffer_add_text(&self->fields[RESTART_DEFINITIONS], blc_server_field(target, 0));
-    for (size_t i = 0; i < RESTART_FIELD_COUNT; i++)
+    blc_buffer_add_text(&self->fields[BLC_RESTART_DEFINITIONS], blc_server_field(target, 0));
+    for (size_t i = 0; i < BLC_RESTART_FIELD_COUNT; i++)
         BLC_TRY(blc_buffer_status(&self->fields[i], target->report));
     return BLC_OK;
 }
 
 void restart_point_close(restart_point *self)
 {
-    for (size_t i = 0; i < RESTART_FIELD_COUNT; i++)
+    for (size_t i = 0; i < BLC_RESTART_FIELD_COUNT; i++)
         blc_buffer_free(&self->fields[i]);
     self->exists = false;
 }
@@ -92,20 +83,20 @@ static blc_point point_at(blc_buffer *fields)
 
 blc_state restart_point_state(restart_point *self)
 {
-    return (blc_state){.delivered = point_at(&self->fields[RESTART_DELIVERED_LOG]),
-                       .resume = point_at(&self->fields[RESTART_RESUME_LOG]),
-                       .schema = restart_point_field(self, RESTART_DEFINITIONS),
-                       .log_id = strtoull(restart_point_field(self, RESTART_LOG_ID), NULL, 10)};
+    return (blc_state){.delivered = point_at(&self->fields[BLC_RESTART_DELIVERED_LOG]),
+                       .resume = point_at(&self->fields[BLC_RESTART_RESUME_LOG]),
+                       .schema = restart_point_field(self, BLC_RESTART_DEFINITIONS),
+                       .log_id = strtoull(restart_point_field(self, BLC_RESTART_LOG_ID), NULL, 10)};
 }
 
-const char *restart_point_field(restart_point *self, restart_field field)
+const char *restart_point_field(restart_point *self, blc_restart_field field)
 {
     return blc_buffer_text(&self->fields[field]);
 }
 
 bool restart_point_is_marked(const restart_point *self)
 {
-    return self->fields[RESTART_FINGERPRINT].size + self->fields[RESTART_IN_DOUBT].size > 0;
+    return self->fields[BLC_RESTART_FINGERPRINT].size + self->fields[BLC_RESTART_IN_DOUBT].size > 0;
 }
 
 bool restart_point_awaits_xa(restart_point *self)
@@ -115,46 +106,37 @@ bool restart_point_awaits_xa(restart_point *self)
            strcmp(state.resume.gtids, state.delivered.gtids) != 0;
 }
 
-static bool differs(restart_point *self, size_t field, const char *value)
-{
-    return value && strcmp(value, blc_buffer_text(&self->fields[field])) != 0;
-}
-
-static void add_assignment(restart_point *self, size_t field, const char *value)
-{
-    blc_buffer *sql = &self->queue->text;
-    BLC_ADD(sql, ", ");
-    blc_buffer_add_text(sql, names[field]);
-    BLC_ADD(sql, "=");
-    blc_add_hex_literal(sql, blc_bytes_of(value));
-    self->fields[field].size = 0;
-    blc_buffer_add_text(&self->fields[field], value);
-    sql->failed |= self->fields[field].failed;
-}
-
 /* A NULL value stays as it is. */
-static void write_fields(restart_point *self, const char *const values[RESTART_FIELD_COUNT], bool unlogged)
+static void write_fields(restart_point *self, const char *const values[BLC_RESTART_FIELD_COUNT],
+                         bool unlogged)
 {
+    enum { ROW_COUNT = 2 };
     blc_buffer *sql = &self->queue->text;
-    size_t first = 0;
-    while (first < RESTART_FIELD_COUNT && !differs(self, first, values[first]))
-        first++;
-    if (first == RESTART_FIELD_COUNT)
+    const char *changed[ROW_COUNT][BLC_RESTART_FIELD_COUNT] = {{0}};
+    bool has_changed[ROW_COUNT] = {false};
+    for (size_t i = 0; i < BLC_RESTART_FIELD_COUNT; i++) {
+        blc_buffer *field = &self->fields[i];
+        if (!values[i] || strcmp(values[i], blc_buffer_text(field)) == 0)
+            continue;
+        size_t row = i == BLC_RESTART_DEFINITIONS;
+        changed[row][i] = values[i];
+        has_changed[row] = true;
+        field->size = 0;
+        blc_buffer_add_text(field, values[i]);
+        sql->failed |= field->failed;
+    }
+    if (!has_changed[0] && !has_changed[1])
         return;
     blc_buffer_add_text(sql, unlogged ? OPEN_UNLOGGED : "");
     if (!self->exists)
         BLC_ADD(sql, "REPLACE INTO " RESTART_TABLE " (id) VALUES (1), (2)" STATEMENT_END);
     self->exists = true;
-    if (differs(self, RESTART_DEFINITIONS, values[RESTART_DEFINITIONS])) {
-        BLC_ADD(sql, "UPDATE " RESTART_TABLE " SET id=2");
-        add_assignment(self, RESTART_DEFINITIONS, values[RESTART_DEFINITIONS]);
-        BLC_ADD(sql, " WHERE id=2" STATEMENT_END);
+    for (unsigned row = 0; row < ROW_COUNT; row++) {
+        if (has_changed[row]) {
+            blc_restart_add_update(sql, RESTART_TABLE, row + 1, changed[row]);
+            BLC_ADD(sql, STATEMENT_END);
+        }
     }
-    BLC_ADD(sql, "UPDATE " RESTART_TABLE " SET id=1");
-    for (size_t i = first; i < RESTART_FIELD_COUNT; i++)
-        if (i != RESTART_DEFINITIONS && differs(self, i, values[i]))
-            add_assignment(self, i, values[i]);
-    BLC_ADD(sql, " WHERE id=1" STATEMENT_END);
     blc_buffer_add_text(sql, unlogged ? CLOSE_UNLOGGED : "");
 }
 
@@ -165,25 +147,25 @@ void restart_point_write(restart_point *self, const blc_state *state, restart_wr
     (void)snprintf(delivered, sizeof delivered, "%" PRIu64, state->delivered.position);
     (void)snprintf(resume, sizeof resume, "%" PRIu64, state->resume.position);
     (void)snprintf(log_id, sizeof log_id, "%" PRIu64, state->log_id);
-    const char *const values[RESTART_FIELD_COUNT] = {
-        [RESTART_FORMAT] = FORMAT_VERSION,
-        [RESTART_DELIVERED_LOG] = state->delivered.log_name,
-        [RESTART_DELIVERED_POSITION] = delivered,
-        [RESTART_DELIVERED_GTIDS] = state->delivered.gtids,
-        [RESTART_RESUME_LOG] = state->resume.log_name,
-        [RESTART_RESUME_POSITION] = resume,
-        [RESTART_RESUME_GTIDS] = state->resume.gtids,
-        [RESTART_DEFINITIONS] = state->schema,
-        [RESTART_LOG_ID] = log_id,
-        [RESTART_FINGERPRINT] = mark,
-        [RESTART_IN_DOUBT] = mark,
+    const char *const values[BLC_RESTART_FIELD_COUNT] = {
+        [BLC_RESTART_FORMAT] = BLC_RESTART_FORMAT_VERSION,
+        [BLC_RESTART_DELIVERED_LOG] = state->delivered.log_name,
+        [BLC_RESTART_DELIVERED_POSITION] = delivered,
+        [BLC_RESTART_DELIVERED_GTIDS] = state->delivered.gtids,
+        [BLC_RESTART_RESUME_LOG] = state->resume.log_name,
+        [BLC_RESTART_RESUME_POSITION] = resume,
+        [BLC_RESTART_RESUME_GTIDS] = state->resume.gtids,
+        [BLC_RESTART_DEFINITIONS] = state->schema,
+        [BLC_RESTART_LOG_ID] = log_id,
+        [BLC_RESTART_FINGERPRINT] = mark,
+        [BLC_RESTART_IN_DOUBT] = mark,
     };
     write_fields(self, values, when != RESTART_IN_TRANSACTION);
 }
 
-void restart_point_mark(restart_point *self, restart_field mark, const char *value)
+void restart_point_mark(restart_point *self, blc_restart_field mark, const char *value)
 {
-    const char *values[RESTART_FIELD_COUNT] = {0};
+    const char *values[BLC_RESTART_FIELD_COUNT] = {0};
     values[mark] = value;
     write_fields(self, values, true);
 }

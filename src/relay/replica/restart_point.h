@@ -5,32 +5,16 @@
 #ifndef BLC_RELAY_REPLICA_RESTART_POINT_H
 #define BLC_RELAY_REPLICA_RESTART_POINT_H
 
+#include "output/script/restart_table.h"
 #include "relay/replica/queue.h"
 
 #define RESTART_TABLE "binlogconv.relay_state"
-
-typedef enum restart_field {
-    RESTART_FORMAT,
-    RESTART_DELIVERED_LOG,
-    RESTART_DELIVERED_POSITION,
-    RESTART_DELIVERED_GTIDS,
-    RESTART_RESUME_LOG,
-    RESTART_RESUME_POSITION,
-    RESTART_RESUME_GTIDS,
-    RESTART_DEFINITIONS,
-    RESTART_LOG_ID,
-    /* A change that commits by itself cannot take the position along. One of these two marks is set before
-     * it runs, and cleared with the position after it. */
-    RESTART_FINGERPRINT, /* of the target's definitions, where those will show whether it has run */
-    RESTART_IN_DOUBT,    /* else what it is, for the operator */
-    RESTART_FIELD_COUNT
-} restart_field;
 
 /* Set `queue`; the rest starts as zero. */
 typedef struct restart_point {
     statement_queue *queue;
     bool exists;
-    blc_buffer fields[RESTART_FIELD_COUNT]; /* as the table has them once the queue is sent */
+    blc_buffer fields[BLC_RESTART_FIELD_COUNT]; /* as the table has them once the queue is sent */
 } restart_point;
 
 /* Makes the table or brings it up to date, and reads it. */
@@ -39,7 +23,7 @@ void restart_point_close(restart_point *self);
 
 /* Both are good until the next write. */
 blc_state restart_point_state(restart_point *self);
-const char *restart_point_field(restart_point *self, restart_field field);
+const char *restart_point_field(restart_point *self, blc_restart_field field);
 
 bool restart_point_is_marked(const restart_point *self);
 
@@ -55,7 +39,7 @@ typedef enum restart_write {
 } restart_write;
 
 void restart_point_write(restart_point *self, const blc_state *state, restart_write when);
-void restart_point_mark(restart_point *self, restart_field mark, const char *value);
+void restart_point_mark(restart_point *self, blc_restart_field mark, const char *value);
 void restart_point_remove(restart_point *self);
 
 #endif

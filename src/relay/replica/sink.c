@@ -84,7 +84,7 @@ static blc_status find_whether_overtaken(replica_sink *self, bool *overtaken)
     if (self->native.running)
         BLC_TRY(native_replica_stop(&self->native));
     BLC_ADD(&sql, "SELECT GTID_SUBSET(@@global.gtid_executed, ");
-    blc_add_hex_literal(&sql, blc_bytes_of(restart_point_field(&self->restart, RESTART_DELIVERED_GTIDS)));
+    blc_add_hex_literal(&sql, blc_bytes_of(restart_point_field(&self->restart, BLC_RESTART_DELIVERED_GTIDS)));
     BLC_ADD(&sql, ")");
     BLC_TRY(blc_server_run_buffer(&self->target, &sql));
     *overtaken = strcmp(blc_server_field(&self->target, 0), "0") == 0 &&
@@ -182,6 +182,8 @@ static blc_status close_sink(sink *base, blc_status status)
         status = applier_send(applying);
     /* A group that fails is rolled back. Singly, its transactions pass or show which of them is at fault. */
     bool group_failed = status != BLC_OK && status != BLC_IO && (applying->grouping || applying->grouped > 0);
+    if (group_failed) /* now, or the next run would not wait long enough for it */
+        (void)mysql_rollback(self->target.mysql);
     self->ungrouped = group_failed ? applying->grouped + 2 : 0;
     base->again = group_failed || applying->has_skipped;
     if (status == BLC_REFUSED && applying->current.place.size > 0)

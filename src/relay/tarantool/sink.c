@@ -187,6 +187,12 @@ static blc_status open_sink(sink *base, blc_run *run)
     return status;
 }
 
+static bool has_first_load(const tarantool_sink *self)
+{
+    const relay *settings = self->sink.relay;
+    return !settings->start_log && !settings->start_gtids && self->config->dump_program[0];
+}
+
 /* Takes over the replicator's state: {"gtid":"UUID:1-9"} or {"name":"bin.000002","pos":1234}. The first save
  * replaces it with ours. */
 static blc_status load_old_state(void *context, blc_state *state)
@@ -206,8 +212,7 @@ static blc_status load_old_state(void *context, blc_state *state)
     if (!self->old_state && stat(settings->state_path, &file) == 0 && file.st_size > 0)
         return BLC_OK;
     (void)unlink(settings->state_path); /* it says nothing */
-    return settings->start_log || settings->start_gtids ? BLC_OK
-                                                        : stale_spaces_ask_for_first_load(&self->stale);
+    return has_first_load(self) ? stale_spaces_ask_for_first_load(&self->stale) : BLC_OK;
 }
 
 static const route *route_to(const tarantool_sink *self, uint32_t space)
@@ -241,19 +246,16 @@ static blc_status load_stale_spaces(tarantool_sink *self)
             return blc_fail(&settings->report, BLC_USAGE,
                             "source.table: %s.%s is missing, and cannot be loaded",
                             config->mappings[i].database, config->mappings[i].table);
-    if (is_first && access(config->dump_program, X_OK) != 0) {
+    bool dumps = is_first && access(config->dump_program, X_OK) == 0;
+    if (is_first && !dumps)
         blc_note(&settings->report, BLC_NOWHERE,
-                 "there is no mysqldump at '%s', so the rows that the tables already have are not loaded: "
-                 "following the log only",
-                 config->dump_program);
-        return stale_spaces_clear(&self->stale);
-    }
+                 "there is no mysqldump at '%s', so the tables are read with SELECT", config->dump_program);
     monitor_set_phase(RELAY_DUMPING);
     for (size_t i = 0; i < config->mapping_count; i++) {
         const route *table = self->routes[i];
         if (route_to(self, table->space.id) == table &&
             stale_spaces_have(&self->stale, table->mapping->space_name))
-            BLC_TRY(load_space(&table->space, self->routes, config->mapping_count, is_first ? config : NULL,
+            BLC_TRY(load_space(&table->space, self->routes, config->mapping_count, dumps ? config : NULL,
                                &settings->source));
     }
     int64_t now = relay_now_ms();
@@ -290,8 +292,10 @@ static blc_status close_sink(sink *base, blc_status status)
         relay_add_to_failure(settings, "that is the space %s of %s.%s", failed->mapping->space_name,
                              failed->mapping->database, failed->mapping->table);
     if (status != BLC_OK && status != BLC_IO && self->has_opened)
-        relay_add_to_failure(settings, "to load the spaces again from the tables as they are now, remove %s",
-                             settings->state_path);
+        relay_add_to_failure(settings,
+                             "to load the spaces again from the tables as they are now, remove %s%s%s",
+                             settings->state_path, has_first_load(self) ? "" : " and make the empty file ",
+                             has_first_load(self) ? "" : self->stale.path);
     iproto_close(&self->tarantool);
     for (size_t i = 0; i < self->config->mapping_count; i++) {
         blc_release(self->routes[i]);
