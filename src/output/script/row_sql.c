@@ -148,9 +148,36 @@ BLC_INLINE void check_found(blc_sql_writer *writer, size_t count, blc_slice cond
     blc_buffer_commit(out, blc_put_end(BLC_PUT(to, "')"), writer->style));
 }
 
-BLC_INLINE bool checks_found(const blc_sql_writer *writer)
+/* MySQL 9.6 logs a row's delete twice where a cascade comes back to it. And where a table is its own child,
+ * it may log cascaded deletes in an event with foreign key checks, whose replay has by then made them. */
+BLC_OUTLINE bool may_be_gone(const blc_event *event)
 {
-    return writer->checks == BLC_CHECK_FOUND || writer->checks == BLC_CHECK_IF_RUN;
+    const blc_table *table = event->table;
+    bool is_child = false, cascades = false;
+    for (size_t i = 0; i < table->column_count; i++)
+        is_child |= table->columns[i].refers;
+    for (const blc_reference *key = table->references; key < table->references + table->reference_count;
+         key++) {
+        cascades |= key->on_delete == BLC_ON_CASCADE;
+        if (key->on_delete == BLC_ON_CASCADE && strcmp(key->table, table->name) == 0 &&
+            strcmp(key->database, table->database) == 0)
+            return true;
+    }
+    return event->flags & BLC_NO_FOREIGN_KEY_CHECKS &&
+           ((is_child && cascades) || table->origin == BLC_NAMES_FROM_METADATA);
+}
+
+BLC_INLINE blc_row_checks checks_for(const blc_sql_writer *writer, const blc_event *event)
+{
+    return event->flags & BLC_CASCADES_LOGGED && event->operation == BLC_OP_DELETE && may_be_gone(event)
+               ? BLC_CHECK_NOTHING
+               : writer->checks;
+}
+
+BLC_INLINE bool checks_found(const blc_sql_writer *writer, const blc_event *event)
+{
+    blc_row_checks checks = checks_for(writer, event);
+    return checks == BLC_CHECK_FOUND || checks == BLC_CHECK_IF_RUN;
 }
 
 /* Of a row that was found by all its columns: whether one of them gets a value that it cannot have had. */
@@ -167,13 +194,13 @@ static bool surely_changes(const blc_row_writer *values)
     return false;
 }
 
-static blc_status add_one_row(blc_sql_writer *writer)
+static blc_status add_one_row(blc_sql_writer *writer, const blc_event *event)
 {
     blc_row_writer *values = &writer->values;
     blc_buffer *out = values->out;
     const blc_rows *rows = &values->rows;
     size_t start = out->size;
-    if (BLC_UNLIKELY(writer->checks == BLC_CHECK_COLUMNS))
+    if (BLC_UNLIKELY(checks_for(writer, event) == BLC_CHECK_COLUMNS))
         BLC_TRY(blc_add_row_check(values, writer->style, rows->before, BLC_MATCH_ALL));
     char *to = blc_buffer_reserve(out, values->plan->name.size + sizeof "DELETE FROM  SET ");
     if (!to)
@@ -193,21 +220,21 @@ static blc_status add_one_row(blc_sql_writer *writer)
     if (!unique)
         BLC_ADD(out, " LIMIT 1");
     blc_add_end(out, writer->style);
-    if (checks_found(writer) && !was_just_written(writer))
+    if (checks_found(writer, event) && !was_just_written(writer))
         check_found(writer, 1, condition);
     remember_row(writer);
     bound_packet(writer, start);
     return BLC_OK;
 }
 
-static void add_group(blc_sql_writer *writer)
+static void add_group(blc_sql_writer *writer, const blc_event *event)
 {
     size_t start = writer->values.out->size, count = writer->group.count;
     blc_slice condition;
     writer->written = NULL;
     blc_row_group_write(&writer->group, &writer->values, &condition);
     blc_add_end(writer->values.out, writer->style);
-    if (checks_found(writer))
+    if (checks_found(writer, event))
         check_found(writer, count, writer->values.rows.after ? condition : (blc_slice){0});
     bound_packet(writer, start);
 }
@@ -222,15 +249,15 @@ BLC_OUTLINE blc_status add_many_rows(blc_sql_writer *writer, const blc_event *ev
         if (writer->checks != BLC_CHECK_COLUMNS)
             BLC_TRY(blc_row_group_add(&writer->group, values, event, &joined));
         if (!joined && writer->group.count > 0) {
-            add_group(writer);
+            add_group(writer, event);
             continue;
         }
         if (!joined)
-            BLC_TRY(add_one_row(writer));
+            BLC_TRY(add_one_row(writer, event));
         BLC_TRY(next_row(writer, event, &more));
     }
     if (writer->group.count > 0)
-        add_group(writer);
+        add_group(writer, event);
     return BLC_OK;
 }
 
@@ -246,7 +273,7 @@ blc_status blc_add_rows_as_sql(blc_sql_writer *writer, const blc_event *event)
         return BLC_OK;
     BLC_TRY(!rows->before                                                   ? add_inserts(writer, event)
             : blc_rows_remain(rows) || !(event->flags & BLC_ENDS_STATEMENT) ? add_many_rows(writer, event)
-                                                                            : add_one_row(writer));
+                                                                            : add_one_row(writer, event));
     if (BLC_UNLIKELY(out->size - writer->sent > writer->allowance))
         send(writer);
     return BLC_OK;

@@ -193,7 +193,9 @@ static blc_status examine(blc_window *window, const window_table *record, const 
     for (size_t i = 0; !rows->full && i < table->column_count; i++)
         if (!blc_bit(rows->shapes[0].present, i))
             found->lacks_key |= blc_key_has(table, i) || (&table->columns[i] == counter && !rows->before);
-    found->foreign_key = keys_act && event->operation == BLC_OP_DELETE && record->deletes_cascade;
+    /* The deletes of a logged cascade may name a row twice. */
+    found->foreign_key = (keys_act || event->flags & BLC_CASCADES_LOGGED) &&
+                         event->operation == BLC_OP_DELETE && record->deletes_cascade;
     while (event->operation == BLC_OP_UPDATE && (watches || counter) && blc_rows_remain(rows)) {
         BLC_TRY(blc_rows_next(rows, window->space.report));
         found->counter |= counter && blc_row_changes(rows, (size_t)(counter - table->columns));
