@@ -118,17 +118,23 @@ static bool survives_case(const blc_column *column, blc_spelling spelling)
            spelling == BLC_SPELL_FLOAT || spelling == BLC_SPELL_DOUBLE || spelling == BLC_SPELL_TEMPORAL;
 }
 
-static bool is_writable(const char *name)
+/* All at once, each before the backtick that will end it. */
+static bool names_are_writable(const blc_table *table, blc_buffer *text)
 {
-    return name && blc_name_survives(name) && blc_is_utf8(blc_bytes_of(name));
-}
-
-static bool names_are_writable(const blc_table *table)
-{
-    for (size_t i = 0; i < table->column_count; i++)
-        if (!table->columns[i].hidden && !is_writable(table->columns[i].name))
-            return false;
-    return is_writable(table->database) && is_writable(table->name);
+    bool named = true;
+    blc_buffer_add_text(text, table->database);
+    BLC_ADD(text, "`");
+    blc_buffer_add_text(text, table->name);
+    BLC_ADD(text, "`");
+    for (const blc_column *column = table->columns; named && column < table->columns + table->column_count; column++) {
+        if (column->hidden || !(named = column->name != NULL))
+            continue;
+        blc_buffer_add_text(text, column->name);
+        BLC_ADD(text, "`");
+    }
+    bool writable = named && blc_name_survives(blc_buffer_text(text)) && blc_is_utf8(blc_buffer_bytes(text));
+    text->size = 0;
+    return writable;
 }
 
 static void describe_obstacle(blc_buffer *why, const blc_table *table, bool has_names,
@@ -177,10 +183,11 @@ static bool plan_columns(blc_table_plan *plan, const blc_table *table, blc_buffe
     plan->row_room = plan->name.size + (size_t)2 * CLAUSE_ROOM;
     for (size_t i = 0; i < table->column_count; i++) {
         const blc_column *column = &table->columns[i];
+        size_t start = text->size;
         blc_sql_add_name(text, blc_bytes_of(column->name ? column->name : ""));
         blc_spelling spelling = spelling_of(column);
         plan->columns[i] =
-            (blc_column_plan){.name = keep(plan, text),
+            (blc_column_plan){.name.size = text->size - start,
                               .spelling = spelling,
                               .comparison = (uint8_t)comparison_of(column, spelling),
                               .assignable = blc_column_is_assignable(column),
@@ -191,6 +198,11 @@ static bool plan_columns(blc_table_plan *plan, const blc_table *table, blc_buffe
         if (spelling == BLC_SPELL_LABELS)
             plan->row_room += blc_literal_room(longest_label(column));
     }
+    const uint8_t *names = keep(plan, text).data;
+    if (text->failed)
+        return false;
+    for (size_t i = 0; i < table->column_count; names += plan->columns[i++].name.size)
+        plan->columns[i].name.data = names;
     for (size_t i = 0; i < table->key_count; i++)
         plan->columns[table->key[i]].in_key = true;
     for (size_t i = 0; i < table->reference_count; i++)
@@ -209,7 +221,8 @@ static bool plan_columns(blc_table_plan *plan, const blc_table *table, blc_buffe
     BLC_ADD(text, " (");
     for (size_t i = 0, count = 0; i < table->column_count; i++) {
         if (plan->columns[i].assignable) {
-            blc_buffer_add_text(text, count++ ? "," : "");
+            if (count++ > 0)
+                BLC_ADD(text, ",");
             blc_buffer_add(text, plan->columns[i].name);
         }
     }
@@ -229,11 +242,12 @@ blc_table_plan *blc_table_plan_make(blc_table *table)
     if (!plan)
         return NULL;
     blc_buffer text = {0};
+    (void)blc_buffer_reserve(&text, table->column_count * 16 + 128);
     blc_sql_add_name(&text, blc_bytes_of(table->database));
     BLC_ADD(&text, ".");
     blc_sql_add_name(&text, blc_bytes_of(table->name));
     plan->name = keep(plan, &text);
-    plan->has_names = table->origin != BLC_NAMES_UNKNOWN && names_are_writable(table);
+    plan->has_names = table->origin != BLC_NAMES_UNKNOWN && names_are_writable(table, &text);
     for (blc_operation operation = BLC_OP_INSERT; operation <= BLC_OP_DELETE; operation++) {
         describe_obstacle(&text, table, plan->has_names, operation);
         plan->obstacles[operation] = text.size ? (const char *)keep(plan, &text).data : NULL;
