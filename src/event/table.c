@@ -182,6 +182,38 @@ blc_table *blc_table_copy(const blc_table *table)
     return copy_table(table, (copier){0});
 }
 
+typedef struct sharing_table {
+    blc_table table;
+    blc_table *model;
+} sharing_table;
+
+static void release_model(void *object)
+{
+    release_memos(object);
+    blc_release(((sharing_table *)object)->model);
+}
+
+blc_table *blc_table_like(const blc_table *map, blc_table *model)
+{
+    sharing_table *made = blc_object_new(sizeof *made, release_model);
+    if (!made)
+        return NULL;
+    blc_table *table = &made->table;
+    blc_object header = table->object;
+    *made = (sharing_table){*map, blc_retain(model)};
+    table->object = header;
+    memset(table->memos, 0, sizeof table->memos);
+    table->columns = model->columns;
+    table->key = model->key;
+    table->key_count = model->key_count;
+    table->map = model->map;
+    if ((table->database = blc_object_copy(table, blc_bytes_of(map->database))) &&
+        (table->name = blc_object_copy(table, blc_bytes_of(map->name))))
+        return table;
+    blc_release(table);
+    return NULL;
+}
+
 void blc_table_pack(const blc_table *table, blc_buffer *out)
 {
     blc_buffer_add(out, (blc_bytes){(const uint8_t *)table, sizeof *table});

@@ -140,7 +140,10 @@ blc_table *blc_table_new(blc_bytes database, blc_bytes name, size_t column_count
 /* A table that shares nothing with `table` and has no memos, or NULL. */
 blc_table *blc_table_copy(const blc_table *table);
 
-/* The same copy in two steps, by way of bytes that only this process can read. */
+/* A copy of `map` without memos, which shares the columns and the key of `model`; or NULL. */
+blc_table *blc_table_like(const blc_table *map, blc_table *model);
+
+/* blc_table_copy in two steps, by way of bytes that only this process can read. */
 void blc_table_pack(const blc_table *table, blc_buffer *out);
 blc_table *blc_table_unpack(blc_bytes packed);
 

@@ -126,8 +126,9 @@ static void suspect_auto_increment(blc_table *table)
     }
 }
 
-/* Completes `table`, a copy of a map or an outline, which fits the facts if they are known. */
-static bool complete(blc_catalog *catalog, blc_table *table, blc_entry *entry, const blc_facts *facts)
+/* Completes `table`, a copy of a map or an outline, which fits the facts if they are known. With a `model`,
+ * its columns are complete already. */
+static bool complete(blc_catalog *catalog, blc_table *table, blc_entry *entry, const blc_facts *facts, const blc_table *model)
 {
     table->versioned |= facts->definition.versioned;
     table->sequence |= facts->definition.sequence;
@@ -138,9 +139,11 @@ static bool complete(blc_catalog *catalog, blc_table *table, blc_entry *entry, c
         table->why_unknown = NULL;
         if (entry->dump && facts->origin == BLC_NAMES_FROM_DUMP && !catalog->previewing)
             entry->dump->lent = entry->lent = true;
-        if (!blc_definition_inform(&catalog->space, &facts->definition, table))
+        if (model)
+            table->zone_dependent = model->zone_dependent;
+        else if (!blc_definition_inform(&catalog->space, &facts->definition, table))
             return false;
-        if (catalog->restored)
+        else if (catalog->restored)
             suspect_auto_increment(table);
         return add_dependents(catalog, table);
     }
@@ -159,6 +162,13 @@ static void learn_from_map(blc_catalog *catalog, blc_qualified name)
         blc_catalog_heed_case(catalog);
 }
 
+/* A table that has the same definition and the same map, or NULL. */
+static blc_table *find_model(const blc_facts *facts, const blc_table *map)
+{
+    blc_table *model = facts->knowledge == BLC_KNOWN && facts->parsed && !map->why_unknown ? facts->parsed->informed : NULL;
+    return model && map->map.size > 0 && model->mariadb == map->mariadb && blc_bytes_equal(model->map, map->map) ? model : NULL;
+}
+
 static blc_table *bind_map(blc_catalog *catalog, const blc_table *map)
 {
     blc_qualified name = {map->database, map->name};
@@ -166,15 +176,21 @@ static blc_table *bind_map(blc_catalog *catalog, const blc_table *map)
     blc_entry *entry = blc_catalog_find_for_map(catalog, map, &misfit);
     blc_facts facts = current_facts(catalog, entry, name);
     facts.why = misfit ? misfit : facts.why;
-    if (facts.knowledge == BLC_KNOWN && /* rows from ### lines may already have been found not to fit */
+    blc_table *model = find_model(&facts, map);
+    if (facts.knowledge == BLC_KNOWN && !model && /* rows from ### lines may already have been found not to fit */
         (facts.why = map->why_unknown ? map->why_unknown
                                       : blc_definition_misfit(&catalog->space, &facts.definition, map)))
         facts.knowledge = BLC_UNKNOWN;
-    blc_table *table = blc_table_copy(map);
-    if (table && complete(catalog, table, entry, &facts))
-        return table;
-    blc_release(table);
-    return NULL;
+    blc_table *table = model ? blc_table_like(map, model) : blc_table_copy(map);
+    if (!table || !complete(catalog, table, entry, &facts, model)) {
+        blc_release(table);
+        return NULL;
+    }
+    if (facts.knowledge == BLC_KNOWN && facts.parsed && !model) {
+        blc_release(facts.parsed->informed);
+        facts.parsed->informed = blc_retain(table);
+    }
+    return table;
 }
 
 BLC_OUTLINE blc_status bind_afresh(blc_catalog *catalog, blc_event *event)
@@ -229,7 +245,7 @@ static void describe_entry(blc_catalog *catalog, blc_entry *entry, blc_qualified
         blc_release(table);
         return;
     }
-    bool completed = table && complete(catalog, table, entry, &facts);
+    bool completed = table && complete(catalog, table, entry, &facts, NULL);
     bool kept = remember(catalog, &entry->description, table);
     catalog->space.out_of_memory |= !completed || !kept;
 }

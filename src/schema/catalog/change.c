@@ -1,7 +1,24 @@
-/* Carrying out DDL on the catalog. */
+/* Carrying out DDL on the catalog.
+ *
+ * A table is absent, unknown or known. Each verb works out the facts that follow from the old ones:
+ *
+ *   statement                     absent      unknown     known
+ *   CREATE                        known       known       known
+ *   CREATE IF NOT EXISTS          known (1)   known (1)   stays
+ *   LIKE or RENAME: new name      unknown     unknown     known       by the state of the old name
+ *   ALTER                         absent (2)  unknown     known
+ *   DROP, or RENAME: old name     absent      absent      absent
+ *   failed, or not understood     unknown     unknown     unknown
+ *
+ *   (1) It may have changed nothing, so it is trusted like a dump. A table that is unknown for a reason stays.
+ *   (2) Unknown, if it tells of an engine or a foreign key, which are kept for such tables too.
+ *
+ * `record` then weighs those facts against a dump that may be later than the statement. */
 #include "base/cursor.h"
 #include "base/utf8.h"
 #include "schema/catalog/state.h"
+
+#define EITHER_SIDE "the dump may have been made either before or after DDL on it"
 
 static blc_workspace *space_of(const blc_change *change)
 {
@@ -11,6 +28,11 @@ static blc_workspace *space_of(const blc_change *change)
 static blc_phase phase_of(const blc_change *change, const blc_entry *entry)
 {
     return entry && !change->dump ? blc_entry_phase(entry) : BLC_AFTER_DUMP;
+}
+
+static blc_address address_of(const blc_change *change, blc_qualified name)
+{
+    return change->command.head.temporary ? (blc_address){BLC_ENTRY_TEMPORARY, name, change->session} : blc_table_address(name);
 }
 
 /* A temporary table hides a real one of its name from its own session. */
@@ -45,25 +67,33 @@ static void overtake(blc_change *change, blc_entry *entry)
     blc_store_touch(&change->catalog->store, entry);
 }
 
+typedef enum account { BY_LOG, BY_DUMP, BY_NEITHER } account;
+
 /* Around a dump there are two accounts of a table after a statement: the dump is older, and `facts` follow
  * from it, or the dump shows the result. The table is known if only one of them holds up, or both agree. */
-static void reconcile(const blc_change *change, const blc_entry *entry, blc_facts *facts,
-                      const blc_alteration *alteration)
+static account weigh(blc_phase phase, const blc_facts *facts, const blc_definition *dumped, const blc_alteration *alteration)
+{
+    if (phase == BLC_BEFORE_DUMP)
+        return BY_DUMP;
+    if (alteration && !blc_alteration_could_give(alteration, dumped))
+        return BY_LOG;
+    if (facts->contradicted || (facts->knowledge == BLC_KNOWN && blc_definitions_agree(&facts->definition, dumped)))
+        return BY_DUMP;
+    return BY_NEITHER;
+}
+
+static void reconcile(const blc_change *change, const blc_entry *entry, blc_facts *facts, const blc_alteration *alteration)
 {
     blc_phase phase = phase_of(change, entry);
-    if (phase == BLC_AFTER_DUMP || !entry->dumped || facts->knowledge == BLC_ABSENT ||
-        (facts->knowledge == BLC_KNOWN && facts->origin == BLC_NAMES_FROM_LOG))
+    bool needs_no_dump = facts->knowledge == BLC_ABSENT || (facts->knowledge == BLC_KNOWN && facts->origin == BLC_NAMES_FROM_LOG);
+    if (phase == BLC_AFTER_DUMP || !entry->dumped || needs_no_dump)
         return;
-    blc_facts dumped = {BLC_KNOWN,
-                        blc_definition_parse(space_of(change), blc_text_bytes(entry->dumped), entry->names),
-                        .origin = BLC_NAMES_FROM_DUMP};
-    if (phase == BLC_AROUND_DUMP && alteration && !blc_alteration_could_give(alteration, &dumped.definition))
-        return;
-    if (phase == BLC_BEFORE_DUMP || facts->contradicted ||
-        (facts->knowledge == BLC_KNOWN && blc_definitions_agree(&facts->definition, &dumped.definition)))
-        *facts = dumped;
-    else
-        make_unknown(facts, "the dump may have been made either before or after DDL on it");
+    blc_definition dumped = blc_definition_parse(space_of(change), blc_text_bytes(entry->dumped), entry->names);
+    account trusted = weigh(phase, facts, &dumped, alteration);
+    if (trusted == BY_DUMP)
+        *facts = (blc_facts){BLC_KNOWN, dumped, .origin = BLC_NAMES_FROM_DUMP};
+    else if (trusted == BY_NEITHER)
+        make_unknown(facts, EITHER_SIDE);
 }
 
 /* `alteration` is what led to the facts, or NULL. */
@@ -119,13 +149,23 @@ static blc_facts facts_to_pass_on(blc_change *change, blc_address address)
     return facts;
 }
 
-static const blc_charset *database_charset(const blc_change *change, const char *database)
+static blc_charset_choice database_charset(const blc_change *change, const char *database)
 {
     blc_entry *entry = blc_store_find(&change->catalog->store, blc_database_address(database));
     if (!entry || blc_entry_in_doubt(change->catalog, entry))
-        return NULL;
+        return (blc_charset_choice){.given = true};
     entry->lent |= !change->dump && entry->origin != BLC_NAMES_FROM_LOG;
-    return entry->charset;
+    return (blc_charset_choice){.given = true, .charset = entry->charset};
+}
+
+/* Gives `facts` the definition that the same statement gave before, if that is remembered. */
+static bool recall(const blc_change *change, const char *database, blc_facts *facts)
+{
+    const blc_recollection *found = blc_recall(change, facts->parsed);
+    if (!found || (found->inherited.given && found->inherited.charset != database_charset(change, database).charset))
+        return false;
+    blc_catalog_open_parsed(change->catalog, found->result, database, facts);
+    return true;
 }
 
 /* SHOW CREATE TABLE writes a question mark for a character of four bytes, and garbles binary labels. */
@@ -153,14 +193,18 @@ static void doubt_omissions(blc_definition *table)
 
 static blc_facts facts_of_new_table(blc_change *change, blc_qualified name)
 {
-    blc_facts facts = {BLC_KNOWN, change->command.definition, .origin = change->origin};
+    blc_facts facts = {BLC_KNOWN, .origin = change->origin};
+    blc_charset_choice inherited = {0};
+    if (recall(change, name.database, &facts))
+        return facts;
+    blc_command_read_body(&change->command);
+    facts.definition = change->command.definition;
     blc_definition *table = &facts.definition;
     if (change->dump && change->server_written && !table->charset.given)
         doubt_omissions(table);
     if (!change->ddl->verbatim) {
         if (!table->charset.given || table->charset.is_default)
-            table->charset =
-                (blc_charset_choice){.given = true, .charset = database_charset(change, name.database)};
+            table->charset = inherited = database_charset(change, name.database);
         BLC_EACH (field, table->fields) {
             blc_field_inherit(field, table->charset.charset);
             distrust_labels(change, field);
@@ -169,6 +213,7 @@ static blc_facts facts_of_new_table(blc_change *change, blc_qualified name)
     blc_definition_settle(change->ddl, table, name.name);
     if (change->ddl->problem)
         give_up(change, &facts, "CREATE");
+    blc_remember(change, NULL, &facts, inherited);
     return facts;
 }
 
@@ -198,8 +243,7 @@ static void create_table(blc_change *change)
     const blc_command *command = &change->command;
     blc_catalog *catalog = change->catalog;
     blc_qualified name = command->names.items[0];
-    blc_address address = {command->head.temporary ? BLC_ENTRY_TEMPORARY : BLC_ENTRY_TABLE, name,
-                           command->head.temporary ? change->session : 0};
+    blc_address address = address_of(change, name);
     bool may_exist = command->head.conditional && !change->dump;
     if (may_exist) {
         const blc_entry *entry = blc_catalog_find(catalog, address);
@@ -262,7 +306,7 @@ static void rename_tables(blc_change *change)
             phase_of(change, entry) == BLC_AROUND_DUMP) {
             for (size_t later = i + 3; later < command->names.count; later += 2)
                 if (blc_catalog_means(catalog, command->names.items[later], from))
-                    make_unknown(&facts, "the dump may have been made either before or after DDL on it");
+                    make_unknown(&facts, EITHER_SIDE);
         }
         move_table(change, source, command->names.items[i + 1], facts, NULL);
     }
@@ -274,12 +318,18 @@ static void apply_alteration(blc_change *change, blc_qualified name, blc_facts *
     blc_ddl *ddl = change->ddl;
     bool understood = !ddl->problem;
     if (facts->knowledge == BLC_KNOWN && understood) {
-        bool wants_default = alteration->conversion.is_default || alteration->added.charset.is_default;
-        blc_alter_target target = {name.name, wants_default ? database_charset(change, name.database) : NULL,
-                                   around_dump};
+        blc_parsed *from = around_dump || facts->definition.foreign_keys.count > 0 ? NULL : facts->parsed;
+        blc_charset_choice inherited = {0};
+        if (from && recall(change, name.database, facts))
+            return;
+        if (alteration->conversion.is_default || alteration->added.charset.is_default)
+            inherited = database_charset(change, name.database);
+        blc_alter_target target = {name.name, inherited.charset, around_dump};
         blc_alteration_apply(ddl, alteration, target, &facts->definition);
         BLC_EACH (field, facts->definition.fields)
             distrust_labels(change, field);
+        if (from)
+            blc_remember(change, from, facts, inherited);
     } else {
         blc_alteration_apply_blind(space_of(change), alteration, &facts->definition);
     }
@@ -367,6 +417,11 @@ static void forget_other_spellings(const blc_change *change, const blc_entry *da
     }
 }
 
+static bool empties_database(const blc_command *command)
+{
+    return command->verb == BLC_DROP_DATABASE || command->head.replaces;
+}
+
 static void change_database(blc_change *change)
 {
     const blc_command *command = &change->command;
@@ -378,7 +433,7 @@ static void change_database(blc_change *change)
     bool was_dropped = entry->knowledge == BLC_ABSENT && entry->complete;
     if (command->verb == BLC_CREATE_DATABASE && command->head.conditional && !change->dump && !was_dropped)
         return;
-    if (command->verb == BLC_DROP_DATABASE || command->head.replaces) {
+    if (empties_database(command)) {
         blc_entries tables = tables_of(change, name);
         BLC_EACH (table, tables)
             drop_table(change, blc_table_address(copy_name(change, *table)));
@@ -420,24 +475,36 @@ static void forget_foreign_names(blc_change *change)
         forget_table(change, copy_name(change, *table), "DDL named a table in a way that could not be read");
 }
 
-static bool is_about_tables(blc_verb verb)
+static void drop_tables(blc_change *change)
 {
-    return verb >= BLC_CREATE_TABLE && verb <= BLC_DROP_TABLES;
+    /* A server logs the temporary tables of a DROP in a statement of their own. */
+    BLC_EACH (name, change->command.names)
+        drop_table(change, address_of(change, *name));
+}
+
+/* The real tables whose definitions the statement changes. */
+static blc_qualified_list changed_tables(const blc_change *change)
+{
+    const blc_command *command = &change->command;
+    const blc_qualified others[] = {command->alteration.new_name, command->alteration.other};
+    blc_qualified_list tables = {0};
+    if (command->verb < BLC_CREATE_TABLE || command->verb > BLC_DROP_TABLES || command->head.temporary)
+        return tables;
+    for (size_t i = 0; i < (command->verb == BLC_CREATE_LIKE ? 1 : command->names.count); i++)
+        BLC_APPEND(space_of(change), tables, command->names.items[i]);
+    for (size_t i = 0; i < BLC_COUNT(others); i++)
+        if (others[i].name)
+            BLC_APPEND(space_of(change), tables, others[i]);
+    return tables;
 }
 
 static void apply_in_part(blc_change *change)
 {
-    const blc_command *command = &change->command;
     const char *why = change->failed ? "DDL on it failed part of the way" : "DDL on it could not be read";
-    if (is_about_tables(command->verb) && !command->head.temporary) {
-        BLC_EACH (name, command->names)
-            if (*name->name && (command->verb != BLC_CREATE_LIKE || name == command->names.items))
-                forget_table(change, *name, why);
-        if (command->alteration.new_name.name && *command->alteration.new_name.name)
-            forget_table(change, command->alteration.new_name, why);
-        if (command->alteration.other.name && *command->alteration.other.name)
-            forget_table(change, command->alteration.other, why);
-    }
+    blc_qualified_list tables = changed_tables(change);
+    BLC_EACH (name, tables)
+        if (*name->name)
+            forget_table(change, *name, why);
     if (change->ddl->lost_table && !change->dump &&
         !blc_is_ascii(blc_bytes_between(change->ddl->tokenizer.start, change->ddl->tokenizer.end)))
         forget_foreign_names(change);
@@ -445,46 +512,21 @@ static void apply_in_part(blc_change *change)
 
 void blc_change_apply(blc_change *change)
 {
-    const blc_command *command = &change->command;
-    if (change->failed || change->ddl->lost_table) {
+    static void (*const transitions[])(blc_change *) = {
+        [BLC_CREATE_TABLE] = create_table, [BLC_CREATE_LIKE] = create_table, [BLC_ALTER_TABLE] = alter_table,
+        [BLC_RENAME_TABLES] = rename_tables, [BLC_DROP_TABLES] = drop_tables, [BLC_CREATE_DATABASE] = change_database,
+        [BLC_ALTER_DATABASE] = change_database, [BLC_DROP_DATABASE] = change_database,
+        [BLC_CREATE_TRIGGER] = blc_change_create_trigger, [BLC_DROP_TRIGGER] = blc_change_drop_trigger,
+        [BLC_CREATE_PROGRAM] = blc_change_programs, [BLC_DROP_PROGRAMS] = blc_change_programs,
+    };
+    /* Only a name that is not ASCII can be unreadable, as that of a foreign key's parent may be. */
+    if (change->command.unread && !blc_is_ascii(blc_bytes_between(change->ddl->tokenizer.start, change->ddl->tokenizer.end)) &&
+        !blc_recall(change, NULL))
+        blc_command_read_body(&change->command);
+    if (change->failed || change->ddl->lost_table)
         apply_in_part(change);
-        return;
-    }
-    switch (command->verb) {
-    case BLC_DO_NOTHING:
-        break;
-    case BLC_CREATE_TABLE:
-    case BLC_CREATE_LIKE:
-        create_table(change);
-        break;
-    case BLC_ALTER_TABLE:
-        alter_table(change);
-        break;
-    case BLC_RENAME_TABLES:
-        rename_tables(change);
-        break;
-    case BLC_DROP_TABLES: /* a server logs the temporary tables of a DROP in a statement of their own */
-        BLC_EACH (name, command->names)
-            drop_table(change, command->head.temporary
-                                   ? (blc_address){BLC_ENTRY_TEMPORARY, *name, change->session}
-                                   : blc_table_address(*name));
-        break;
-    case BLC_CREATE_DATABASE:
-    case BLC_ALTER_DATABASE:
-    case BLC_DROP_DATABASE:
-        change_database(change);
-        break;
-    case BLC_CREATE_TRIGGER:
-        blc_change_create_trigger(change);
-        break;
-    case BLC_DROP_TRIGGER:
-        blc_change_drop_trigger(change);
-        break;
-    case BLC_CREATE_PROGRAM:
-    case BLC_DROP_PROGRAMS:
-        blc_change_programs(change);
-        break;
-    }
+    else if (change->command.verb != BLC_DO_NOTHING)
+        transitions[change->command.verb](change);
 }
 
 static void doubt(const blc_change *change, blc_entry *entry)
@@ -495,41 +537,27 @@ static void doubt(const blc_change *change, blc_entry *entry)
     }
 }
 
-static void doubt_table(const blc_change *change, blc_qualified name)
+static void doubt_database(const blc_change *change, const char *database)
 {
-    if (name.name)
-        doubt(change, blc_catalog_find(change->catalog, blc_table_address(name)));
-}
-
-static void doubt_tables_of(const blc_change *change, const char *database)
-{
-    blc_entries tables = tables_of(change, database);
-    BLC_EACH (table, tables)
-        doubt(change, *table);
+    doubt(change, blc_store_find(&change->catalog->store, blc_database_address(database)));
+    for (int floating = 0; floating < 2 && empties_database(&change->command); floating++) {
+        blc_entries tables = tables_of(change, floating ? "" : database);
+        BLC_EACH (table, tables)
+            doubt(change, *table);
+    }
 }
 
 void blc_change_foresee(blc_change *change)
 {
     const blc_command *command = &change->command;
-    bool creates = command->verb == BLC_CREATE_TABLE || command->verb == BLC_CREATE_LIKE ||
-                   command->verb == BLC_CREATE_DATABASE;
-    if (command->verb == BLC_DO_NOTHING || command->verb >= BLC_CREATE_TRIGGER || command->head.temporary ||
-        (creates && command->head.conditional) ||
+    if ((command->head.conditional && command->head.verb == BLC_HEAD_CREATE && command->verb != BLC_ALTER_TABLE) ||
         (command->verb == BLC_ALTER_TABLE && !changes_rows(change)) ||
         (command->verb == BLC_ALTER_DATABASE && !command->definition.charset.given))
         return;
-    if (is_about_tables(command->verb)) {
-        BLC_EACH (name, command->names)
-            if (creates ? name == command->names.items : !command->alteration.other.name)
-                doubt_table(change, *name);
-        doubt_table(change, command->alteration.new_name);
-        doubt_table(change, command->alteration.other);
-        return;
-    }
-    const char *database = command->names.items[0].database;
-    doubt(change, blc_store_find(&change->catalog->store, blc_database_address(database)));
-    if (command->verb == BLC_DROP_DATABASE || command->head.replaces) {
-        doubt_tables_of(change, database);
-        doubt_tables_of(change, "");
-    }
+    if (command->verb >= BLC_CREATE_DATABASE && command->verb <= BLC_DROP_DATABASE)
+        doubt_database(change, command->names.items[0].database);
+    blc_qualified_list tables = changed_tables(change);
+    /* A partitioned table keeps its columns when a partition comes or goes. */
+    for (size_t i = command->alteration.other.name != NULL; i < tables.count; i++)
+        doubt(change, blc_catalog_find(change->catalog, blc_table_address(tables.items[i])));
 }

@@ -51,6 +51,42 @@ blc_entries blc_catalog_referrers(blc_catalog *catalog, blc_address address, blc
     return entries;
 }
 
+static bool borrow(blc_catalog *catalog, blc_parsed *parsed)
+{
+    bool borrowed = parsed && blc_pins_add(&catalog->store.borrowed, 0, parsed);
+    catalog->space.out_of_memory |= !borrowed;
+    return borrowed;
+}
+
+void blc_catalog_open_parsed(blc_catalog *catalog, blc_parsed *parsed, const char *database, blc_facts *facts)
+{
+    if (borrow(catalog, parsed))
+        facts->definition = blc_parsed_open(&catalog->space, facts->parsed = parsed, database);
+}
+
+bool blc_catalog_keep_parsed(blc_catalog *catalog, blc_facts *facts)
+{
+    if (blc_parsed_is(facts->parsed, &facts->definition))
+        return true;
+    blc_parsed *parsed = blc_parsed_new(&facts->definition);
+    facts->parsed = NULL;
+    blc_catalog_open_parsed(catalog, parsed, "", facts);
+    blc_release(parsed);
+    return facts->parsed != NULL;
+}
+
+static blc_bytes print(blc_catalog *catalog, const blc_definition *definition, const char *database)
+{
+    catalog->space.text.size = 0;
+    blc_definition_print(definition, database, &catalog->space.text);
+    return blc_buffer_bytes(&catalog->space.text);
+}
+
+blc_bytes blc_catalog_text(blc_catalog *catalog, const blc_entry *entry)
+{
+    return entry->parsed ? print(catalog, &entry->parsed->definition, entry->names) : blc_text_bytes(entry->text);
+}
+
 blc_facts blc_catalog_facts(blc_catalog *catalog, const blc_entry *entry, blc_qualified spelt)
 {
     blc_workspace *space = &catalog->space;
@@ -63,7 +99,9 @@ blc_facts blc_catalog_facts(blc_catalog *catalog, const blc_entry *entry, blc_qu
                        .other_case = entry->other_case || !blc_qualified_equal(spelt, name),
                        .contradicted = entry->contradicted};
     /* The entry may be gone before the definition is. */
-    if (entry->text)
+    if (entry->parsed)
+        blc_catalog_open_parsed(catalog, entry->parsed, name.database, &facts);
+    else if (entry->text)
         facts.definition = blc_definition_parse(space, blc_text_bytes(entry->text),
                                                 blc_workspace_copy(space, blc_bytes_of(name.database)));
     if (facts.knowledge == BLC_KNOWN && entry->other_case && catalog->case_matters) {
@@ -94,17 +132,13 @@ void blc_catalog_put(blc_catalog *catalog, blc_entry *entry, const blc_facts *fa
         blc_store_remove(store, entry);
         return;
     }
-    blc_buffer *text = &catalog->space.text;
-    text->size = 0;
-    if (facts->knowledge != BLC_ABSENT)
-        blc_definition_print(&facts->definition, entry->names, text);
+    /* A dump's tables are many, and few of them change. As text, they take a fifth of the memory. */
+    blc_facts kept = *facts;
+    bool stays_parsed = facts->knowledge == BLC_KNOWN && catalog->statement_number > 0 && blc_catalog_keep_parsed(catalog, &kept);
     blc_bytes why = blc_bytes_of(facts->why && facts->knowledge == BLC_UNKNOWN ? facts->why : "");
     entry->contradicted = facts->contradicted;
-    if (entry->knowledge == facts->knowledge && entry->origin == facts->origin &&
-        entry->other_case == facts->other_case && blc_bytes_equal(blc_text_bytes(entry->why), why) &&
-        blc_bytes_equal(blc_text_bytes(entry->text), blc_buffer_bytes(text)))
-        return;
-    blc_store_set_text(store, &entry->text, blc_buffer_bytes(text));
+    blc_store_set_parsed(store, entry, stays_parsed ? kept.parsed : NULL);
+    blc_store_set_text(store, &entry->text, stays_parsed || facts->knowledge == BLC_ABSENT ? (blc_bytes){0} : print(catalog, &facts->definition, entry->names));
     blc_store_set_text(store, &entry->why, why);
     entry->knowledge = (uint8_t)facts->knowledge;
     entry->origin = (uint8_t)facts->origin;
@@ -114,6 +148,12 @@ void blc_catalog_put(blc_catalog *catalog, blc_entry *entry, const blc_facts *fa
 
 blc_status blc_catalog_settle(blc_catalog *catalog)
 {
+    enum { MOST_PARSED_FIELDS = 8192 };
+    for (blc_store *store = &catalog->store; store->parsed_fields > MOST_PARSED_FIELDS;) {
+        blc_store_set_text(store, &store->parsed->text, blc_catalog_text(catalog, store->parsed));
+        blc_store_set_parsed(store, store->parsed, NULL);
+    }
+    blc_pins_clear(&catalog->store.borrowed);
     /* The store stays marked, since a change may be half made. */
     catalog->store.out_of_memory |= !blc_workspace_clear(&catalog->space);
     return catalog->store.out_of_memory ? blc_fail_memory(catalog->report) : BLC_OK;

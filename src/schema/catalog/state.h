@@ -37,6 +37,7 @@ struct blc_catalog {
 typedef struct blc_facts {
     blc_knowledge knowledge;
     blc_definition definition;
+    blc_parsed *parsed; /* that the definition came from, before any change; or NULL */
     const char *why; /* it is unknown; may be NULL */
     blc_origin origin;
     bool other_case, contradicted;
@@ -94,6 +95,15 @@ blc_entries blc_catalog_referrers(blc_catalog *catalog, blc_address address, blc
 /* `entry` may be NULL. `spelt` is the name by which it was found. */
 blc_facts blc_catalog_facts(blc_catalog *catalog, const blc_entry *entry, blc_qualified spelt);
 
+/* Makes facts->parsed hold just the definition. False if memory ran out. */
+bool blc_catalog_keep_parsed(blc_catalog *catalog, blc_facts *facts);
+
+/* The facts of a known table, with this definition. */
+void blc_catalog_open_parsed(blc_catalog *catalog, blc_parsed *parsed, const char *database, blc_facts *facts);
+
+/* A table's definition as SQL, until the next call on the catalog. */
+blc_bytes blc_catalog_text(blc_catalog *catalog, const blc_entry *entry);
+
 /* May free an entry that becomes absent. */
 void blc_catalog_put(blc_catalog *catalog, blc_entry *entry, const blc_facts *facts);
 
@@ -136,6 +146,11 @@ void blc_change_apply(blc_change *change);
 /* Changes nothing but `last_doubt`. */
 void blc_change_foresee(blc_change *change);
 
+/* recall.c. `from` is NULL for a CREATE TABLE. */
+
+const blc_recollection *blc_recall(const blc_change *change, const blc_parsed *from);
+void blc_remember(blc_change *change, blc_parsed *from, blc_facts *facts, blc_charset_choice inherited);
+
 /* dependents.c: triggers and foreign keys, which follow their tables; and views and routines. */
 
 blc_entries blc_catalog_triggers(blc_catalog *catalog, blc_qualified table);
@@ -170,7 +185,7 @@ void blc_change_move_dependents(blc_change *change, blc_qualified from, blc_qual
 /* watch.c: both do nothing without a watcher. */
 
 blc_status blc_catalog_tell_table(blc_catalog *catalog, const blc_table *table);
-blc_status blc_catalog_tell_command(blc_catalog *catalog, const blc_command *command, const blc_event *event);
+blc_status blc_catalog_tell_command(blc_catalog *catalog, blc_command *command, const blc_event *event);
 
 /* saved.c */
 

@@ -149,6 +149,20 @@ void blc_store_set_text(blc_store *store, blc_text **text, blc_bytes bytes)
     }
 }
 
+void blc_store_set_parsed(blc_store *store, blc_entry *entry, blc_parsed *parsed)
+{
+    blc_parsed *old = entry->parsed;
+    if (old) {
+        DL_DELETE(store->parsed, entry);
+        store->parsed_fields -= old->definition.fields.count;
+    }
+    if ((entry->parsed = blc_retain(parsed))) {
+        DL_APPEND(store->parsed, entry);
+        store->parsed_fields += parsed->definition.fields.count;
+    }
+    blc_release(old);
+}
+
 void blc_store_remove(blc_store *store, blc_entry *entry)
 {
     blc_store_link(store, entry, NULL, 0);
@@ -156,6 +170,7 @@ void blc_store_remove(blc_store *store, blc_entry *entry)
     blc_store_set_text(store, &entry->why, (blc_bytes){0});
     blc_store_set_text(store, &entry->dumped, (blc_bytes){0});
     blc_store_set_text(store, &entry->uses, (blc_bytes){0});
+    blc_store_set_parsed(store, entry, NULL);
     LL_DELETE2(entry->slot->entries, entry, twin);
     leave_slot(store, entry->slot);
     store->temporary_count -= entry->kind == BLC_ENTRY_TEMPORARY;
@@ -168,6 +183,7 @@ static void free_slot(blc_slot *slot)
     for (blc_entry *entry = slot->entries, *twin; entry; entry = twin) {
         twin = entry->twin;
         blc_release(entry->description);
+        blc_release(entry->parsed);
         free(entry->links);
         free(entry);
     }
@@ -178,4 +194,10 @@ void blc_store_free(blc_store *store)
 {
     BLC_HASH_FREE(store->slots, free_slot);
     BLC_HASH_FREE(store->texts, free);
+    blc_pins_free(&store->borrowed);
+    for (size_t i = 0; i < BLC_RECOLLECTIONS; i++) {
+        blc_buffer_free(&store->recollections[i].key);
+        blc_release(store->recollections[i].from);
+        blc_release(store->recollections[i].result);
+    }
 }

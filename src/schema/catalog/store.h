@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "event/table.h"
-#include "schema/ddl/name.h"
+#include "schema/ddl/parsed.h"
 
 /* A string that is stored once however many entries have it, as the tables of many tenants do. */
 typedef struct blc_text {
@@ -63,7 +63,9 @@ struct blc_entry {
     blc_entry *twin; /* the next in its slot */
     blc_slot *slot;
     blc_backlink *links;
-    blc_text *text;             /* a table's definition, or the name of a trigger's table */
+    blc_text *text;             /* a table's definition, unless it is parsed; or the name of a trigger's table */
+    blc_parsed *parsed;         /* a reference, while the table is among the latest that DDL has changed */
+    blc_entry *prev, *next;     /* among those */
     blc_text *why;              /* it is unknown */
     blc_text *uses;             /* of a trigger, view or routine, as uses.h has it */
     const blc_charset *charset; /* a database's default */
@@ -95,10 +97,23 @@ static inline blc_qualified blc_trigger_table(const blc_entry *trigger)
 
 blc_address blc_entry_address(const blc_entry *entry);
 
+/* What the body of a CREATE TABLE gave, or that of an ALTER TABLE gave from a definition. */
+typedef struct blc_recollection {
+    blc_buffer key;
+    blc_parsed *from, *result;    /* references */
+    blc_charset_choice inherited; /* given if the result rests on the database's default */
+} blc_recollection;
+
+enum { BLC_RECOLLECTIONS = 128, BLC_LONGEST_RECALLED = 8 << 10 };
+
 /* All zero is empty. What fails for lack of memory gives NULL or does nothing, and sets `out_of_memory`. */
 typedef struct blc_store {
     blc_slot *slots; /* in the order in which they were made */
     blc_text *texts;
+    blc_entry *parsed; /* the entries that are, the oldest first */
+    size_t parsed_fields;
+    blc_pins borrowed; /* the parsed definitions that the work in hand has opened */
+    blc_recollection recollections[BLC_RECOLLECTIONS];
     uint64_t generation;
     size_t temporary_count;
     bool out_of_memory;
@@ -124,5 +139,8 @@ void blc_store_link(blc_store *store, blc_entry *entry, const blc_address *targe
 
 /* Replaces *text. Empty `bytes` make it NULL. */
 void blc_store_set_text(blc_store *store, blc_text **text, blc_bytes bytes);
+
+/* Replaces entry->parsed, with a reference to `parsed` or with NULL. */
+void blc_store_set_parsed(blc_store *store, blc_entry *entry, blc_parsed *parsed);
 
 #endif

@@ -86,13 +86,14 @@ static blc_status tell_alteration(blc_catalog *catalog, blc_qualified table, con
     return BLC_OK;
 }
 
-blc_status blc_catalog_tell_command(blc_catalog *catalog, const blc_command *command, const blc_event *event)
+blc_status blc_catalog_tell_command(blc_catalog *catalog, blc_command *command, const blc_event *event)
 {
     const blc_qualified *names = command->names.items;
     switch (catalog->watcher.hear ? command->verb : BLC_DO_NOTHING) {
     case BLC_CREATE_TABLE:
         if (event->flags & BLC_SERVER_WRITTEN || blc_statement_has_server_layout(event->data))
             BLC_TRY(tell(catalog, (blc_news){BLC_NEWS_QUERY_TABLE, .table = names[0]}));
+        blc_command_read_body(command);
         return tell_fields(catalog, names[0], &command->definition);
     case BLC_CREATE_LIKE:
         return tell_heir(catalog, BLC_NEWS_COPIED_TABLE, names[1], names[0]);

@@ -29,6 +29,12 @@ static void read_database(blc_ddl *ddl, blc_command *command)
             blc_ddl_skip(ddl);
 }
 
+static void mark_body(const blc_ddl *ddl, blc_command *command)
+{
+    if (ddl->token.kind != BLC_TOKEN_END && !ddl->tokenizer.in_version_comment)
+        command->body = blc_bytes_between(ddl->token.text.data, ddl->tokenizer.end);
+}
+
 static void read_create_table(blc_ddl *ddl, blc_command *command)
 {
     blc_qualified name = read_name(ddl, command, ddl->database);
@@ -41,7 +47,15 @@ static void read_create_table(blc_ddl *ddl, blc_command *command)
     }
     /* A foreign key's parent is looked for in the child's database. */
     ddl->database = name.database;
-    command->definition = blc_definition_read(ddl);
+    mark_body(ddl, command);
+    command->unread = ddl;
+}
+
+void blc_command_read_body(blc_command *command)
+{
+    if (command->unread)
+        command->definition = blc_definition_read(command->unread);
+    command->unread = NULL;
 }
 
 static void read_create_sequence(blc_ddl *ddl, blc_command *command)
@@ -110,6 +124,7 @@ static void read_alter_table(blc_ddl *ddl, blc_command *command)
     const char *session_database = ddl->database;
     ddl->database = read_name(ddl, command, session_database).database;
     skip_wait(ddl);
+    mark_body(ddl, command);
     blc_alteration_read(ddl, *session_database ? session_database : ddl->database, &command->alteration);
 }
 

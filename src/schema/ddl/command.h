@@ -22,10 +22,14 @@ typedef enum blc_verb {
     BLC_DROP_PROGRAMS,
 } blc_verb;
 
+typedef BLC_ARRAY(blc_qualified) blc_qualified_list;
+
 typedef struct blc_command {
     blc_verb verb;
     blc_head head;
-    BLC_ARRAY(blc_qualified) names;
+    blc_qualified_list names;
+    blc_bytes body; /* what follows the name in CREATE TABLE or ALTER TABLE */
+    blc_ddl *unread; /* at the body of a CREATE TABLE, while `definition` is empty; else NULL */
     blc_definition definition; /* of a new table; of a database, only the character set */
     blc_alteration alteration;
     unsigned operations; /* a bit for each blc_operation that fires a new trigger */
@@ -34,5 +38,8 @@ typedef struct blc_command {
 
 /* `ddl` is at the statement's first word. */
 blc_command blc_command_read(blc_ddl *ddl);
+
+/* Reads a CREATE TABLE on to its end, unless that has been done. It is put off, since it may not be needed. */
+void blc_command_read_body(blc_command *command);
 
 #endif

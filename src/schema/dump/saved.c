@@ -104,7 +104,7 @@ static void save_table(saver *self, const blc_entry *entry)
         blc_buffer_add_text(out, temporary ? "CREATE TEMPORARY TABLE " : "CREATE TABLE ");
         blc_add_qualified(out, blc_entry_name(entry));
         BLC_ADD(out, " ");
-        blc_buffer_add(out, blc_text_bytes(entry->text));
+        blc_buffer_add(out, blc_catalog_text(self->catalog, entry));
     }
     BLC_ADD(out, ";\n");
     if (entry->other_case && !temporary)
