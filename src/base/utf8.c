@@ -130,6 +130,10 @@ size_t blc_utf8_mask(char *to, size_t capacity, blc_bytes text)
     enum { ESCAPE_SIZE = 4 };
     size_t size = 0;
     for (size_t at = 0; at < text.size;) {
+        if (text.data[at] >= ' ' && text.data[at] <= '~' && capacity - size > 1) {
+            to[size++] = (char)text.data[at++];
+            continue;
+        }
         size_t length = blc_utf8_length(text.data + at, text.size - at);
         bool masked = length == 0 || blc_utf8_is_control(text.data + at);
         if (capacity - size <= (masked ? ESCAPE_SIZE : length))

@@ -53,6 +53,7 @@ static blc_head_object object_of(blc_token word)
         {"PROCEDURE", BLC_OF_PROCEDURE}, {"EVENT", BLC_OF_EVENT},       {"PACKAGE", BLC_OF_PACKAGE},
         {"LIBRARY", BLC_OF_PACKAGE},     {"USER", BLC_OF_ACCOUNT},      {"ROLE", BLC_OF_ACCOUNT},
     };
+#pragma GCC unroll 16
     for (size_t i = 0; i < BLC_COUNT(objects); i++)
         if (blc_token_is(word, objects[i].word))
             return objects[i].object;

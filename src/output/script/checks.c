@@ -45,7 +45,9 @@ void blc_check_add_source(blc_buffer *out, const blc_table *table, const char *v
 void blc_guard_close(blc_buffer *out, blc_style style, const blc_table *table, const char *why)
 {
     blc_buffer text = {0};
-    blc_buffer_printf(&text, "%s.%s %s", table->database, table->name, why);
+    const char *parts[] = {table->database, ".", table->name, " ", why};
+    for (size_t i = 0; i < BLC_COUNT(parts); i++)
+        blc_buffer_add_text(&text, parts[i]);
     blc_check_close(out, style, blc_buffer_bytes(&text));
     out->failed |= text.failed;
     blc_buffer_free(&text);

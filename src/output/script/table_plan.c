@@ -126,7 +126,8 @@ static bool names_are_writable(const blc_table *table, blc_buffer *text)
     BLC_ADD(text, "`");
     blc_buffer_add_text(text, table->name);
     BLC_ADD(text, "`");
-    for (const blc_column *column = table->columns; named && column < table->columns + table->column_count; column++) {
+    for (const blc_column *column = table->columns; named && column < table->columns + table->column_count;
+         column++) {
         if (column->hidden || !(named = column->name != NULL))
             continue;
         blc_buffer_add_text(text, column->name);
@@ -242,7 +243,6 @@ blc_table_plan *blc_table_plan_make(blc_table *table)
     if (!plan)
         return NULL;
     blc_buffer text = {0};
-    (void)blc_buffer_reserve(&text, table->column_count * 16 + 128);
     blc_sql_add_name(&text, blc_bytes_of(table->database));
     BLC_ADD(&text, ".");
     blc_sql_add_name(&text, blc_bytes_of(table->name));

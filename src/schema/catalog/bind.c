@@ -128,7 +128,8 @@ static void suspect_auto_increment(blc_table *table)
 
 /* Completes `table`, a copy of a map or an outline, which fits the facts if they are known. With a `model`,
  * its columns are complete already. */
-static bool complete(blc_catalog *catalog, blc_table *table, blc_entry *entry, const blc_facts *facts, const blc_table *model)
+static bool complete(blc_catalog *catalog, blc_table *table, blc_entry *entry, const blc_facts *facts,
+                     const blc_table *model)
 {
     table->versioned |= facts->definition.versioned;
     table->sequence |= facts->definition.sequence;
@@ -165,8 +166,12 @@ static void learn_from_map(blc_catalog *catalog, blc_qualified name)
 /* A table that has the same definition and the same map, or NULL. */
 static blc_table *find_model(const blc_facts *facts, const blc_table *map)
 {
-    blc_table *model = facts->knowledge == BLC_KNOWN && facts->parsed && !map->why_unknown ? facts->parsed->informed : NULL;
-    return model && map->map.size > 0 && model->mariadb == map->mariadb && blc_bytes_equal(model->map, map->map) ? model : NULL;
+    blc_table *model =
+        facts->knowledge == BLC_KNOWN && facts->parsed && !map->why_unknown ? facts->parsed->informed : NULL;
+    return model && map->map.size > 0 && model->mariadb == map->mariadb &&
+                   blc_bytes_equal(model->map, map->map)
+               ? model
+               : NULL;
 }
 
 static blc_table *bind_map(blc_catalog *catalog, const blc_table *map)
@@ -177,7 +182,8 @@ static blc_table *bind_map(blc_catalog *catalog, const blc_table *map)
     blc_facts facts = current_facts(catalog, entry, name);
     facts.why = misfit ? misfit : facts.why;
     blc_table *model = find_model(&facts, map);
-    if (facts.knowledge == BLC_KNOWN && !model && /* rows from ### lines may already have been found not to fit */
+    if (facts.knowledge == BLC_KNOWN &&
+        !model && /* rows from ### lines may already have been found not to fit */
         (facts.why = map->why_unknown ? map->why_unknown
                                       : blc_definition_misfit(&catalog->space, &facts.definition, map)))
         facts.knowledge = BLC_UNKNOWN;

@@ -10,8 +10,8 @@
  *   DROP, or RENAME: old name     absent      absent      absent
  *   failed, or not understood     unknown     unknown     unknown
  *
- *   (1) It may have changed nothing, so it is trusted like a dump. A table that is unknown for a reason stays.
- *   (2) Unknown, if it tells of an engine or a foreign key, which are kept for such tables too.
+ *   (1) It may have changed nothing, so it is trusted like a dump. A table that is unknown for a reason
+ * stays. (2) Unknown, if it tells of an engine or a foreign key, which are kept for such tables too.
  *
  * `record` then weighs those facts against a dump that may be later than the statement. */
 #include "base/cursor.h"
@@ -32,7 +32,8 @@ static blc_phase phase_of(const blc_change *change, const blc_entry *entry)
 
 static blc_address address_of(const blc_change *change, blc_qualified name)
 {
-    return change->command.head.temporary ? (blc_address){BLC_ENTRY_TEMPORARY, name, change->session} : blc_table_address(name);
+    return change->command.head.temporary ? (blc_address){BLC_ENTRY_TEMPORARY, name, change->session}
+                                          : blc_table_address(name);
 }
 
 /* A temporary table hides a real one of its name from its own session. */
@@ -71,24 +72,29 @@ typedef enum account { BY_LOG, BY_DUMP, BY_NEITHER } account;
 
 /* Around a dump there are two accounts of a table after a statement: the dump is older, and `facts` follow
  * from it, or the dump shows the result. The table is known if only one of them holds up, or both agree. */
-static account weigh(blc_phase phase, const blc_facts *facts, const blc_definition *dumped, const blc_alteration *alteration)
+static account weigh(blc_phase phase, const blc_facts *facts, const blc_definition *dumped,
+                     const blc_alteration *alteration)
 {
     if (phase == BLC_BEFORE_DUMP)
         return BY_DUMP;
     if (alteration && !blc_alteration_could_give(alteration, dumped))
         return BY_LOG;
-    if (facts->contradicted || (facts->knowledge == BLC_KNOWN && blc_definitions_agree(&facts->definition, dumped)))
+    if (facts->contradicted ||
+        (facts->knowledge == BLC_KNOWN && blc_definitions_agree(&facts->definition, dumped)))
         return BY_DUMP;
     return BY_NEITHER;
 }
 
-static void reconcile(const blc_change *change, const blc_entry *entry, blc_facts *facts, const blc_alteration *alteration)
+static void reconcile(const blc_change *change, const blc_entry *entry, blc_facts *facts,
+                      const blc_alteration *alteration)
 {
     blc_phase phase = phase_of(change, entry);
-    bool needs_no_dump = facts->knowledge == BLC_ABSENT || (facts->knowledge == BLC_KNOWN && facts->origin == BLC_NAMES_FROM_LOG);
+    bool needs_no_dump = facts->knowledge == BLC_ABSENT ||
+                         (facts->knowledge == BLC_KNOWN && facts->origin == BLC_NAMES_FROM_LOG);
     if (phase == BLC_AFTER_DUMP || !entry->dumped || needs_no_dump)
         return;
-    blc_definition dumped = blc_definition_parse(space_of(change), blc_text_bytes(entry->dumped), entry->names);
+    blc_definition dumped =
+        blc_definition_parse(space_of(change), blc_text_bytes(entry->dumped), entry->names);
     account trusted = weigh(phase, facts, &dumped, alteration);
     if (trusted == BY_DUMP)
         *facts = (blc_facts){BLC_KNOWN, dumped, .origin = BLC_NAMES_FROM_DUMP};
@@ -162,7 +168,8 @@ static blc_charset_choice database_charset(const blc_change *change, const char 
 static bool recall(const blc_change *change, const char *database, blc_facts *facts)
 {
     const blc_recollection *found = blc_recall(change, facts->parsed);
-    if (!found || (found->inherited.given && found->inherited.charset != database_charset(change, database).charset))
+    if (!found ||
+        (found->inherited.given && found->inherited.charset != database_charset(change, database).charset))
         return false;
     blc_catalog_open_parsed(change->catalog, found->result, database, facts);
     return true;
@@ -513,14 +520,22 @@ static void apply_in_part(blc_change *change)
 void blc_change_apply(blc_change *change)
 {
     static void (*const transitions[])(blc_change *) = {
-        [BLC_CREATE_TABLE] = create_table, [BLC_CREATE_LIKE] = create_table, [BLC_ALTER_TABLE] = alter_table,
-        [BLC_RENAME_TABLES] = rename_tables, [BLC_DROP_TABLES] = drop_tables, [BLC_CREATE_DATABASE] = change_database,
-        [BLC_ALTER_DATABASE] = change_database, [BLC_DROP_DATABASE] = change_database,
-        [BLC_CREATE_TRIGGER] = blc_change_create_trigger, [BLC_DROP_TRIGGER] = blc_change_drop_trigger,
-        [BLC_CREATE_PROGRAM] = blc_change_programs, [BLC_DROP_PROGRAMS] = blc_change_programs,
+        [BLC_CREATE_TABLE] = create_table,
+        [BLC_CREATE_LIKE] = create_table,
+        [BLC_ALTER_TABLE] = alter_table,
+        [BLC_RENAME_TABLES] = rename_tables,
+        [BLC_DROP_TABLES] = drop_tables,
+        [BLC_CREATE_DATABASE] = change_database,
+        [BLC_ALTER_DATABASE] = change_database,
+        [BLC_DROP_DATABASE] = change_database,
+        [BLC_CREATE_TRIGGER] = blc_change_create_trigger,
+        [BLC_DROP_TRIGGER] = blc_change_drop_trigger,
+        [BLC_CREATE_PROGRAM] = blc_change_programs,
+        [BLC_DROP_PROGRAMS] = blc_change_programs,
     };
     /* Only a name that is not ASCII can be unreadable, as that of a foreign key's parent may be. */
-    if (change->command.unread && !blc_is_ascii(blc_bytes_between(change->ddl->tokenizer.start, change->ddl->tokenizer.end)) &&
+    if (change->command.unread &&
+        !blc_is_ascii(blc_bytes_between(change->ddl->tokenizer.start, change->ddl->tokenizer.end)) &&
         !blc_recall(change, NULL))
         blc_command_read_body(&change->command);
     if (change->failed || change->ddl->lost_table)
@@ -550,7 +565,8 @@ static void doubt_database(const blc_change *change, const char *database)
 void blc_change_foresee(blc_change *change)
 {
     const blc_command *command = &change->command;
-    if ((command->head.conditional && command->head.verb == BLC_HEAD_CREATE && command->verb != BLC_ALTER_TABLE) ||
+    if ((command->head.conditional && command->head.verb == BLC_HEAD_CREATE &&
+         command->verb != BLC_ALTER_TABLE) ||
         (command->verb == BLC_ALTER_TABLE && !changes_rows(change)) ||
         (command->verb == BLC_ALTER_DATABASE && !command->definition.charset.given))
         return;

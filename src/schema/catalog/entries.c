@@ -84,7 +84,8 @@ static blc_bytes print(blc_catalog *catalog, const blc_definition *definition, c
 
 blc_bytes blc_catalog_text(blc_catalog *catalog, const blc_entry *entry)
 {
-    return entry->parsed ? print(catalog, &entry->parsed->definition, entry->names) : blc_text_bytes(entry->text);
+    return entry->parsed ? print(catalog, &entry->parsed->definition, entry->names)
+                         : blc_text_bytes(entry->text);
 }
 
 blc_facts blc_catalog_facts(blc_catalog *catalog, const blc_entry *entry, blc_qualified spelt)
@@ -134,11 +135,15 @@ void blc_catalog_put(blc_catalog *catalog, blc_entry *entry, const blc_facts *fa
     }
     /* A dump's tables are many, and few of them change. As text, they take a fifth of the memory. */
     blc_facts kept = *facts;
-    bool stays_parsed = facts->knowledge == BLC_KNOWN && catalog->statement_number > 0 && blc_catalog_keep_parsed(catalog, &kept);
+    bool stays_parsed = facts->knowledge == BLC_KNOWN && catalog->statement_number > 0 &&
+                        blc_catalog_keep_parsed(catalog, &kept);
     blc_bytes why = blc_bytes_of(facts->why && facts->knowledge == BLC_UNKNOWN ? facts->why : "");
     entry->contradicted = facts->contradicted;
     blc_store_set_parsed(store, entry, stays_parsed ? kept.parsed : NULL);
-    blc_store_set_text(store, &entry->text, stays_parsed || facts->knowledge == BLC_ABSENT ? (blc_bytes){0} : print(catalog, &facts->definition, entry->names));
+    blc_store_set_text(store, &entry->text,
+                       stays_parsed || facts->knowledge == BLC_ABSENT
+                           ? (blc_bytes){0}
+                           : print(catalog, &facts->definition, entry->names));
     blc_store_set_text(store, &entry->why, why);
     entry->knowledge = (uint8_t)facts->knowledge;
     entry->origin = (uint8_t)facts->origin;

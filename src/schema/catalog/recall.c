@@ -1,5 +1,6 @@
 /* A log that is mostly DDL repeats itself: the same CREATE or ALTER comes for each tenant, shard or day. This
  * remembers what the latest ones gave, whatever their tables were called. */
+#include "base/checksum.h"
 #include "schema/catalog/state.h"
 
 /* All that the result depends on, but for the text and the database's character set. */
@@ -14,10 +15,11 @@ static blc_recollection *slot_for(const blc_change *change, const blc_parsed *fr
     const blc_command *command = &change->command;
     if (change->dump || ddl->problem || command->body.size == 0 || command->body.size > BLC_LONGEST_RECALLED)
         return NULL;
-    *key = (circumstances){from, ddl->tokenizer.dialect.charset, ddl->tokenizer.dialect.sql_mode, ddl->tokenizer.server_version,
-                           (uint64_t)(ddl->tokenizer.mariadb | ddl->explicit_timestamps << 1 | ddl->garbled << 2 |
-                                      change->server_written << 3)};
-    return &change->catalog->store.recollections[blc_hash(command->body.data, command->body.size) % BLC_RECOLLECTIONS];
+    *key = (circumstances){from, ddl->tokenizer.dialect.charset, ddl->tokenizer.dialect.sql_mode,
+                           ddl->tokenizer.server_version,
+                           (uint64_t)(ddl->tokenizer.mariadb | ddl->explicit_timestamps << 1 |
+                                      ddl->garbled << 2 | change->server_written << 3)};
+    return &change->catalog->store.recollections[blc_sum_bytes(0, command->body) % BLC_RECOLLECTIONS];
 }
 
 const blc_recollection *blc_recall(const blc_change *change, const blc_parsed *from)
@@ -25,7 +27,8 @@ const blc_recollection *blc_recall(const blc_change *change, const blc_parsed *f
     circumstances key;
     const blc_recollection *slot = slot_for(change, from, &key);
     blc_bytes body = change->command.body;
-    return slot && slot->result && slot->key.size == sizeof key + body.size && memcmp(slot->key.data, &key, sizeof key) == 0 &&
+    return slot && slot->result && slot->key.size == sizeof key + body.size &&
+                   memcmp(slot->key.data, &key, sizeof key) == 0 &&
                    memcmp(slot->key.data + sizeof key, body.data, body.size) == 0
                ? slot
                : NULL;

@@ -38,7 +38,7 @@ typedef struct blc_facts {
     blc_knowledge knowledge;
     blc_definition definition;
     blc_parsed *parsed; /* that the definition came from, before any change; or NULL */
-    const char *why; /* it is unknown; may be NULL */
+    const char *why;    /* it is unknown; may be NULL */
     blc_origin origin;
     bool other_case, contradicted;
 } blc_facts;
@@ -99,7 +99,8 @@ blc_facts blc_catalog_facts(blc_catalog *catalog, const blc_entry *entry, blc_qu
 bool blc_catalog_keep_parsed(blc_catalog *catalog, blc_facts *facts);
 
 /* The facts of a known table, with this definition. */
-void blc_catalog_open_parsed(blc_catalog *catalog, blc_parsed *parsed, const char *database, blc_facts *facts);
+void blc_catalog_open_parsed(blc_catalog *catalog, blc_parsed *parsed, const char *database,
+                             blc_facts *facts);
 
 /* A table's definition as SQL, until the next call on the catalog. */
 blc_bytes blc_catalog_text(blc_catalog *catalog, const blc_entry *entry);

@@ -63,11 +63,11 @@ struct blc_entry {
     blc_entry *twin; /* the next in its slot */
     blc_slot *slot;
     blc_backlink *links;
-    blc_text *text;             /* a table's definition, unless it is parsed; or the name of a trigger's table */
-    blc_parsed *parsed;         /* a reference, while the table is among the latest that DDL has changed */
-    blc_entry *prev, *next;     /* among those */
-    blc_text *why;              /* it is unknown */
-    blc_text *uses;             /* of a trigger, view or routine, as uses.h has it */
+    blc_text *text;         /* a table's definition, unless it is parsed; or the name of a trigger's table */
+    blc_parsed *parsed;     /* a reference, while the table is among the latest that DDL has changed */
+    blc_entry *prev, *next; /* among those */
+    blc_text *why;          /* it is unknown */
+    blc_text *uses;         /* of a trigger, view or routine, as uses.h has it */
     const blc_charset *charset; /* a database's default */
     void *description;          /* an object that blc_catalog_describe keeps */
 

@@ -28,8 +28,8 @@ typedef struct blc_command {
     blc_verb verb;
     blc_head head;
     blc_qualified_list names;
-    blc_bytes body; /* what follows the name in CREATE TABLE or ALTER TABLE */
-    blc_ddl *unread; /* at the body of a CREATE TABLE, while `definition` is empty; else NULL */
+    blc_bytes body;            /* what follows the name in CREATE TABLE or ALTER TABLE */
+    blc_ddl *unread;           /* at the body of a CREATE TABLE, while `definition` is empty; else NULL */
     blc_definition definition; /* of a new table; of a database, only the character set */
     blc_alteration alteration;
     unsigned operations; /* a bit for each blc_operation that fires a new trigger */
@@ -39,7 +39,8 @@ typedef struct blc_command {
 /* `ddl` is at the statement's first word. */
 blc_command blc_command_read(blc_ddl *ddl);
 
-/* Reads a CREATE TABLE on to its end, unless that has been done. It is put off, since it may not be needed. */
+/* Reads a CREATE TABLE on to its end, unless that has been done. It is put off, since it may not be needed.
+ */
 void blc_command_read_body(blc_command *command);
 
 #endif

@@ -32,6 +32,8 @@ BLC_INLINE unsigned next_folded(const char **name)
 
 char *blc_put_folded(char *to, const char *name)
 {
+    for (uint8_t byte; (byte = (uint8_t)*name) - 1U < 0x7f; name++)
+        *to++ = (char)(byte - (unsigned)'A' < 26 ? byte | 0x20 : byte);
     for (unsigned folded; (folded = next_folded(&name)) != 0;) {
         if (folded > UINT8_MAX)
             *to++ = (char)(folded >> 8);

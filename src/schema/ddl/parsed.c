@@ -11,7 +11,8 @@ static void *clone(cloner *self, const void *items, size_t count, size_t size)
 {
     if (!items || count == 0)
         return NULL;
-    void *copy = self->owner ? blc_object_allocate(self->owner, count, size) : blc_workspace_allocate(self->space, count, size);
+    void *copy = self->owner ? blc_object_allocate(self->owner, count, size)
+                             : blc_workspace_allocate(self->space, count, size);
     self->failed |= !copy;
     return copy ? memcpy(copy, items, count * size) : NULL;
 }
@@ -34,7 +35,8 @@ static void clone_field(cloner *self, blc_field *field)
     CLONE_ARRAY(self, field->labels);
     BLC_EACH (label, field->labels)
         label->data = clone(self, label->data, label->size + 1, 1);
-    field->charset = (blc_charset_choice){.given = field->charset.charset != NULL, .charset = field->charset.charset};
+    field->charset =
+        (blc_charset_choice){.given = field->charset.charset != NULL, .charset = field->charset.charset};
     if (!field->has_length)
         field->length = field->scale = field->has_scale = 0;
     if (field->auto_increment)
@@ -81,7 +83,8 @@ blc_parsed *blc_parsed_new(const blc_definition *definition)
         return NULL;
     blc_definition *table = &self.owner->definition;
     *table = *definition;
-    table->charset = (blc_charset_choice){.given = table->charset.charset != NULL, .charset = table->charset.charset};
+    table->charset =
+        (blc_charset_choice){.given = table->charset.charset != NULL, .charset = table->charset.charset};
     clone_text(&self, &table->engine);
     CLONE_ARRAY(&self, table->fields);
     BLC_EACH (field, table->fields)
@@ -109,7 +112,9 @@ blc_definition blc_parsed_open(blc_workspace *space, const blc_parsed *parsed, c
 bool blc_parsed_is(const blc_parsed *parsed, const blc_definition *definition)
 {
     const blc_definition *own = parsed ? &parsed->definition : NULL;
-    return own && own->fields.items == definition->fields.items && own->keys.items == definition->keys.items &&
-           own->foreign_keys.count + definition->foreign_keys.count == 0 && own->engine == definition->engine &&
-           own->versioned == definition->versioned && own->sequence == definition->sequence;
+    return own && own->fields.items == definition->fields.items &&
+           own->keys.items == definition->keys.items &&
+           own->foreign_keys.count + definition->foreign_keys.count == 0 &&
+           own->engine == definition->engine && own->versioned == definition->versioned &&
+           own->sequence == definition->sequence;
 }

@@ -14,7 +14,8 @@ typedef struct blc_parsed {
 /* NULL if memory ran out. */
 blc_parsed *blc_parsed_new(const blc_definition *definition);
 
-/* The definition, for a table of `database`. Only its foreign keys and its options may be changed in place. */
+/* The definition, for a table of `database`. Only its foreign keys and its options may be changed in place.
+ */
 blc_definition blc_parsed_open(blc_workspace *space, const blc_parsed *parsed, const char *database);
 
 /* Whether `definition` came from blc_parsed_open, and is still the same under any name. */
