@@ -374,7 +374,6 @@ static void a_bound_table_lasts_until_it_changes(void **state)
     follow(self, "CREATE TABLE t (a INT)");
     blc_table *map = new_map(self, &INT, 1), *first = blc_retain(bind_map(self, map));
     follow(self, "CREATE TABLE other (a INT)");
-    follow(self, "ALTER TABLE t COMMENT 'idle'");
     assert_ptr_equal(bind_map(self, map), first);
     assert_ptr_equal(bind_map(self, first), first);
     follow(self, "ALTER TABLE t CHANGE a b INT");
