@@ -132,18 +132,22 @@ static void note_end(blc_catch_up *self, uint64_t end_position)
 }
 
 /* A server that is asked by GTID goes back before the saved log only if it has reset its logs. That is
- * harmless if it has kept its GTIDs. */
+ * harmless if the log's list shows that it has kept its GTIDs. MariaDB 11.4 sends no list where it skips. */
+static bool stream_shows_reset(const blc_catch_up *self)
+{
+    return self->searching && self->skipping == BLC_SKIPS_BY_GTID && self->same_server && !self->rereads &&
+           !self->kept_gtids && (self->standing == BLC_LOG_EARLIER || self->standing == BLC_LOG_REPLACED);
+}
+
 static blc_status check_list_of_stream(blc_catch_up *self, const blc_event *event)
 {
-    if (!self->searching || !self->same_server || self->rereads ||
-        (self->standing != BLC_LOG_EARLIER && self->standing != BLC_LOG_REPLACED))
-        return BLC_OK;
     blc_gtid missing;
+    if (!stream_shows_reset(self))
+        return BLC_OK;
     blc_gtid_set_free(&self->seen);
     BLC_TRY(blc_gtid_set_parse(&self->seen, event->data, self->report));
-    return blc_gtid_set_exceeds(&self->gtids.set, &self->seen, &missing)
-               ? report_reset(self, blc_event_place(event))
-               : BLC_OK;
+    self->kept_gtids = !blc_gtid_set_exceeds(&self->gtids.set, &self->seen, &missing);
+    return self->kept_gtids ? BLC_OK : report_reset(self, blc_event_place(event));
 }
 
 static blc_status take_list(blc_catch_up *self, const blc_event *event)
@@ -237,7 +241,7 @@ static blc_status check_place(blc_catch_up *self, const blc_transaction_info *in
 static blc_status check_gtid(blc_catch_up *self, const blc_transaction_info *info, bool *delivered)
 {
     blc_place place = blc_transaction_place(info);
-    if (shows_reset(self, info, *delivered)) {
+    if (shows_reset(self, info, *delivered) || stream_shows_reset(self)) {
         *delivered = false;
         return report_reset(self, place);
     }

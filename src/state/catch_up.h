@@ -46,6 +46,7 @@ typedef struct blc_catch_up {
     bool starts_early; /* it starts where the state goes on, or before */
     bool doubtful;     /* it has a log that is not surely older than the saved place */
     bool passed_over;  /* it has had a transaction that was taken for delivered */
+    bool kept_gtids;   /* its server has reset its logs, but goes on counting */
     bool restarted;    /* its GTIDs count from the start again, and the user allows that */
     blc_gtid_set seen; /* its GTIDs, and those before it, while searching */
 } blc_catch_up;

@@ -36,6 +36,8 @@ class Link:
     def serve(self, client):
         with client, contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port)) as server:
             self.ends += client, server
+            for end in client, server:
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             threading.Thread(target=self.carry_up, args=[client, server], daemon=True).start()
             while data := server.recv(4096):
                 if self.cuts:

@@ -3,12 +3,12 @@ import json
 import random
 
 from link import Link
-from services import RELAY, Database, Relay, servers, wait_for
+from services import RELAY, Database, Relay, harness, servers, wait_for
 
 MODES = [], ["--gtid"]
 
 
-class SourceTest(servers.ServerTest):
+class Reconnect(servers.ServerTest):
     @classmethod
     def setUpClass(cls):
         cls.server = Database(cls.flavor, 1)
@@ -50,16 +50,14 @@ class SourceTest(servers.ServerTest):
     def insert(self, ids):
         return "INSERT INTO t VALUES " + ",".join(f"({key}, REPEAT('x', 300))" for key in ids) + ";"
 
-    def reset(self):
-        self.server.rows("RESET BINARY LOGS AND GTIDS" if self.flavor in ("mysql84", "mysql9") else "RESET MASTER")
+    def reset(self, server):
+        server.rows("RESET BINARY LOGS AND GTIDS" if self.flavor in ("mysql84", "mysql9") else "RESET MASTER")
 
     def let_the_second_pass(self):
         """A log is told from another of its name by the second in which it was begun."""
         began = self.server.rows("SELECT UNIX_TIMESTAMP()")
         wait_for(lambda: self.server.rows("SELECT UNIX_TIMESTAMP()") != began, "the next second")
 
-
-class Reconnect(SourceTest):
     def test_cuts_inside_transactions(self):
         choose = random.Random(1)
         for mode in MODES:
@@ -83,12 +81,12 @@ class Reconnect(SourceTest):
 
     def test_a_reset_is_a_gap_even_if_the_new_log_has_the_same_places(self):
         for mode in MODES:
-            self.reset()
+            self.reset(self.server)
             self.start_anew(*mode)
             self.server.execute(self.insert([1]))
             self.assertEqual(self.follow(*mode), [1])
             self.let_the_second_pass()
-            self.reset()
+            self.reset(self.server)
             self.server.execute(self.insert([2]) + self.insert([3]))
             done = self.once(*mode)
             self.assertRegex(done.stderr.decode(), "saved state goes on at bin.000001:.*reset.*start anew")
@@ -99,18 +97,39 @@ class Reconnect(SourceTest):
         self.assertRegex(done.stderr.decode(), "does not have that place|1236")
         self.assertEqual(done.returncode, 1)
 
-
-class LogOrder(SourceTest):
-    flavors = servers.MARIADBS
-
-    def test_sequence_numbers_that_go_backwards(self):
+    def test_odd_gtids(self):
+        """MariaDB's numbers go backwards; MySQL's have tags and holes."""
+        source = "3e11fa47-71ca-11e1-9e33-c80aa942956"
         for domain, mode in enumerate(MODES, 1):
             self.start_anew(*mode)
-            for key, (server, number) in enumerate([(2, 100), (3, 7), (3, 8), (2, 101), (4, 1)]):
-                self.server.execute(f"SET gtid_domain_id={domain}, server_id={server}, gtid_seq_no={number};"
-                                    + self.insert([key]) + "FLUSH BINARY LOGS;" * (key % 2))
+            for key, (server, number) in enumerate([(2, 100), (3, 7), (2, 101), (4, 1)]):
+                tag = f":t{server}" if self.flavor in ("mysql84", "mysql9") else ""
+                gtid = (f"gtid_domain_id={domain}, server_id={server}, gtid_seq_no={number}" if self.server.mariadb else
+                        f"gtid_next='{source}{domain}{tag}:{number}'")
+                self.server.execute(f"SET {gtid}; {self.insert([key])}")
+                if key == 1:
+                    self.server.rotate()
                 self.assertEqual(self.follow(*mode), [key])
             self.assertEqual(self.follow(*mode), [])
+
+    def test_a_failover_while_the_relay_runs(self):
+        with Database(self.flavor, 2) as other:
+            other.rows("SET sql_log_bin=0; CREATE TABLE d.t (id INT, pad TEXT)")
+            self.reset(other)
+            self.reset(self.server)
+            self.server.execute(self.insert([0]))
+            self.start_anew("--gtid")
+            relay = Relay(self.folder, *self.arguments, "--gtid").start()
+            self.addCleanup(relay.kill)
+            self.server.execute(self.insert([1]))
+            relay.wait_for(lambda: b'"id":1,' in (self.folder / "out").read_bytes(), "the first row")
+            other.replay(harness.convert("-fsql", "--keep-gtids", "--rows=binlog", self.server.rotate()))
+            other.execute(self.insert([2]))
+            self.link.port = other.port
+            self.link.cut()
+            relay.wait_for(lambda: b'"id":2,' in (self.folder / "out").read_bytes(), "the second row")
+            relay.stop()
+            self.assertEqual(self.ids((self.folder / "out").read_bytes()), [1, 2])
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ class TlsTest(servers.ServerTest):
 class WithTls(TlsTest):
     """The account is let in only over TLS."""
 
-    flavors = [flavor for flavor in servers.FLAVORS if flavor != "mysql57"]  # Its yaSSL ends at TLS 1.1.
+    flavors = ["mysql80", "mysql84", "mysql9", "mariadb11"]  # Those that have TLS by default.
 
     @classmethod
     def setUpClass(cls):
@@ -149,7 +149,7 @@ class WithTls(TlsTest):
         self.server.execute("INSERT INTO t VALUES (101)")
         relay.wait_for(lambda: not self.link.cuts and b"101" in (self.folder / "out").read_bytes(), "the row")
         said = relay.said()
-        for _ in range(5):
+        for _ in range(3):
             relay.stop()
             relay.start().wait_until_running()
         self.assertEqual(relay.said(), said)

@@ -32,7 +32,7 @@ class Checkpoint(servers.ServerTest):
         cls.server.rows("CREATE USER dba@localhost; GRANT ALL ON d.* TO dba@localhost;"
                         "GRANT CREATE, SELECT, INSERT, UPDATE, DELETE ON recovery.* TO dba@localhost")
 
-    user = "dba"
+    user, tables = "dba", TABLES
 
     def client(self):
         return self.server.client(f"--user={self.user}")
@@ -51,7 +51,7 @@ class Checkpoint(servers.ServerTest):
 
     def record(self, *workloads):
         """Logs of the workloads, the rows after them, and a server that is as it was before them."""
-        self.server.execute(TABLES)
+        self.server.execute(self.tables)
         self.schema = self.dump("--no-data")
         self.server.rotate()
         logs = []
@@ -64,7 +64,7 @@ class Checkpoint(servers.ServerTest):
 
     def restore(self):
         self.server.clear()
-        self.server.execute(TABLES)
+        self.server.execute(self.tables)
 
     def convert(self, *arguments):
         return harness.convert("-fsql", OPTION, f"--schema={self.schema}", *arguments)
@@ -138,6 +138,20 @@ class Checkpoint(servers.ServerTest):
         servers.output(self.attempt(script[:script.index(b"UPDATE", script.index(b"RENAME TABLE"))]))
         self.assertEqual(self.refusal(script).split("binlogconv: ")[1], said.split("binlogconv: ")[1])
         servers.output(self.attempt(self.convert(onwards, *logs)))
+        self.check_rows(expected)
+
+    def test_merged_transactions_that_commit_early_store_their_place(self):
+        """A value that no SQL spells needs a BINLOG statement, whose description must come between commits."""
+        kind, sql = "JSON", "INSERT INTO bits VALUES (257); INSERT INTO odd SELECT JSON_ARRAY(f) FROM bits"
+        if self.server.mariadb:
+            kind = "VARCHAR(86) COMPRESSED CHARSET utf8"
+            sql = "INSERT INTO odd VALUES (REPEAT('ß', 86)); UPDATE odd SET v = CONCAT(v, ' ')"
+        self.user, self.tables = "root", TABLES + f"CREATE TABLE odd (v {kind}); CREATE TABLE bits (f BIT(9));"
+        logs, expected = self.record(f"INSERT INTO plain VALUES (1), (2); {sql}; INSERT INTO plain VALUES (3)")
+        script = self.convert("--merge=100", *logs)
+        servers.output(self.attempt(script[:script.index(b"BINLOG")]))
+        self.assertEqual(self.server.rows("SELECT COUNT(*) FROM d.plain"), [["2"]])
+        servers.output(self.attempt(self.convert("--merge=100", self.follow_advice(script, logs), *logs)))
         self.check_rows(expected)
 
     def test_scripts_run_only_in_order_and_once(self):
