@@ -195,21 +195,28 @@ static void find_start(blc_tracking *self, const char *first_log)
     self->place = self->start;
 }
 
+/* Whether nothing between the place and this event can have been left out for lying too late. */
+static bool follows_place(const blc_tracking *self, const blc_event *event)
+{
+    const blc_options *options = self->options;
+    bool in_same_log = strcmp(event->log->name, self->place.log) == 0;
+    if (options->stop_position || options->stop_datetime || options->stop_before ||
+        options->include_gtids.count + options->transactions.count > 0)
+        return in_same_log && event->position == self->place.position;
+    return in_same_log || strcmp(event->log->name, self->next_log) == 0;
+}
+
 void blc_tracking_mark(blc_tracking *self, const blc_event *event)
 {
     const char *name = event->log->name;
-    if (!name)
-        return;
-    if (event->kind == BLC_EVENT_LOG_START && !self->place.log[0])
+    if (name && event->kind == BLC_EVENT_LOG_START && !self->place.log[0])
         find_start(self, name);
-    /* A transaction in between may have been left out for lying too late. */
-    if (event->position != self->place.position || strcmp(name, self->place.log) != 0)
+    bool stops = event->kind == BLC_EVENT_STOP;
+    if (!name || (event->kind != BLC_EVENT_ROTATE && !stops) || !follows_place(self, event))
         return;
-    blc_log_name next =
-        blc_log_name_parse(event->kind == BLC_EVENT_ROTATE ? event->data : blc_bytes_of(name));
-    next.number += event->kind == BLC_EVENT_STOP && next.number != 0;
-    if (next.number != 0 && (event->kind == BLC_EVENT_ROTATE || event->kind == BLC_EVENT_STOP) &&
-        snprintf(self->next_log, sizeof self->next_log, BLC_LOG_NAME_FORMAT, BLC_SHOW_LOG_NAME(next)) > 0)
+    blc_log_name next = blc_log_name_parse(stops ? blc_bytes_of(name) : event->data);
+    if (next.number != 0 && snprintf(self->next_log, sizeof self->next_log, BLC_LOG_NAME_FORMAT, next.stem,
+                                     next.number + stops) > 0)
         self->is_stored = false;
 }
 
@@ -226,8 +233,9 @@ blc_status blc_tracking_see(blc_tracking *self, blc_transaction *transaction, bl
     const blc_transaction_info *info = &transaction->info;
     const char *log = blc_transaction_first_log(info)->name;
     if (!log || !info->log->name)
-        return blc_fail(report, BLC_REFUSED,
-                        "--checkpoint needs the name of the log: give the file itself, under its own name");
+        return blc_fail(
+            report, BLC_REFUSED,
+            "--checkpoint needs the name of the log: give the binary log itself, under its own name");
     if (!self->start.log[0])
         set_place(&self->start, log, info->position);
     if (blc_spool_is_empty(&transaction->events)) {
