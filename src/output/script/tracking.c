@@ -93,7 +93,7 @@ static void add_row(const blc_tracking *self, blc_buffer *out, blc_style style, 
 void blc_tracking_store(blc_tracking *self, blc_buffer *out, blc_style style)
 {
     blc_tracking_add_place(self->options, out, style, self->place.log, self->place.position);
-    self->is_stored = true;
+    self->is_stored = !self->next_log[0];
 }
 
 void blc_tracking_store_alone(blc_tracking *self, blc_buffer *out, blc_style style)
