@@ -34,12 +34,12 @@ void blc_format_stage_free(blc_stage *stage)
     free(stage);
 }
 
-blc_status blc_format_stage_add_info(blc_format_stage *self, const blc_transaction_info *info, unsigned marks)
+blc_status blc_format_stage_add_info(blc_format_stage *self, const blc_transaction_info *info)
 {
     blc_event event;
     blc_event_clear(&event);
     event.kind = BLC_EVENT_TRANSACTION;
     event.log = info->log;
     event.data = (blc_bytes){(const uint8_t *)info, sizeof *info};
-    return blc_format_stage_add(self, &event, marks);
+    return blc_format_stage_add(self, &event, 0);
 }

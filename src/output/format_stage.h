@@ -25,7 +25,6 @@ BLC_INLINE blc_status blc_format_stage_add(blc_format_stage *self, const blc_eve
 }
 
 /* Adds a BLC_EVENT_TRANSACTION. */
-blc_status blc_format_stage_add_info(blc_format_stage *self, const blc_transaction_info *info,
-                                     unsigned marks);
+blc_status blc_format_stage_add_info(blc_format_stage *self, const blc_transaction_info *info);
 
 #endif

@@ -69,10 +69,21 @@ class Conflicts(servers.ServerTest):
         self.assert_skips([CHANGED + "s: id=2"], 3)
         self.assertEqual(self.table(), ["1 c1 1 1", "3 c3 3 3", "13 c2 9 0"])
 
-    def test_a_skipped_row_that_blocks_another_after_the_trial_stops_all(self):
-        self.accident(STOCK, "UPDATE s SET a = 0 WHERE id = 2; UPDATE s SET code = 'x' WHERE id = 1;"
-                      "UPDATE s SET code = 'c1' WHERE id = 2", "UPDATE s SET a = 9 WHERE id = 2")
-        self.assert_stops_with([CHANGED + "s: id=2", REFUSED + "s: id=1"], "--conflicts=skip")
+    def test_a_skipped_row_that_blocks_another_only_after_the_trial(self):
+        swap = ("UPDATE s SET a = 0 WHERE id = 2; UPDATE s SET code = 'x' WHERE id = 1;"
+                "UPDATE s SET code = 'c1' WHERE id = 2;")
+        conflicts = [CHANGED + "s: id=2", REFUSED + "s: id=1"]
+        self.accident(STOCK, swap + "UPDATE s SET a = 0 WHERE id = 3", "UPDATE s SET a = 9 WHERE id = 2")
+        self.assert_skips(conflicts, 1)
+        self.assertEqual(self.table()[:3], ["1 x 1 1", "2 c1 9 2", "3 c3 3 3"])
+        self.server.clear()  # Now that row has had a newer change taken back by then.
+        self.accident(STOCK, swap + "UPDATE s SET b = 0 WHERE id = 1", "UPDATE s SET a = 9 WHERE id = 2")
+        self.assert_stops_with(conflicts, "--conflicts=skip")
+
+    def test_a_key_that_the_definition_lacks_is_skipped_too(self):
+        self.accident(STOCK, "UPDATE s SET a = a + 10",
+                      "ALTER TABLE s ADD UNIQUE (a); INSERT INTO s (id, a) VALUES (9, 2)")
+        self.assert_skips([REFUSED + "s: id=2"], 7)
 
     def test_a_skipped_child_keeps_its_parent(self):
         for action, reason in ("", REFUSED), ("ON DELETE CASCADE", "child rows still refer to d."):

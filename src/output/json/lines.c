@@ -1,7 +1,6 @@
 #include "output/json/lines.h"
 
-#include <stdlib.h>
-
+#include "output/format_stage.h"
 #include "output/json/json_rows.h"
 
 /* A row of two bytes can become a line of a thousand, so a batch also ends at a guess of its output.
@@ -9,10 +8,9 @@
 enum { BATCH_OUTPUT = 2 << 20, HEAVY_OUTPUT = 6 << 20, LINE_OVERHEAD = 200 };
 
 typedef struct lines {
-    blc_stage stage;
+    blc_format_stage format;
     blc_report *report;
     blc_json_flavor flavor;
-    blc_pipeline pipeline;
     uint64_t expected_output; /* of the current batch */
     bool noted_statements;
 
@@ -22,38 +20,26 @@ typedef struct lines {
     uint8_t original[BLC_REPEATED_SQL_SIZE + 1];
 } lines;
 
-BLC_INLINE blc_status add_event(lines *self, const blc_event *event, unsigned marks)
-{
-    blc_event *added = blc_pipeline_add(&self->pipeline, event);
-    if (!added)
-        return blc_fail_memory(self->report);
-    added->marks = (uint16_t)marks;
-    return BLC_OK;
-}
-
 static blc_status introduce(lines *self)
 {
-    const blc_transaction_info *info = self->info;
-    blc_event event = {
-        .kind = BLC_EVENT_TRANSACTION, .log = info->log, .data = {(const uint8_t *)info, sizeof *info}};
     self->introduced = true;
-    BLC_TRY(add_event(self, &event, 0));
+    BLC_TRY(blc_format_stage_add_info(&self->format, self->info));
     if (BLC_LIKELY(self->original_size == 0))
         return BLC_OK;
-    event.kind = BLC_EVENT_ORIGINAL;
-    event.data = (blc_bytes){self->original, self->original_size};
-    return add_event(self, &event, BLC_MARK_REPEATED);
+    blc_event original = {
+        .kind = BLC_EVENT_ORIGINAL, .log = self->info->log, .data = {self->original, self->original_size}};
+    return blc_format_stage_add(&self->format, &original, BLC_MARK_REPEATED);
 }
 
 static blc_status add_change(lines *self, const blc_event *event, unsigned marks)
 {
-    BLC_TRY(add_event(self, event, marks));
-    if (BLC_LIKELY(!blc_pipeline_is_full(&self->pipeline) && self->expected_output < BATCH_OUTPUT))
+    BLC_TRY(blc_format_stage_add(&self->format, event, marks));
+    if (BLC_LIKELY(!blc_pipeline_is_full(&self->format.pipeline) && self->expected_output < BATCH_OUTPUT))
         return BLC_OK;
     bool heavy = self->expected_output > HEAVY_OUTPUT;
     self->introduced = false;
     self->expected_output = 0;
-    return heavy ? blc_pipeline_drain(&self->pipeline) : blc_pipeline_submit(&self->pipeline);
+    return heavy ? blc_pipeline_drain(&self->format.pipeline) : blc_pipeline_submit(&self->format.pipeline);
 }
 
 static blc_status take_rows(lines *self, const blc_event *event)
@@ -101,7 +87,7 @@ static blc_status take_event(void *context, blc_event *event)
         return BLC_OK;
     self->original_size = event->data.size < sizeof self->original ? event->data.size : sizeof self->original;
     memcpy(self->original, event->data.data, self->original_size);
-    return add_event(self, event, 0);
+    return blc_format_stage_add(&self->format, event, 0);
 }
 
 static blc_status take(blc_stage *stage, blc_transaction *transaction)
@@ -111,42 +97,18 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     self->introduced = false;
     self->original_size = 0;
     BLC_TRY(blc_spool_each(&transaction->events, take_event, self, self->report));
-    return blc_pipeline_is_full(&self->pipeline) ? blc_pipeline_submit(&self->pipeline) : BLC_OK;
-}
-
-static blc_status flush(blc_stage *stage)
-{
-    return blc_pipeline_drain(&((lines *)stage)->pipeline);
-}
-
-static blc_status finish(blc_stage *stage, bool complete)
-{
-    (void)complete; /* what was taken stands either way */
-    return flush(stage);
-}
-
-static void free_lines(blc_stage *stage)
-{
-    blc_pipeline_close(&((lines *)stage)->pipeline);
-    free(stage);
+    return blc_pipeline_is_full(&self->format.pipeline) ? blc_pipeline_submit(&self->format.pipeline)
+                                                        : BLC_OK;
 }
 
 blc_status blc_lines_new(blc_stage **stage, const blc_options *options, blc_writer writer, blc_report *report)
 {
-    lines *self = malloc(sizeof *self);
-    if (!self)
-        return blc_fail_memory(report);
     bool th2 = options->format == BLC_FORMAT_TH2;
-    *self = (lines){
-        .stage = {.take = take, .flush = flush, .finish = finish, .free = free_lines},
-        .report = report,
-        .flavor = th2 ? BLC_FLAVOR_TH2 : BLC_FLAVOR_JSON,
-    };
-    blc_status status = blc_pipeline_open(&self->pipeline, th2 ? blc_th2_renderer() : blc_json_renderer(),
-                                          writer, options, report);
-    if (status == BLC_OK)
-        *stage = &self->stage;
-    else
-        free_lines(&self->stage);
-    return status;
+    BLC_TRY(blc_format_stage_new(stage, sizeof(lines), th2 ? blc_th2_renderer() : blc_json_renderer(), writer,
+                                 options, report));
+    lines *self = (lines *)*stage;
+    self->format.stage.take = take;
+    self->report = report;
+    self->flavor = th2 ? BLC_FLAVOR_TH2 : BLC_FLAVOR_JSON;
+    return BLC_OK;
 }

@@ -234,7 +234,7 @@ static blc_status take_event(void *context, blc_event *event)
     if (BLC_UNLIKELY(event->table != self->table))
         BLC_TRY(meet_table(self, event));
     if (!self->introduced)
-        BLC_TRY(blc_format_stage_add_info(&self->format, self->info, 0));
+        BLC_TRY(blc_format_stage_add_info(&self->format, self->info));
     BLC_TRY(blc_format_stage_add(&self->format, event, 0));
     self->introduced = !blc_pipeline_is_full(&self->format.pipeline);
     return self->introduced ? BLC_OK : blc_pipeline_submit(&self->format.pipeline);

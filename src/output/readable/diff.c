@@ -88,7 +88,7 @@ static blc_status take_event(void *context, blc_event *event)
         blc_note_unknown_names(pipeline->report, event);
     }
     if (self->unwritten)
-        BLC_TRY(blc_format_stage_add_info(&self->format, self->unwritten, 0));
+        BLC_TRY(blc_format_stage_add_info(&self->format, self->unwritten));
     self->unwritten = NULL;
     BLC_TRY(blc_format_stage_add(&self->format, event, 0));
     self->batch_data += event->data.size;

@@ -189,7 +189,7 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
         return BLC_OK;
     if (BLC_LIKELY(transaction->events.file_size == 0)) {
         BLC_TRY(blc_spool_each(&transaction->events, pass_on, pipeline, pipeline->report));
-        BLC_TRY(blc_format_stage_add_info(&self->format, &transaction->info, 0));
+        BLC_TRY(blc_format_stage_add_info(&self->format, &transaction->info));
     } else {
         self->line.report = pipeline->report;
         self->text.size = 0;

@@ -60,7 +60,8 @@ static void add_with_text(blc_buffer *out, blc_style style, const char *start, c
 void blc_conflicts_open(blc_buffer *out, blc_style style, blc_on_conflict choice)
 {
     BLC_ADD(out, "SET @c=IF(@@time_zone='+00:00' AND @@character_set_client='utf8mb4',_binary'',NULL), "
-                 "@conflicts=0, @tolerated=0, @first_conflict='', @outcome='nothing was changed', @advice='");
+                 "@conflicts=0, @tolerated=0, @found=NULL, @first_conflict='', @outcome='nothing was "
+                 "changed', @advice='");
     blc_buffer_add_text(out, choice == BLC_CONFLICTS_STOP ? " (see --conflicts=skip)'" : UNSKIPPABLE "'");
     blc_add_end(out, style);
     add_with_text(out, style, "SET @list_conflicts=", listing);
@@ -117,7 +118,8 @@ void blc_conflicts_bar_writes(blc_buffer *out, blc_style style)
     blc_conflicts_choose(out, style, "DO 0", "SET SESSION TRANSACTION READ ONLY");
 }
 
-enum { BITS = 32, VARIABLES_IN_STATEMENT = 1000 };
+enum { NUMBERS_IN_VARIABLE = 16, VARIABLES_IN_STATEMENT = 200 };
+#define LOWER_BITS "1431655765" /* 0x55555555 */
 
 static void add_variable(blc_buffer *out, char set, uint32_t number)
 {
@@ -126,14 +128,14 @@ static void add_variable(blc_buffer *out, char set, uint32_t number)
         return;
     *to++ = '@';
     *to++ = set;
-    blc_buffer_commit(out, blc_put_unsigned(to, (number - 1) / BITS));
+    blc_buffer_commit(out, blc_put_unsigned(to, (number - 1) / NUMBERS_IN_VARIABLE));
 }
 
 void blc_add_bit_test(blc_buffer *out, char set, uint32_t number)
 {
     add_variable(out, set, number);
     BLC_ADD(out, "&");
-    blc_buffer_add_unsigned(out, (uint64_t)1 << (number - 1) % BITS);
+    blc_buffer_add_unsigned(out, (uint64_t)1 << (number - 1) % NUMBERS_IN_VARIABLE * 2);
 }
 
 void blc_add_bit_setting(blc_buffer *out, char set, uint32_t number)
@@ -142,19 +144,42 @@ void blc_add_bit_setting(blc_buffer *out, char set, uint32_t number)
     BLC_ADD(out, "=");
     add_variable(out, set, number);
     BLC_ADD(out, "|");
-    blc_buffer_add_unsigned(out, (uint64_t)1 << (number - 1) % BITS);
+    blc_buffer_add_unsigned(out, (uint64_t)1 << (number - 1) % NUMBERS_IN_VARIABLE * 2);
 }
 
-void blc_add_bits_cleared(blc_buffer *out, blc_style style, char set, uint32_t count)
+/* Statements with a term for each variable, which stands wherever `term` has a "?". */
+static void add_for_each_variable(blc_buffer *out, blc_style style, char set, uint32_t count,
+                                  const char *start, const char *term)
 {
-    uint32_t variables = count / BITS + (count % BITS != 0);
+    uint32_t variables = (count + NUMBERS_IN_VARIABLE - 1) / NUMBERS_IN_VARIABLE;
     for (uint32_t i = 0; i < variables; i++) {
-        blc_buffer_add_text(out, i % VARIABLES_IN_STATEMENT == 0 ? "SET " : ",");
-        add_variable(out, set, i * BITS + 1);
-        BLC_ADD(out, "=0");
+        if (i % VARIABLES_IN_STATEMENT == 0)
+            blc_buffer_add_text(out, start);
+        for (const char *at = term; *at; at++) {
+            if (*at == '?')
+                add_variable(out, set, i * NUMBERS_IN_VARIABLE + 1);
+            else
+                blc_buffer_add_byte(out, (uint8_t)*at);
+        }
         if ((i + 1) % VARIABLES_IN_STATEMENT == 0 || i + 1 == variables) {
             blc_add_end(out, style);
             blc_undo_record_error(out, style);
         }
     }
+}
+
+void blc_add_bits_cleared(blc_buffer *out, blc_style style, char set, uint32_t count)
+{
+    add_for_each_variable(out, style, set, count, "SET @torn=0", ",?=0");
+}
+
+void blc_conflicts_forget_changes(blc_buffer *out, blc_style style, uint32_t rows)
+{
+    add_for_each_variable(out, style, BLC_SKIPPED_BITS, rows, "SET @torn=0", ",?=?&" LOWER_BITS);
+}
+
+void blc_conflicts_refuse_torn_rows(blc_buffer *out, blc_style style, uint32_t rows)
+{
+    add_for_each_variable(out, style, BLC_SKIPPED_BITS, rows, "SET @torn=@torn", "|?&?>>1");
+    BLC_ADD_STATEMENT(out, style, "SET @tolerated=IF(@torn&" LOWER_BITS ",-1,@tolerated)");
 }

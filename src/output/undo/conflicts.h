@@ -8,7 +8,8 @@
  *               NULL, for good, once a statement has failed or the connection has been lost
  *   @conflicts  how many have been listed
  *   @tolerated  how many the script goes on with
- *   @s0, @s1..  with --conflicts=skip, a bit for each row that is left alone
+ *   @s0, @s1..  with --conflicts=skip, two bits for each row: it is skipped; and above that, it has been
+ * changed
  *   @k0, @k1..  a bit for each key that has been looked at ahead */
 #ifndef BLC_OUTPUT_UNDO_CONFLICTS_H
 #define BLC_OUTPUT_UNDO_CONFLICTS_H
@@ -29,10 +30,12 @@
 /* The condition for going on. */
 #define BLC_UNDO_IS_WELL "@c='' AND @conflicts<=@tolerated"
 
+#define BLC_UNDO_RECORD_ERROR "SET @c=IF(ROW_COUNT()<0,NULL,@c)"
+
 /* Records that the statement before failed, if it did. It must not be one that gives a result. */
 BLC_INLINE void blc_undo_record_error(blc_buffer *out, blc_style style)
 {
-    BLC_ADD_STATEMENT(out, style, "SET @c=IF(ROW_COUNT()<0,NULL,@c)");
+    BLC_ADD_STATEMENT(out, style, BLC_UNDO_RECORD_ERROR);
 }
 
 /* Sets the variables up. Settings come first. */
@@ -62,13 +65,19 @@ void blc_conflicts_bar_writes(blc_buffer *out, blc_style style);
 /* A set of bits is named by the letter of its variables. */
 enum { BLC_SKIPPED_BITS = 's', BLC_SEEN_BITS = 'k' };
 
-/* @s3&16: not 0 if the bit with this number, which starts at 1, is set. */
+/* @s3&16: not 0 if the lower bit for this number, which starts at 1, is set. */
 void blc_add_bit_test(blc_buffer *out, char set, uint32_t number);
 
-/* @s3=@s3|16 */
+/* @s3=@s3|16, which a factor of 2 turns to the upper bit. */
 void blc_add_bit_setting(blc_buffer *out, char set, uint32_t number);
 
-/* The statements that clear the bits up to `count`. */
+/* The statements that clear the bits of `count` numbers. */
 void blc_add_bits_cleared(blc_buffer *out, blc_style style, char set, uint32_t count);
+
+/* After a trial: none of these rows has been changed. */
+void blc_conflicts_forget_changes(blc_buffer *out, blc_style style, uint32_t rows);
+
+/* Makes sure that the script does not commit if a row has been both changed and skipped. */
+void blc_conflicts_refuse_torn_rows(blc_buffer *out, blc_style style, uint32_t rows);
 
 #endif

@@ -210,7 +210,8 @@ static void add_key_bytes(blc_undo_writer *self, const blc_cell *image)
 }
 
 /* MariaDB gives no warning when a key refuses an UPDATE IGNORE, and for some clients ROW_COUNT() counts that
- * row all the same. So it was refused, and @found is 2, if the row is still as it was. */
+ * row all the same. So it was refused, and @found is 2, if the row is still as it was. Between
+ * checks @found is NULL, in case this query fails. */
 static blc_status find_whether_refused(blc_undo_writer *self)
 {
     blc_buffer *out = self->values.out;
@@ -219,7 +220,6 @@ static blc_status find_whether_refused(blc_undo_writer *self)
     BLC_TRY(add_condition(self, self->values.rows.after, BLC_MATCH_CHANGED));
     add_key_bytes(self, self->values.rows.after);
     BLC_ADD_STATEMENT(out, self->style, " FOR UPDATE),2,ROW_COUNT())");
-    blc_undo_record_error(out, self->style);
     return BLC_OK;
 }
 
@@ -248,7 +248,8 @@ blc_status blc_undo_check_change(blc_undo_writer *self)
     }
     if (BLC_LIKELY(self->number == 0)) {
         BLC_TRY(add_conflict(self));
-        BLC_ADD_STATEMENT(out, self->style, ",''))");
+        blc_buffer_add(out, asks ? BLC_LITERAL(",'')),@found=NULL") : BLC_LITERAL(",''))"));
+        blc_add_end(out, self->style);
         end_check(self);
         return BLC_OK;
     }
@@ -258,9 +259,21 @@ blc_status blc_undo_check_change(blc_undo_writer *self)
     BLC_TRY(add_conflict(self));
     BLC_ADD(out, "),'')),");
     blc_add_bit_setting(out, BLC_SKIPPED_BITS, self->number);
-    blc_buffer_add_text(out, asks ? "*(@found<>1)" : "*(ROW_COUNT()=0)");
+    blc_buffer_add_text(out, asks ? "*(1+(@found=1)),@found=NULL" : "*(1+(ROW_COUNT()=1))");
     blc_add_end(out, self->style);
     return BLC_OK;
+}
+
+void blc_undo_record_change(blc_undo_writer *self, bool for_certain)
+{
+    blc_buffer *out = self->values.out;
+    BLC_ADD(out, BLC_UNDO_RECORD_ERROR);
+    if (self->number != 0) {
+        BLC_ADD(out, ",");
+        blc_add_bit_setting(out, BLC_SKIPPED_BITS, self->number);
+        blc_buffer_add_text(out, for_certain ? "*2" : "*2*(ROW_COUNT()>0)");
+    }
+    blc_add_end(out, self->style);
 }
 
 static blc_status add_keys_source(blc_undo_writer *self, size_t first, size_t end)

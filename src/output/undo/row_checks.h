@@ -50,6 +50,9 @@ blc_status blc_undo_check_references(blc_undo_writer *self);
 /* After its change: that the statement changed one row. */
 blc_status blc_undo_check_change(blc_undo_writer *self);
 
+/* Instead, after a change that was checked before: only whether it failed, and that it has been made. */
+void blc_undo_record_change(blc_undo_writer *self, bool for_certain);
+
 /* Around the INSERT of the rows from `first` to before `end`. */
 blc_status blc_undo_check_keys_are_free(blc_undo_writer *self, size_t first, size_t end);
 blc_status blc_undo_check_inserted(blc_undo_writer *self, size_t first, size_t end);

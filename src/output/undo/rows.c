@@ -90,12 +90,12 @@ static blc_status close_with_where(undo_writer *self, blc_match match)
     return BLC_OK;
 }
 
-/* `known` says that a key of the table's definition could refuse the change. Whatever refuses one without
- * IGNORE ends the script, which is safe, but lists no further conflicts and skips nothing. */
+/* Whatever refuses a change without IGNORE ends the script, which is safe, but lists no further conflicts. An
+ * IGNORE costs a query, so by default it is only for what a key could refuse, as far as they are `known`. */
 static bool wants_ignore(const blc_undo_writer *self, bool known)
 {
     const blc_table *table = self->values.table;
-    return (known || (self->number != 0 && table->origin == BLC_NAMES_FROM_METADATA)) &&
+    return (known || self->number != 0 || table->origin == BLC_NAMES_FROM_METADATA) &&
            !table->non_transactional;
 }
 
@@ -165,7 +165,7 @@ static blc_status restore_row(undo_writer *self, difference found)
     BLC_TRY(close_with_where(self, surely_changes ? BLC_MATCH_CHANGED : BLC_MATCH_KEY));
     if (surely_changes)
         return blc_undo_check_change(&self->row);
-    blc_undo_record_error(values->out, self->row.style);
+    blc_undo_record_change(&self->row, false);
     return BLC_OK;
 }
 
@@ -180,7 +180,7 @@ static blc_status add_binlog(undo_writer *self, size_t first, size_t end)
         blc_conflicts_bar_writes(values->out, style);
     BLC_TRY(blc_annotate_rows(&self->comments, values->out, style, &inverse, values->report));
     BLC_TRY(blc_add_rows_as_binlog(values, style, &inverse, 0));
-    blc_undo_record_error(values->out, style);
+    blc_undo_record_change(&self->row, true);
     BLC_ADD_STATEMENT(values->out, style, "SET @@session.timestamp=DEFAULT"); /* BINLOG stopped the clock */
     return BLC_OK;
 }

@@ -279,14 +279,17 @@ static blc_status write_transaction(undo *self)
     if (skips)
         blc_conflicts_tolerate(text, self->style, true);
     BLC_TRY(write_pass(self));
-    if (skips)
-        blc_conflicts_tolerate(text, self->style, false);
     if (skips && (self->rows.repeats || self->parts[ORPHAN_CHECKS].has_rows)) {
         blc_undo_end_trial(text, self->style);
+        blc_conflicts_forget_changes(text, self->style, self->rows.count);
+        blc_conflicts_tolerate(text, self->style, true);
         if (self->options->format == BLC_FORMAT_SQL)
             BLC_ADD(text, "-- That was a trial, to find the rows to skip. Now the same changes, for good.\n");
         BLC_TRY(write_pass(self));
+        blc_conflicts_refuse_torn_rows(text, self->style, self->rows.count);
     }
+    if (skips)
+        blc_conflicts_tolerate(text, self->style, false);
     blc_undo_commit(text, self->style);
     return BLC_OK;
 }
