@@ -45,19 +45,6 @@ static blc_address resolve(const blc_change *change, blc_qualified name)
                : blc_table_address(name);
 }
 
-static void make_unknown(blc_facts *facts, const char *why)
-{
-    facts->knowledge = BLC_UNKNOWN;
-    facts->why = why;
-    facts->contradicted = false;
-}
-
-static void give_up(const blc_change *change, blc_facts *facts, const char *verb)
-{
-    make_unknown(facts, blc_workspace_printf(space_of(change), "its %s TABLE could not be followed (%s)",
-                                             verb, change->ddl->problem));
-}
-
 /* Notes that the statement changes what a dump, which may be later, says about the entry. */
 static void overtake(blc_change *change, blc_entry *entry)
 {
@@ -99,7 +86,7 @@ static void reconcile(const blc_change *change, const blc_entry *entry, blc_fact
     if (trusted == BY_DUMP)
         *facts = (blc_facts){BLC_KNOWN, dumped, .origin = BLC_NAMES_FROM_DUMP};
     else if (trusted == BY_NEITHER)
-        make_unknown(facts, EITHER_SIDE);
+        blc_facts_forget(facts, EITHER_SIDE);
 }
 
 /* `alteration` is what led to the facts, or NULL. */
@@ -151,76 +138,7 @@ static blc_facts facts_to_pass_on(blc_change *change, blc_address address)
     }
     if (facts.origin != BLC_NAMES_FROM_LOG &&
         (phase_of(change, entry) == BLC_BEFORE_DUMP || blc_entry_in_doubt(change->catalog, entry)))
-        make_unknown(&facts, "it comes from a table that was changed again before the dump was made");
-    return facts;
-}
-
-static blc_charset_choice database_charset(const blc_change *change, const char *database)
-{
-    blc_entry *entry = blc_store_find(&change->catalog->store, blc_database_address(database));
-    if (!entry || blc_entry_in_doubt(change->catalog, entry))
-        return (blc_charset_choice){.given = true};
-    entry->lent |= !change->dump && entry->origin != BLC_NAMES_FROM_LOG;
-    return (blc_charset_choice){.given = true, .charset = entry->charset};
-}
-
-/* Gives `facts` the definition that the same statement gave before, if that is remembered. */
-static bool recall(const blc_change *change, const char *database, blc_facts *facts)
-{
-    const blc_recollection *found = blc_recall(change, facts->parsed);
-    if (!found ||
-        (found->inherited.given && found->inherited.charset != database_charset(change, database).charset))
-        return false;
-    blc_catalog_open_parsed(change->catalog, found->result, database, facts);
-    return true;
-}
-
-/* SHOW CREATE TABLE writes a question mark for a character of four bytes, and garbles binary labels. */
-static void distrust_labels(const blc_change *change, blc_field *field)
-{
-    const blc_charset *charset = field->charset.charset;
-    BLC_EACH (label, field->labels) {
-        if (charset && charset->family == BLC_CHARSET_BINARY)
-            field->labels_unsure |= !blc_is_ascii(*label);
-        if (change->server_written &&
-            (!charset || charset->max_length == 4 || charset->family == BLC_CHARSET_BINARY))
-            field->labels_unsure |= blc_bytes_contain(*label, BLC_LITERAL("?"));
-    }
-}
-
-/* A dump states each table's character set, unless --compatible or --skip-create-options left out such
- * things. The table's may then differ from its database's, and ON UPDATE may be missing too. */
-static void doubt_omissions(blc_definition *table)
-{
-    table->charset.given = true;
-    BLC_EACH (field, table->fields)
-        field->self_updating |=
-            field->type->type == BLC_COLUMN_TIMESTAMP || field->type->type == BLC_COLUMN_DATETIME;
-}
-
-static blc_facts facts_of_new_table(blc_change *change, blc_qualified name)
-{
-    blc_facts facts = {BLC_KNOWN, .origin = change->origin};
-    blc_charset_choice inherited = {0};
-    if (recall(change, name.database, &facts))
-        return facts;
-    blc_command_read_body(&change->command);
-    facts.definition = change->command.definition;
-    blc_definition *table = &facts.definition;
-    if (change->dump && change->server_written && !table->charset.given)
-        doubt_omissions(table);
-    if (!change->ddl->verbatim) {
-        if (!table->charset.given || table->charset.is_default)
-            table->charset = inherited = database_charset(change, name.database);
-        BLC_EACH (field, table->fields) {
-            blc_field_inherit(field, table->charset.charset);
-            distrust_labels(change, field);
-        }
-    }
-    blc_definition_settle(change->ddl, table, name.name);
-    if (change->ddl->problem)
-        give_up(change, &facts, "CREATE");
-    blc_remember(change, NULL, &facts, inherited);
+        blc_facts_forget(&facts, "it comes from a table that was changed again before the dump was made");
     return facts;
 }
 
@@ -262,7 +180,7 @@ static void create_table(blc_change *change)
         learn_from_new_name(change, address);
     }
     blc_facts facts = command->verb == BLC_CREATE_LIKE ? facts_of_copy(change, command->names.items[1])
-                                                       : facts_of_new_table(change, name);
+                                                       : blc_derive_created(change, name);
     if (may_exist)
         facts.origin = BLC_NAMES_FROM_DUMP;
     else if (!command->head.temporary)
@@ -313,36 +231,9 @@ static void rename_tables(blc_change *change)
             phase_of(change, entry) == BLC_AROUND_DUMP) {
             for (size_t later = i + 3; later < command->names.count; later += 2)
                 if (blc_catalog_means(catalog, command->names.items[later], from))
-                    make_unknown(&facts, EITHER_SIDE);
+                    blc_facts_forget(&facts, EITHER_SIDE);
         }
         move_table(change, source, command->names.items[i + 1], facts, NULL);
-    }
-}
-
-static void apply_alteration(blc_change *change, blc_qualified name, blc_facts *facts, bool around_dump)
-{
-    const blc_alteration *alteration = &change->command.alteration;
-    blc_ddl *ddl = change->ddl;
-    bool understood = !ddl->problem;
-    if (facts->knowledge == BLC_KNOWN && understood) {
-        blc_parsed *from = around_dump || facts->definition.foreign_keys.count > 0 ? NULL : facts->parsed;
-        blc_charset_choice inherited = {0};
-        if (from && recall(change, name.database, facts))
-            return;
-        if (alteration->conversion.is_default || alteration->added.charset.is_default)
-            inherited = database_charset(change, name.database);
-        blc_alter_target target = {name.name, inherited.charset, around_dump};
-        blc_alteration_apply(ddl, alteration, target, &facts->definition);
-        BLC_EACH (field, facts->definition.fields)
-            distrust_labels(change, field);
-        if (from)
-            blc_remember(change, from, facts, inherited);
-    } else {
-        blc_alteration_apply_blind(space_of(change), alteration, &facts->definition);
-    }
-    if (ddl->problem && (facts->knowledge == BLC_KNOWN || !understood)) {
-        give_up(change, facts, "ALTER");
-        facts->contradicted = understood && around_dump;
     }
 }
 
@@ -381,7 +272,7 @@ static void alter_table(blc_change *change)
     bool reshapes = changes_rows(change);
     if (facts.knowledge == BLC_ABSENT)
         facts = (blc_facts){.knowledge = BLC_UNKNOWN, .contradicted = true};
-    apply_alteration(change, address.name, &facts, phase == BLC_AROUND_DUMP);
+    blc_derive_altered(change, address.name, &facts, phase == BLC_AROUND_DUMP);
 
     if (!entry && !alteration->new_name.name && facts.definition.foreign_keys.count == 0 &&
         !facts.definition.engine && !facts.definition.versioned)
@@ -462,7 +353,7 @@ static void forget_table(blc_change *change, blc_qualified name, const char *why
 {
     blc_address address = blc_table_address(name);
     blc_facts facts = blc_catalog_facts(change->catalog, blc_catalog_find(change->catalog, address), name);
-    make_unknown(&facts, why);
+    blc_facts_forget(&facts, why);
     record(change, address, facts, NULL);
 }
 

@@ -21,16 +21,16 @@ typedef struct followed {
     } key;
 } followed;
 
-typedef struct walk {
+typedef struct search {
     blc_catalog *catalog;
     const blc_access *access;
     blc_status (*visit)(void *context, const blc_reached *reached);
     void *context;
     BLC_ARRAY(step) steps;
     followed *followed;
-} walk;
+} search;
 
-static bool is_new(walk *self, const blc_entry *entry, uint64_t how)
+static bool is_new(search *self, const blc_entry *entry, uint64_t how)
 {
     struct followed_key key = {entry, how};
     followed *item;
@@ -52,7 +52,7 @@ static const blc_entry *find_program(blc_catalog *catalog, blc_entry_kind kind, 
 }
 
 /* What is done to a view is done to the tables that it reads. Other bodies pass on only their own changes. */
-static blc_status follow_body(walk *self, const blc_entry *entry, const step *from)
+static blc_status follow_body(search *self, const blc_entry *entry, const step *from)
 {
     static const char *const ways[] = {[BLC_ENTRY_TRIGGER] = "the trigger",
                                        [BLC_ENTRY_VIEW] = "the view",
@@ -75,7 +75,7 @@ static blc_status follow_body(walk *self, const blc_entry *entry, const step *fr
     return BLC_OK;
 }
 
-static bool changes_column(const walk *self, const step *at, const char *column)
+static bool changes_column(const search *self, const step *at, const char *column)
 {
     if (!at->columns)
         return at->way || !self->access->changes || self->access->changes(self->access->context, column);
@@ -86,7 +86,7 @@ static bool changes_column(const walk *self, const step *at, const char *column)
 }
 
 /* What a foreign key does to its own table. */
-static unsigned effect_of(const walk *self, const step *at, const blc_foreign_key *foreign)
+static unsigned effect_of(const search *self, const step *at, const blc_foreign_key *foreign)
 {
     unsigned effect = 0;
     if (at->operations & DELETES && foreign->on_delete != BLC_ON_RESTRICT)
@@ -99,7 +99,7 @@ static unsigned effect_of(const walk *self, const step *at, const blc_foreign_ke
     return moved ? effect | UPDATES : effect;
 }
 
-static void follow_keys(walk *self, const step *at)
+static void follow_keys(search *self, const step *at)
 {
     blc_catalog *catalog = self->catalog;
     blc_children children = blc_catalog_children(catalog, at->use.name);
@@ -115,7 +115,7 @@ static void follow_keys(walk *self, const step *at)
     }
 }
 
-static blc_status take_step(walk *self, step at)
+static blc_status take_step(search *self, step at)
 {
     blc_catalog *catalog = self->catalog;
     blc_qualified name = at.use.name;
@@ -140,7 +140,7 @@ static blc_status take_step(walk *self, step at)
     return BLC_OK;
 }
 
-static blc_status take_steps(walk *self)
+static blc_status take_steps(search *self)
 {
     blc_status status = BLC_OK;
     for (size_t i = 0; status == BLC_OK && i < self->steps.count; i++)
@@ -158,7 +158,7 @@ static blc_status conclude(blc_catalog *catalog, blc_status status)
 blc_status blc_catalog_reach(blc_catalog *catalog, const blc_access *access,
                              blc_status (*visit)(void *context, const blc_reached *reached), void *context)
 {
-    walk self = {.catalog = catalog, .access = access, .visit = visit, .context = context};
+    search self = {.catalog = catalog, .access = access, .visit = visit, .context = context};
     BLC_APPEND(&catalog->space, self.steps, ((step){.use = access->use, .operations = access->operations}));
     return conclude(catalog, take_steps(&self));
 }
@@ -208,10 +208,10 @@ blc_status blc_catalog_list_cascades(blc_catalog *catalog, const blc_table *tabl
                                      void *context, blc_buffer *out)
 {
     listing found = {.space = &catalog->space, .wanted = wanted, .context = context};
-    walk self = {.catalog = catalog,
-                 .access = &(blc_access){.cascades = true},
-                 .visit = list_table,
-                 .context = &found};
+    search self = {.catalog = catalog,
+                   .access = &(blc_access){.cascades = true},
+                   .visit = list_table,
+                   .context = &found};
     for (size_t i = 0; i < table->reference_count; i++) {
         const blc_reference *key = &table->references[i];
         blc_reference_action action = operation == BLC_OP_DELETE ? key->on_delete : key->on_update;

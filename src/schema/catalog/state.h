@@ -43,6 +43,13 @@ typedef struct blc_facts {
     bool other_case, contradicted;
 } blc_facts;
 
+static inline void blc_facts_forget(blc_facts *facts, const char *why)
+{
+    facts->knowledge = BLC_UNKNOWN;
+    facts->why = why;
+    facts->contradicted = false;
+}
+
 typedef BLC_ARRAY(blc_entry *) blc_entries;
 
 static inline blc_address blc_table_address(blc_qualified name)
@@ -147,10 +154,13 @@ void blc_change_apply(blc_change *change);
 /* Changes nothing but `last_doubt`. */
 void blc_change_foresee(blc_change *change);
 
-/* recall.c. `from` is NULL for a CREATE TABLE. */
+/* derive.c */
 
+blc_facts blc_derive_created(blc_change *change, blc_qualified name);
+void blc_derive_altered(blc_change *change, blc_qualified name, blc_facts *facts, bool around_dump);
+
+/* What the same statement gave before, or NULL. `from` is NULL for a CREATE TABLE. */
 const blc_recollection *blc_recall(const blc_change *change, const blc_parsed *from);
-void blc_remember(blc_change *change, blc_parsed *from, blc_facts *facts, blc_charset_choice inherited);
 
 /* dependents.c: triggers and foreign keys, which follow their tables; and views and routines. */
 

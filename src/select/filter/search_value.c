@@ -11,7 +11,7 @@
 #include "value/json.h"
 #include "value/scalar.h"
 
-/* Each read_* appends the comparand's value to `out`, and says how to compare with it. */
+/* Each read_* appends the sought's value to `out`, and says how to compare with it. */
 
 /* -012.50 is the sign, "12" and "5". */
 typedef struct numeral {
@@ -253,8 +253,8 @@ static blc_comparison read_value(blc_buffer *out, const blc_column *column, blc_
     return read_string(out, column, text, quoted);
 }
 
-blc_status blc_comparand_make(blc_comparand *comparand, const blc_column *column, const char *text,
-                              void *owner, blc_comparer *comparer, blc_report *report)
+blc_status blc_search_value_make(blc_search_value *sought, const blc_column *column, const char *text,
+                                 void *owner, blc_comparer *comparer, blc_report *report)
 {
     blc_bytes given = blc_bytes_of(text);
     bool quoted = given.size >= 2 && text[0] == '\'' && text[given.size - 1] == '\'';
@@ -262,11 +262,11 @@ blc_status blc_comparand_make(blc_comparand *comparand, const blc_column *column
     if (quoted)
         given = (blc_bytes){given.data + 1, given.size - 2};
     out->size = 0;
-    comparand->comparison = strcasecmp(text, "NULL") == 0
-                                ? BLC_COMPARE_NULL
-                                : read_value(out, column, given, quoted, &comparand->real);
-    comparand->value = (blc_bytes){(const uint8_t *)blc_object_copy(owner, blc_buffer_bytes(out)), out->size};
-    return comparand->value.data ? blc_buffer_status(out, report) : blc_fail_memory(report);
+    sought->comparison = strcasecmp(text, "NULL") == 0
+                             ? BLC_COMPARE_NULL
+                             : read_value(out, column, given, quoted, &sought->real);
+    sought->value = (blc_bytes){(const uint8_t *)blc_object_copy(owner, blc_buffer_bytes(out)), out->size};
+    return sought->value.data ? blc_buffer_status(out, report) : blc_fail_memory(report);
 }
 
 static blc_status show(const blc_column *column, blc_bytes stored, blc_buffer *out, blc_report *report)
@@ -287,28 +287,28 @@ static blc_status show(const blc_column *column, blc_bytes stored, blc_buffer *o
     return BLC_OK;
 }
 
-blc_status blc_comparand_match_decoded(const blc_comparand *comparand, const blc_column *column,
-                                       blc_bytes stored, blc_comparer *comparer, bool *equal,
-                                       blc_report *report)
+blc_status blc_search_value_match_decoded(const blc_search_value *sought, const blc_column *column,
+                                          blc_bytes stored, blc_comparer *comparer, bool *equal,
+                                          blc_report *report)
 {
     blc_bytes value;
     bool is_text = true;
-    if (comparand->comparison == BLC_COMPARE_REAL) {
+    if (sought->comparison == BLC_COMPARE_REAL) {
         double real = column->type == BLC_COLUMN_FLOAT ? (double)blc_stored_float(stored.data)
                                                        : blc_stored_double(stored.data);
-        *equal = real == comparand->real;
+        *equal = real == sought->real;
         return BLC_OK;
     }
-    if (comparand->comparison == BLC_COMPARE_SHOWN) {
+    if (sought->comparison == BLC_COMPARE_SHOWN) {
         BLC_TRY(show(column, stored, &comparer->value, report));
         value = blc_buffer_bytes(&comparer->value);
     } else {
         BLC_TRY(blc_stored_string(column, stored, &comparer->value, &value, report));
-        if (comparand->comparison == BLC_COMPARE_UTF8)
+        if (sought->comparison == BLC_COMPARE_UTF8)
             is_text =
                 blc_transcode(&comparer->transcoder, column->charset, value, &comparer->converted, &value);
     }
-    *equal = is_text && blc_bytes_equal(value, comparand->value);
+    *equal = is_text && blc_bytes_equal(value, sought->value);
     return comparer->value.failed || comparer->converted.failed ? blc_fail_memory(report) : BLC_OK;
 }
 

@@ -16,11 +16,11 @@ typedef enum blc_comparison {
     BLC_COMPARE_UTF8,  /* `value` is the string in UTF-8 */
 } blc_comparison;
 
-typedef struct blc_comparand {
+typedef struct blc_search_value {
     blc_comparison comparison;
     blc_bytes value;
     double real;
-} blc_comparand;
+} blc_search_value;
 
 /* Scratch space. All zero is ready. */
 typedef struct blc_comparer {
@@ -31,24 +31,24 @@ typedef struct blc_comparer {
 void blc_comparer_free(blc_comparer *comparer);
 
 /* NULL is SQL's, and quotes around the text make it a string. The value is a part of `owner`. */
-blc_status blc_comparand_make(blc_comparand *comparand, const blc_column *column, const char *text,
-                              void *owner, blc_comparer *comparer, blc_report *report);
+blc_status blc_search_value_make(blc_search_value *sought, const blc_column *column, const char *text,
+                                 void *owner, blc_comparer *comparer, blc_report *report);
 
-blc_status blc_comparand_match_decoded(const blc_comparand *comparand, const blc_column *column,
-                                       blc_bytes stored, blc_comparer *comparer, bool *equal,
-                                       blc_report *report);
+blc_status blc_search_value_match_decoded(const blc_search_value *sought, const blc_column *column,
+                                          blc_bytes stored, blc_comparer *comparer, bool *equal,
+                                          blc_report *report);
 
 /* The cell is NULL or a whole value. */
-BLC_INLINE blc_status blc_comparand_match(const blc_comparand *comparand, const blc_column *column,
-                                          blc_cell cell, blc_comparer *comparer, bool *equal,
-                                          blc_report *report)
+BLC_INLINE blc_status blc_search_value_match(const blc_search_value *sought, const blc_column *column,
+                                             blc_cell cell, blc_comparer *comparer, bool *equal,
+                                             blc_report *report)
 {
-    if (cell.state == BLC_CELL_NULL || comparand->comparison <= BLC_COMPARE_NULL)
-        *equal = cell.state == BLC_CELL_NULL && comparand->comparison == BLC_COMPARE_NULL;
-    else if (comparand->comparison == BLC_COMPARE_STORED)
-        *equal = blc_bytes_equal(blc_cell_bytes(cell), comparand->value);
+    if (cell.state == BLC_CELL_NULL || sought->comparison <= BLC_COMPARE_NULL)
+        *equal = cell.state == BLC_CELL_NULL && sought->comparison == BLC_COMPARE_NULL;
+    else if (sought->comparison == BLC_COMPARE_STORED)
+        *equal = blc_bytes_equal(blc_cell_bytes(cell), sought->value);
     else
-        return blc_comparand_match_decoded(comparand, column, blc_cell_bytes(cell), comparer, equal, report);
+        return blc_search_value_match_decoded(sought, column, blc_cell_bytes(cell), comparer, equal, report);
     return BLC_OK;
 }
 

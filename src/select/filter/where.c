@@ -15,7 +15,7 @@ typedef struct blc_condition {
 
 typedef struct test {
     size_t column;
-    blc_comparand comparand;
+    blc_search_value sought;
 } test;
 
 struct blc_where_plan {
@@ -102,10 +102,10 @@ static void choose_telltale(blc_where_plan *plan, size_t count)
 {
     enum { LONGEST = 64 };
     for (const test *at = plan->tests; at < plan->tests + count && !plan->telltale; at++) {
-        blc_bytes value = at->comparand.value;
+        blc_bytes value = at->sought.value;
         bool has_alternative = (at > plan->tests && at[-1].column == at->column) ||
                                (at + 1 < plan->tests + count && at[1].column == at->column);
-        if (has_alternative || at->comparand.comparison != BLC_COMPARE_STORED || value.size == 0 ||
+        if (has_alternative || at->sought.comparison != BLC_COMPARE_STORED || value.size == 0 ||
             value.size > LONGEST)
             continue;
         plan->telltale = at;
@@ -129,10 +129,10 @@ blc_status blc_where_plan_table(blc_where *where, const blc_table *table, void *
             *plan = NULL;
             continue;
         }
-        BLC_TRY(blc_comparand_make(&added->comparand, &table->columns[added->column], wanted->value, owner,
-                                   &where->comparer, where->report));
+        BLC_TRY(blc_search_value_make(&added->sought, &table->columns[added->column], wanted->value, owner,
+                                      &where->comparer, where->report));
         wanted->has_column = true;
-        wanted->has_type |= added->comparand.comparison != BLC_COMPARE_NOT_OF_TYPE;
+        wanted->has_type |= added->sought.comparison != BLC_COMPARE_NOT_OF_TYPE;
         for (size_t k = 0; k < table->key_count; k++)
             made->tests_key |= table->key[k] == added->column;
     }
@@ -163,8 +163,8 @@ BLC_INLINE blc_status test_image(blc_where *where, const blc_where_plan *plan, c
         if (cell.state == BLC_CELL_ABSENT || cell.state == BLC_CELL_JSON_DIFFS)
             of_column = UNKNOWN;
         else
-            BLC_TRY(blc_comparand_match(&at->comparand, &rows->table->columns[at->column], cell,
-                                        &where->comparer, &equal, where->report));
+            BLC_TRY(blc_search_value_match(&at->sought, &rows->table->columns[at->column], cell,
+                                           &where->comparer, &equal, where->report));
         of_column = equal ? YES : of_column;
         if (i + 1 == where->count || at[1].column != at->column) {
             *result = of_column < *result ? of_column : *result;
@@ -231,7 +231,7 @@ static blc_status doubt_image(blc_where *where, const blc_event *event)
 /* Rules out most events without splitting them into rows. memmem takes longer to set up than this to run. */
 static bool may_match(const blc_where_plan *plan, blc_bytes data)
 {
-    blc_bytes value = plan->telltale->comparand.value;
+    blc_bytes value = plan->telltale->sought.value;
     size_t column = plan->telltale->column;
     if (data.size <= column / 8 || !blc_bit(data.data, column) || data.size < value.size)
         return true;

@@ -85,16 +85,16 @@ blc_status blc_queue_add_mark(blc_queue *queue, const blc_event *mark, blc_repor
     return blc_spool_add(&queue->records, mark, report);
 }
 
-typedef struct delivery {
+typedef struct handover {
     blc_stage *stage;
     blc_transaction transaction;
     blc_shelf *tables;
     blc_table *table;
     blc_session *session;
     blc_report *report;
-} delivery;
+} handover;
 
-static blc_status deliver_record(delivery *to, blc_event *record)
+static blc_status deliver_record(handover *to, blc_event *record)
 {
     if (record->kind == BLC_EVENT_TEXT && record->position != 0)
         return blc_shelf_get(to->tables, record->position, &to->table, to->report);
@@ -120,7 +120,7 @@ static blc_status deliver_record(delivery *to, blc_event *record)
 
 blc_status blc_queue_deliver(blc_queue *queue, blc_stage *stage, blc_report *report)
 {
-    delivery to = {.stage = stage, .tables = &queue->tables, .report = report};
+    handover to = {.stage = stage, .tables = &queue->tables, .report = report};
     blc_spool_reader reader = blc_spool_read(&queue->records);
     blc_event *record;
     blc_status status;
