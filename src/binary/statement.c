@@ -63,6 +63,20 @@ static blc_status rewrite_load(blc_decoder *decoder, blc_reading *reading, load_
     return blc_buffer_status(out, decoder->report);
 }
 
+/* The rest of the body may be in the scratch buffer already. */
+static blc_status spell_invoker(blc_decoder *decoder, blc_reading *reading, blc_account invoker)
+{
+    blc_buffer spelt = {0};
+    decoder->tracker->consulted = true;
+    if (!blc_spell_invoker(&spelt, blc_cursor_rest(&reading->body),
+                           blc_settings_dialect(&decoder->tracker->settings), decoder->log->mariadb, invoker))
+        return BLC_OK;
+    blc_buffer_free(&decoder->scratch);
+    decoder->scratch = spelt;
+    reading->body = blc_cursor_over(blc_buffer_bytes(&spelt));
+    return blc_buffer_status(&spelt, decoder->report);
+}
+
 /* The rare statements that bear on the decoder's own state, or on their flags. */
 static blc_status follow_definition(blc_decoder *decoder, blc_event *event, blc_bytes database)
 {
@@ -88,7 +102,8 @@ BLC_INLINE blc_status yield_statement(blc_decoder *decoder, blc_reading *reading
     event->data = blc_cursor_rest(&reading->body);
     blc_statement_kind kind = blc_statement_classify(event->data, event->session->dialect);
     event->statement = (uint8_t)kind;
-    event->flags = BLC_HAS_TIMESTAMP | (event->error_code ? BLC_FAILED : 0);
+    event->flags = BLC_HAS_TIMESTAMP | (event->error_code ? BLC_FAILED : 0) |
+                   (reading->flags & BLC_RAW_THREAD_SPECIFIC ? BLC_THREAD_SPECIFIC : 0);
     if (BLC_UNLIKELY(blc_statement_defines(kind)))
         BLC_TRY(follow_definition(decoder, event, database));
     else if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_XA_START)
@@ -149,6 +164,8 @@ blc_status blc_decode_query(blc_decoder *decoder, blc_reading *reading)
     } else if (BLC_UNLIKELY(reading->type == BLC_RAW_EXECUTE_LOAD_QUERY)) {
         BLC_TRY(rewrite_load(decoder, reading, load));
     }
+    if (BLC_UNLIKELY(status.invoker.user.size + status.invoker.host.size > 0))
+        BLC_TRY(spell_invoker(decoder, reading, status.invoker));
     return yield_statement(decoder, reading, database);
 }
 

@@ -176,8 +176,8 @@ static bool apply_variable(parser *p, uint8_t code)
         blc_cursor_skip(cursor, blc_cursor_u8(cursor) + 1U);
         return true;
     case INVOKER:
-        (void)take_text(cursor);
-        (void)take_text(cursor);
+        p->status->invoker.user = take_text(cursor);
+        p->status->invoker.host = take_text(cursor);
         return true;
     case CATALOG:
         (void)take_text(cursor);
@@ -231,7 +231,7 @@ BLC_OUTLINE bool parse(blc_status_cache *cache, blc_session_tracker *tracker, co
     blc_tracker_set(tracker, BLC_SET_AUTO_INCREMENT_OFFSET, p.offset);
     blc_tracker_set(tracker, BLC_SET_LC_TIME_NAMES, p.time_names);
     blc_tracker_set(tracker, BLC_SET_COLLATION_DATABASE, p.database_collation);
-    if (variables.size <= BLC_STATUS_CACHE_BYTES && !status->changes_nothing)
+    if (variables.size <= BLC_STATUS_CACHE_BYTES && !status->changes_nothing && !status->invoker.user.data)
         remember(cache, blc_tracker_session(tracker), variables, p.clock);
     return true;
 }

@@ -4,10 +4,12 @@
 
 #include "event/log.h"
 #include "event/session.h"
+#include "sql/accounts.h"
 
 /* What the variables say about their statement alone. */
 typedef struct blc_query_status {
     uint32_t microseconds;
+    blc_account invoker;  /* all empty if none is logged */
     bool changes_nothing; /* the START or ROLLBACK of MariaDB's two-phase ALTER */
 } blc_query_status;
 

@@ -59,9 +59,11 @@ struct blc_grouper {
     phase phase;
     blc_transaction current; /* holds a reference to its log, also between transactions */
     bool has_rollback_to;
-    blc_session *begin_session; /* a reference: that of the latest BEGIN */
-    bool at_log_start;          /* no transaction has begun in this log */
-    blc_buffer xid;             /* of the open branch */
+    bool has_dropped_database;
+    blc_session *session_with_database; /* a reference: one whose default database is not dropped */
+    blc_session *begin_session;         /* a reference: that of the latest BEGIN */
+    bool at_log_start;                  /* no transaction has begun in this log */
+    blc_buffer xid;                     /* of the open branch */
     blc_branches branches;
 };
 
@@ -305,6 +307,11 @@ BLC_OUTLINE blc_status take_definition(blc_grouper *self, const blc_event *event
     BLC_TRY(enter(self, DEFINITION, event));
     if (!self->is_new || self->is_new(self->is_new_context, &self->current.info))
         BLC_TRY(blc_catalog_follow(self->catalog, event));
+    if (event->statement == BLC_SQL_DROP_DATABASE) {
+        self->has_dropped_database = true;
+        blc_release(self->session_with_database);
+        self->session_with_database = NULL;
+    }
     self->current.info.defines = true;
     if (event->flags & BLC_SERVER_WRITTEN) { /* its rows follow, up to a COMMIT */
         self->phase = ENCLOSED;
@@ -409,12 +416,24 @@ BLC_OUTLINE blc_status take_mark(blc_grouper *self, const blc_event *event)
     return blc_stage_mark(self->next, event);
 }
 
+BLC_OUTLINE void check_default_database(blc_grouper *self, blc_event *event)
+{
+    if (blc_catalog_lacks_database(self->catalog, event->session->settings.database)) {
+        event->flags |= BLC_DATABASE_GONE;
+        return;
+    }
+    blc_release(self->session_with_database);
+    self->session_with_database = blc_retain(event->session);
+}
+
 static blc_status take_by_kind(blc_grouper *self, blc_event *event)
 {
     switch ((blc_event_kind)event->kind) {
     case BLC_EVENT_ROWS:
         return take_rows(self, event);
     case BLC_EVENT_STATEMENT:
+        if (BLC_UNLIKELY(self->has_dropped_database) && event->session != self->session_with_database)
+            check_default_database(self, event);
         return BLC_UNLIKELY(event->statement == BLC_SQL_CREATE_TABLE) ? take_create_table(self, event)
                                                                       : take_statement(self, event);
     case BLC_EVENT_ORIGINAL:
@@ -500,6 +519,7 @@ void blc_grouper_free(blc_grouper *grouper)
     blc_spool_free(&grouper->current.events);
     blc_release(grouper->current.info.log);
     blc_release(grouper->begin_session);
+    blc_release(grouper->session_with_database);
     blc_buffer_free(&grouper->xid);
     free(grouper);
 }

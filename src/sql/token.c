@@ -332,6 +332,16 @@ blc_token blc_sql_next(blc_tokenizer *tokenizer)
     return token;
 }
 
+bool blc_sql_has_word(blc_bytes text, blc_dialect dialect, const char *word)
+{
+    blc_tokenizer tokenizer = blc_tokenizer_over(text, dialect);
+    blc_token token;
+    do
+        blc_sql_read(&tokenizer, &token);
+    while (token.kind != BLC_TOKEN_END && !blc_token_is(token, word));
+    return token.kind != BLC_TOKEN_END;
+}
+
 bool blc_sql_accept_symbol(blc_tokenizer *tokenizer, char symbol)
 {
     blc_tokenizer ahead = *tokenizer;

@@ -118,6 +118,9 @@ static inline bool blc_token_is_symbol(blc_token token, char symbol)
     return token.kind == BLC_TOKEN_SYMBOL && token.text.data[0] == (uint8_t)symbol;
 }
 
+/* Whether the text has this word, given in capitals, outside quotes and comments. */
+bool blc_sql_has_word(blc_bytes text, blc_dialect dialect, const char *word);
+
 /* Each steps over the next token if it is that word or symbol. */
 bool blc_sql_accept(blc_tokenizer *tokenizer, const char *word);
 bool blc_sql_accept_symbol(blc_tokenizer *tokenizer, char symbol);

@@ -12,7 +12,8 @@ def statements(log, *options, **keywords):
     """The statements of an OSP script, without settings."""
     *parts, rest = harness.run(*options, stdin=bytes(log), **keywords).stdout.split(b"\n;\n")
     assert rest == b""
-    return [part.decode() for part in parts if not re.match(rb"SET (?!@)|use ", part)]
+    return [part.decode() for part in parts if not re.match(rb"SET (?!@)|use ", part)
+            and b"binlogconv_" not in part]
 
 
 def inserting(log, *keys):
@@ -44,7 +45,7 @@ class Statements(harness.TestCase):
     def test_a_default_database_whose_name_would_end_its_statement_is_refused(self):
         log = bytes(Log().query("DO 1", database="a\n;\nb").stop())
         self.assertNotIn(b"use", self.assert_stops("default database.*--format=sql", stdin=log).stdout)
-        self.assertIn(b"/*! use `a\n;\nb` */;\n", harness.convert("-f", "sql", stdin=log))
+        self.assertIn(b"/*!use*/ `a\n;\nb`;\n", harness.convert("-f", "sql", stdin=log))
 
     def test_sql_escapes_what_the_client_would_change(self):
         script = harness.convert("-f", "sql", stdin=bytes(Log().query("DO 'a\r\n\0;' -- it's").stop()))

@@ -226,7 +226,10 @@ class BadInput(harness.TestCase):
         for flavor in FLAVORS:
             text = re.sub(rb"(?ms)^BINLOG '.*?;\n|^#[^\n]*\n", b"", sample(flavor, "statements.txt"))
             self.assert_stops("--short-form", stdin=text)
-            self.assertEqual(convert("--allow=lossy", stdin=text), convert(TESTDATA / flavor / "statements.bin"))
+            whole = convert(TESTDATA / flavor / "statements.bin").split(b"\n;\n")
+            about_threads = re.compile(rb"binlogconv_thread|\ASET @binlogconv_privileged")  # It does not name them.
+            self.assertEqual(convert("--allow=lossy", stdin=text).split(b"\n;\n"),
+                             [part for part in whole if not about_threads.search(part)])
 
     def test_an_intvar_without_its_statement(self):
         text = Text().query("DO 1").event("Intvar", "SET INSERT_ID=3/*!*/;\n").data

@@ -53,19 +53,50 @@ void blc_guard_close(blc_buffer *out, blc_style style, const blc_table *table, c
     blc_buffer_free(&text);
 }
 
-void blc_guard_triggers(blc_buffer *out, blc_style style, const blc_table *table)
+static const char *const operations[] = {"INSERT", "UPDATE", "DELETE"};
+
+static void open_trigger_guard(blc_buffer *out, const blc_table *table)
 {
-    static const char *const operations[] = {"INSERT", "UPDATE", "DELETE"};
     blc_check_open(out);
     BLC_ADD(out, "NOT EXISTS(SELECT 1");
     blc_check_add_source(out, table, "triggers", "event_object_schema", "event_object_table");
-    for (size_t i = 0; i < BLC_COUNT(operations); i++)
-        if (table->triggers >> i & 1) /* known, and those rows go as BINLOG */
-            blc_buffer_printf(out, " AND event_manipulation<>'%s'", operations[i]);
-    BLC_ADD(out, ")");
+}
+
+void blc_guard_trigger_is_gone(blc_buffer *out, blc_style style, const blc_table *table, unsigned operation)
+{
+    open_trigger_guard(out, table);
+    blc_buffer_printf(out, " AND event_manipulation='%s')", operations[operation]);
     blc_guard_close(
         out, style, table,
-        "has a trigger that would fire twice: convert with a --schema that has it or with --rows=binlog");
+        "has a trigger that would fire twice: drop it for the replay or convert without --rows=sql");
+}
+
+/* Before version 11 MariaDB takes the logged values. */
+void blc_guard_stored_columns(blc_buffer *out, blc_style style, const blc_table *table)
+{
+    blc_check_open(out);
+    BLC_ADD(out, "VERSION() LIKE '10.%' OR NOT EXISTS(SELECT 1");
+    blc_check_add_source(out, table, "columns", "table_schema", "table_name");
+    BLC_ADD(out, " AND extra LIKE '%STORED%') OR NOT EXISTS(SELECT 1 FROM (SELECT column_name n");
+    blc_check_add_source(out, table, "columns", "table_schema", "table_name");
+    BLC_ADD(out, " AND data_type='timestamp') t, (SELECT generation_expression e");
+    blc_check_add_source(out, table, "columns", "table_schema", "table_name");
+    BLC_ADD(out, ") g WHERE INSTR(e,n) OR INSTR(n,'`') AND e<>'')");
+    blc_guard_close(
+        out, style, table,
+        "has a stored column that this server would compute in its own time zone: convert with --schema");
+}
+
+void blc_guard_triggers(blc_buffer *out, blc_style style, const blc_table *table)
+{
+    open_trigger_guard(out, table);
+    for (size_t i = 0; i < BLC_COUNT(operations); i++)
+        if (table->triggers >> i & 1) /* known: those rows go as BINLOG, or have their own guard */
+            blc_buffer_printf(out, " AND event_manipulation<>'%s'", operations[i]);
+    BLC_ADD(out, ")");
+    blc_guard_close(out, style, table,
+                    "has a trigger that would fire twice: drop it or convert with a --schema that has it or "
+                    "with --rows=binlog");
 }
 
 void blc_guard_plain_table(blc_buffer *out, blc_style style, const blc_table *table)

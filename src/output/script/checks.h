@@ -25,6 +25,18 @@ void blc_guard_triggers(blc_buffer *out, blc_style style, const blc_table *table
 void blc_guard_plain_table(blc_buffer *out, blc_style style, const blc_table *table);
 void blc_guard_columns(blc_buffer *out, blc_style style, const blc_table *table);
 
+/* For readable rows of a table whose trigger is known: that the target has none for this blc_operation. */
+void blc_guard_trigger_is_gone(blc_buffer *out, blc_style style, const blc_table *table, unsigned operation);
+
+/* The note that goes with it. */
+#define BLC_TRIGGER_STEPS                                                                                    \
+    "has a trigger whose effects are in these rows, so the script stops if the target has it: keep what "    \
+    "SHOW CREATE "                                                                                           \
+    "TRIGGER prints, DROP TRIGGER, run the script with no other writer, and create the trigger again"
+
+/* For MariaDB's BINLOG without a definition: that the target computes no stored column from a TIMESTAMP. */
+void blc_guard_stored_columns(blc_buffer *out, blc_style style, const blc_table *table);
+
 /* FROM and WHERE for the table's rows in a view of information_schema, whose columns are `schema` and `name`.
  */
 void blc_check_add_source(blc_buffer *out, const blc_table *table, const char *view, const char *schema,

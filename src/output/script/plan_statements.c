@@ -1,18 +1,14 @@
 /* Planning the statements that change a script's session, or that cannot run as they were logged. */
 #include "base/utf8.h"
+#include "output/script/scheduled_events.h"
 #include "output/script/state.h"
+#include "sql/accounts.h"
 
 static bool names_its_database(const blc_event *event)
 {
     return event->statement == BLC_SQL_ALTER_DATABASE
                ? !blc_statement_lacks_database_name(event->data, event->session->dialect)
                : event->statement == BLC_SQL_CREATE_DATABASE || event->statement == BLC_SQL_DROP_DATABASE;
-}
-
-static bool creates_temporary_table(const blc_event *event)
-{
-    blc_head head = blc_head_of(event->data, event->session->dialect, NULL);
-    return head.verb == BLC_HEAD_CREATE && head.temporary;
 }
 
 /* Whether a name may now stand for a table that its guards have not seen. */
@@ -29,11 +25,70 @@ static bool outdates_guards(const blc_event *event)
     return false;
 }
 
+/* A connection keeps its default database when another drops it. A statement that still has a name for it to
+ * qualify shows that it was made again outside the log. */
+static blc_status find_need_of_dropped_database(blc_script *self, const blc_event *event, bool *needed)
+{
+    blc_dialect dialect = event->session->dialect;
+    blc_names *names = &self->names;
+    BLC_TRY(
+        blc_names_scan(names, blc_statement_open(event->data, dialect), event->statement, "", self->report));
+    *needed = names->needs_default && blc_head_of(event->data, dialect, NULL).object == BLC_OF_VIEW;
+    for (size_t i = 0; i < names->count; i++)
+        *needed |= names->items[i].database.kind == BLC_TOKEN_END;
+    if (*needed || !blc_statement_changes_data(event->statement) ||
+        !(blc_sql_has_word(event->data, dialect, "DATABASE") ||
+          blc_sql_has_word(event->data, dialect, "SCHEMA")))
+        return BLC_OK;
+    return blc_tolerate(
+        self->report, BLC_ALLOW_LOSSY, blc_event_place(event),
+        "the statement asks for the name of its default database, which had been dropped, and a "
+        "replay gives it another");
+}
+
+static void keep(blc_settings *wanted, const blc_settings *current, blc_setting setting)
+{
+    wanted->known = (wanted->known & ~(1U << setting)) | (current->known & 1U << setting);
+    wanted->values[setting] = current->values[setting];
+}
+
+static bool mentions_utf8mb4(blc_bytes sql)
+{
+    const uint8_t *end = sql.data + sql.size;
+    for (const uint8_t *at = sql.data; (at = memchr(at, '4', (size_t)(end - at))) != NULL; at++)
+        if (at - sql.data >= 2 && (at[-1] | 0x20) == 'b' && (at[-2] | 0x20) == 'm')
+            return true;
+    return false;
+}
+
+/* Leaves alone the settings that take a privilege, where the result cannot depend on them. That of a data
+ * change may depend on the default collation through a trigger or a function. */
+static void spare_privileges(blc_settings *wanted, const blc_settings *current, const blc_event *event)
+{
+    bool changes_data =
+        blc_statement_changes_data(event->statement) || blc_statement_is_control(event->statement);
+    blc_head head = changes_data ? (blc_head){0} : blc_head_of(event->data, event->session->dialect, NULL);
+    bool shapes_table =
+        head.object == BLC_OF_INDEX ||
+        (head.object == BLC_OF_TABLE && (head.verb == BLC_HEAD_CREATE || head.verb == BLC_HEAD_ALTER));
+    if (!changes_data && !mentions_utf8mb4(event->data))
+        keep(wanted, current, BLC_SET_DEFAULT_COLLATION_FOR_UTF8MB4);
+    if (!shapes_table || wanted->values[BLC_SET_SQL_REQUIRE_PRIMARY_KEY] != 0)
+        keep(wanted, current, BLC_SET_SQL_REQUIRE_PRIMARY_KEY);
+    if (head.verb != BLC_HEAD_CREATE || (head.object != BLC_OF_DATABASE && head.object != BLC_OF_OTHER))
+        keep(wanted, current, BLC_SET_DEFAULT_TABLE_ENCRYPTION);
+}
+
 /* Writes the settings for a statement, and those parts of its context that cannot run under them. */
-static void enter_session(blc_script *self, blc_event *event)
+static blc_status enter_session(blc_script *self, blc_event *event)
 {
     size_t start = self->text.size;
+    BLC_TRY(blc_threads_enter(&self->threads, &self->text, self->style, event, self->report));
+    self->unsent += self->text.size - start;
+    start = self->text.size;
     bool needs_database = !names_its_database(event);
+    if (needs_database && event->flags & BLC_DATABASE_GONE)
+        BLC_TRY(find_need_of_dropped_database(self, event, &needs_database));
     if (!blc_is_ascii(event->context)) {
         blc_settings_for_names(&self->text, self->style, &self->settings);
         blc_add_context(&self->text, self->style, event->context);
@@ -42,17 +97,18 @@ static void enter_session(blc_script *self, blc_event *event)
         event->context.size = 0;
     }
     blc_settings wanted = event->session->settings;
-    if (self->has_temporary_tables)
-        blc_settings_put(&wanted, BLC_SET_PSEUDO_THREAD_ID, blc_thread_for(event));
+    spare_privileges(&wanted, &self->settings, event);
     if (self->explicit_defaults >= 0)
         blc_settings_put(&wanted, BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP, (uint64_t)self->explicit_defaults);
     blc_settings_for_statement(&self->text, self->style, &self->settings, &wanted, needs_database);
     blc_script_send_held_before(self, start);
     blc_script_forget_session(self);
-    if (needs_database)
+    if (needs_database && blc_statement_changes_data(event->statement))
         self->session = blc_retain(event->session);
-    else if (event->statement != BLC_SQL_ALTER_DATABASE) /* the default database may be gone */
+    else if (!needs_database &&
+             event->statement != BLC_SQL_ALTER_DATABASE) /* the default database may be gone */
         self->settings.database[0] = '\0';
+    return BLC_OK;
 }
 
 static blc_bytes without_start_transaction(blc_bytes sql)
@@ -70,7 +126,7 @@ static blc_status plan_written_create(blc_script *self, blc_event *event)
                   without_start_transaction(event->data).size < event->data.size;
     if (!atomic)
         event->data = without_start_transaction(event->data);
-    enter_session(self, event);
+    BLC_TRY(enter_session(self, event));
     blc_status status = blc_script_add_change(self, event, BLC_MARK_SEND);
     self->after_atomic_create = atomic;
     if (atomic)
@@ -95,8 +151,9 @@ static blc_status plan_view_as_utf8(blc_script *self, blc_event *event, blc_byte
     blc_settings_put(&settings, BLC_SET_CHARACTER_SET_CLIENT, BLC_COLLATION_UTF8MB4);
     if (!(event->session = blc_session_new(&settings)))
         return blc_fail_memory(self->report);
-    enter_session(self, event);
-    blc_status status = blc_script_add_change(self, event, BLC_MARK_SEND);
+    blc_status status = enter_session(self, event);
+    if (status == BLC_OK)
+        status = blc_script_add_change(self, event, BLC_MARK_SEND);
     blc_release(event->session);
     return status;
 }
@@ -121,12 +178,32 @@ static blc_status check_names(blc_script *self, const blc_event *event)
     return blc_check_names(self->style, event->context, "the name of a user variable", self->report);
 }
 
+/* The binary log's front end has spelt out each account that the server logged. */
+static blc_status check_accounts(blc_script *self, const blc_event *event)
+{
+    const blc_log *log = event->log;
+    blc_token word = blc_find_current_account(event->data, event->session->dialect, log->mariadb);
+    if (word.kind != BLC_TOKEN_END)
+        return blc_tolerate(self->report, BLC_ALLOW_LOSSY, blc_event_place(event),
+                            "%.*s would mean the account that replays, and %s", BLC_SHOW(word.text),
+                            log->from_text
+                                ? "the text has lost which it was: convert the binary log instead"
+                                : "the log does not say which it was: leave the statement out, and make "
+                                  "the change by hand");
+    if (blc_role_lacks_admin(event->data, event->session->dialect, log->mariadb))
+        blc_note(self->report, blc_event_place(event),
+                 "the account that replays becomes the administrator of this role: only the binary log says "
+                 "who was");
+    return BLC_OK;
+}
+
 blc_status blc_script_plan_unusual(blc_script *self, const blc_event *logged, bool plain)
 {
     blc_statement_kind kind = logged->statement;
     blc_event event = *logged;
     BLC_TRY(check_names(self, logged));
-    self->has_temporary_tables |= kind == BLC_SQL_DEFINE && creates_temporary_table(logged);
+    if (kind == BLC_SQL_DEFINE || kind == BLC_SQL_OTHER)
+        BLC_TRY(check_accounts(self, logged));
     if (kind == BLC_SQL_DEFINE && outdates_guards(logged))
         blc_table_records_forget_guards(self->tables);
     if (event.flags & BLC_SERVER_WRITTEN)
@@ -135,12 +212,13 @@ blc_status blc_script_plan_unusual(blc_script *self, const blc_event *logged, bo
     if (kind == BLC_SQL_DEFINE && blc_view_has_utf8_head(logged, &query))
         return plan_view_as_utf8(self, &event, query);
     note_lost_session(self, logged);
-    if (kind == BLC_SQL_LOAD) {
-        self->sql.size = 0;
+    self->sql.size = 0;
+    if (kind == BLC_SQL_LOAD)
         BLC_TRY(blc_load_name_file(&self->loads, self->options, logged, &self->sql, self->report));
-        BLC_TRY(blc_buffer_status(&self->sql, self->report));
-        event.data = blc_buffer_bytes(&self->sql);
-    }
-    enter_session(self, &event);
+    else if (kind == BLC_SQL_DEFINE)
+        blc_disable_event(&self->sql, logged, self->report);
+    BLC_TRY(blc_buffer_status(&self->sql, self->report));
+    event.data = self->sql.size > 0 ? blc_buffer_bytes(&self->sql) : event.data;
+    BLC_TRY(enter_session(self, &event));
     return blc_script_add_change(self, &event, plain ? 0 : BLC_MARK_SEND);
 }

@@ -6,6 +6,7 @@
 #include "base/scan.h"
 #include "output/script/annotate.h"
 #include "output/script/cascade_guard.h"
+#include "output/script/held_triggers.h"
 #include "output/script/long_values.h"
 #include "output/script/row_sql.h"
 #include "output/script/state.h"
@@ -97,14 +98,12 @@ void blc_script_set_gtid(blc_script *self)
 
 static bool goes_as_binlog(const blc_script *self, const blc_table_plan *plan, const blc_event *rows)
 {
-    return plan->obstacles[rows->operation] || self->all_binlog;
+    return blc_plan_obstacle(plan, rows->operation, self->options) || self->all_binlog;
 }
 
 static void enter_row_settings(blc_script *self, unsigned wanted)
 {
     size_t start = self->text.size;
-    if (self->has_temporary_tables)
-        blc_settings_change(&self->text, self->style, &self->settings, BLC_SET_PSEUDO_THREAD_ID, BLC_NOBODY);
     blc_settings_for_rows(&self->text, self->style, &self->settings, wanted);
     blc_script_send_held_before(self, start);
     blc_script_forget_session(self);
@@ -135,15 +134,25 @@ BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
     if (!plan)
         return blc_fail_memory(self->report);
     bool binlog = goes_as_binlog(self, plan, event);
+    bool needs_guard =
+        BLC_UNLIKELY(binlog) && blc_binlog_needs_guard(event, plan) && !self->after_atomic_create;
+    if (BLC_UNLIKELY(self->threads.temporary_count > 0) && !self->after_atomic_create) {
+        blc_threads_enter_rows(&self->threads, &self->text, self->style, event->table);
+        self->unsent++;
+    }
     unsigned wanted = event->flags & BLC_ROW_SETTING_FLAGS;
     if (BLC_UNLIKELY(self->row_settings != wanted) &&
-        (!binlog || blc_binlog_is_verified(plan, event) ||
+        (!binlog || needs_guard || blc_binlog_is_verified(plan, event) ||
          (self->options->check_rows && event->operation != BLC_OP_INSERT))) {
         enter_row_settings(self, wanted);
     }
     if (BLC_UNLIKELY(plan->record->guarded != plan) && event->table->origin == BLC_NAMES_UNKNOWN &&
         event->operation != BLC_OP_DELETE)
         guard_unknown_table(self, event, plan, wanted);
+    if (BLC_UNLIKELY(needs_guard))
+        blc_table_guard_binlog(&self->text, self->style, event->table, plan);
+    else if (BLC_UNLIKELY(plan->obstacles[event->operation]) && !binlog)
+        blc_table_guard_trigger(&self->text, self->style, event, plan, self->report);
     if (!binlog && plan->record->guarded != plan)
         blc_table_guard(&self->text, self->style, event->table, plan);
     else if (binlog && !self->all_binlog)
@@ -159,7 +168,7 @@ BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
                                      (explained ? BLC_MARK_EXPLAINED : 0));
 }
 
-#define IS_ODD_IN_NAME(c) ((c) >= 0x80 || (c) == '\n')
+#define IS_ODD_IN_NAME(c) ((c) >= 0x80 || (c) == '\n' || (c) == '\\')
 static const blc_byte_set odd_in_name = BLC_BYTE_SET(IS_ODD_IN_NAME);
 
 BLC_INLINE blc_status plan_statement(blc_script *self, const blc_event *event)
@@ -168,8 +177,7 @@ BLC_INLINE blc_status plan_statement(blc_script *self, const blc_event *event)
     bool usual =
         plain && event->session == self->session &&
         (event->context.size == 0 || blc_scan(event->context, &odd_in_name) == event->context.size) &&
-        (!self->has_temporary_tables ||
-         blc_thread_for(event) == self->settings.values[BLC_SET_PSEUDO_THREAD_ID]);
+        blc_threads_suit(&self->threads, event);
     return BLC_LIKELY(usual) ? blc_script_add_change(self, event, 0)
                              : blc_script_plan_unusual(self, event, plain);
 }
@@ -501,6 +509,8 @@ static void free_script(blc_stage *stage)
     blc_buffer_free(&self->next_log);
     blc_buffer_free(&self->parents);
     blc_release(self->tables);
+    blc_threads_free(&self->threads);
+    blc_names_free(&self->names);
     blc_load_files_free(&self->loads);
     blc_row_writer_free(&self->trial);
     free(self);
@@ -527,9 +537,12 @@ blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_wri
                             ? blc_pipeline_open(&self->pipeline, blc_script_renderer(note_unspelt, self),
                                                 writer, options, report)
                             : blc_fail_memory(report);
-    if (status == BLC_OK)
-        *stage = &self->stage;
-    else
+    if (status != BLC_OK) {
         free_script(&self->stage);
-    return status;
+        return status;
+    }
+    *stage = options->rows == BLC_ROWS_SQL && !options->keeps_pace
+                 ? blc_held_triggers_new(&self->stage, options, report)
+                 : &self->stage;
+    return *stage ? BLC_OK : blc_fail_memory(report);
 }

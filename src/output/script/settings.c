@@ -127,6 +127,115 @@ static void leave_wide_connection(blc_buffer *out, blc_style style, blc_settings
     blc_settings_put(current, BLC_SET_COLLATION_CONNECTION, BLC_COLLATION_UTF8MB4);
 }
 
+/* MySQL 5.7 restricts the first, and later versions the others. Only MariaDB, which restricts none, logs
+ * check_constraint_checks. */
+static bool takes_privilege(const blc_settings *wanted, blc_setting setting)
+{
+    return (setting == BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP &&
+            !blc_settings_have(wanted, BLC_SET_CHECK_CONSTRAINT_CHECKS)) ||
+           setting == BLC_SET_DEFAULT_COLLATION_FOR_UTF8MB4 || setting == BLC_SET_SQL_REQUIRE_PRIMARY_KEY ||
+           setting == BLC_SET_DEFAULT_TABLE_ENCRYPTION;
+}
+
+/* Whether one of MariaDB's own settings is not as a session starts. */
+static bool is_unusual(const blc_settings *settings, blc_setting setting)
+{
+    bool starts_on =
+        setting == BLC_SET_CHECK_CONSTRAINT_CHECKS || setting == BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP;
+    return blc_settings_have(settings, setting) && (settings->values[setting] != 0) != starts_on;
+}
+
+/* Appends `text` as a part of a string. It has no backslash. */
+static void add_in_quotes(blc_buffer *out, blc_buffer *text)
+{
+    for (size_t i = 0; i < text->size; i++)
+        blc_buffer_add(out,
+                       text->data[i] == '\'' ? BLC_LITERAL("''") : (blc_bytes){(uint8_t *)text->data + i, 1});
+    out->failed |= text->failed;
+    text->size = 0;
+}
+
+/* The assignments of a SET that the server puts together and then runs. */
+typedef struct deferred {
+    blc_buffer parts; /* arguments of CONCAT, each after a comma */
+    blc_buffer text;  /* scratch */
+} deferred;
+
+static void defer(deferred *list, const char *mark, const blc_settings *wanted, blc_setting setting)
+{
+    const char *name = blc_setting_names[setting];
+    blc_buffer *out = &list->parts;
+    bool in_comment = mark[2] != 'M'; /* MariaDB's is for a setting that it does not restrict */
+    if (in_comment) {
+        blc_buffer_printf(out, "%s ,IF(@@%s=", mark, name);
+        if (blc_settings_have(wanted, setting))
+            add_value(out, setting, wanted);
+        else
+            blc_buffer_printf(out, "@@global.%s", name);
+        /* It only refuses DDL, so an account that may not lift it can still try. */
+        if (setting == BLC_SET_SQL_REQUIRE_PRIMARY_KEY)
+            blc_buffer_add_text(out, " OR NOT (" BLC_IS_PRIVILEGED ")");
+        BLC_ADD(out, ",' '");
+    }
+    blc_buffer_printf(&list->text, "%s , %s=", in_comment ? "" : mark, name);
+    add_value(&list->text, setting, wanted);
+    BLC_ADD(out, ",'");
+    add_in_quotes(out, &list->text);
+    blc_buffer_add_text(out, in_comment ? "')*/" : "*/'");
+}
+
+static void assign(assignments *list, deferred *later, blc_style style, const blc_settings *current,
+                   const blc_settings *wanted, blc_setting setting)
+{
+    const char *const *marks = version_marks[setting];
+    for (size_t i = 0; i < 2 && (i == 0 || marks[i]); i++) {
+        /* MySQL's client strips MariaDB's version comments, but not from a string. */
+        bool may_be_stripped = style != BLC_STYLE_OSP && marks[i] && marks[i][2] == 'M' &&
+                               (is_unusual(current, setting) || is_unusual(wanted, setting));
+        if (may_be_stripped || takes_privilege(wanted, setting)) {
+            defer(later, marks[i], wanted, setting);
+            continue;
+        }
+        open_assignment(list, marks[i], blc_setting_names[setting]);
+        add_value(list->out, setting, wanted);
+        if (marks[i])
+            BLC_ADD(list->out, "*/");
+    }
+}
+
+static void assign_collations(assignments *list, deferred *later, blc_style style, const blc_settings *wanted)
+{
+    bool hidden = style != BLC_STYLE_OSP;
+    assignments inside = {&later->text, true};
+    list = hidden ? &inside : list;
+    open_assignment(list, "/*M!110200", "character_set_collations");
+    blc_add_plain_string(list->out, blc_bytes_of(wanted->character_set_collations));
+    BLC_ADD(list->out, "*/");
+    if (hidden) {
+        BLC_ADD(&later->parts, ",'");
+        add_in_quotes(&later->parts, &later->text);
+        BLC_ADD(&later->parts, "'");
+    }
+}
+
+/* Puts the deferred SET at `start`, ahead of a change of character sets. */
+static void run_deferred(blc_buffer *out, size_t start, blc_style style, deferred *later)
+{
+    blc_buffer *text = &later->text;
+    if (later->parts.size > 0) {
+        BLC_ADD(text, "SET @binlogconv_set=CONCAT('SET sql_mode=@@sql_mode'");
+        blc_buffer_add(text, blc_buffer_bytes(&later->parts));
+        BLC_ADD_STATEMENT(text, style, ")");
+        BLC_ADD_STATEMENT(text, style, "PREPARE binlogconv_set FROM @binlogconv_set");
+        BLC_ADD(text, "EXECUTE binlogconv_set");
+        blc_add_send(text, style);
+        blc_buffer_insert(out, start, blc_buffer_bytes(text));
+    }
+    out->failed |= text->failed || later->parts.failed;
+    blc_buffer_free(text);
+    blc_buffer_free(&later->parts);
+}
+
 /* Everything but the database. */
 static void change_settings(blc_buffer *out, blc_style style, blc_settings *current,
                             const blc_settings *wanted)
@@ -134,6 +243,8 @@ static void change_settings(blc_buffer *out, blc_style style, blc_settings *curr
     assignments list = {.out = out};
     tell_client(out, style, current, wanted);
     leave_wide_connection(out, style, current);
+    deferred later = {0};
+    size_t start = out->size;
     if (current->values[BLC_SET_COLLATION_DATABASE] != 0 && wanted->values[BLC_SET_COLLATION_DATABASE] == 0)
         current->database[0] = '\0'; /* only another USE brings back its collation */
     if (strcmp(current->time_zone, wanted->time_zone) != 0) {
@@ -145,25 +256,19 @@ static void change_settings(blc_buffer *out, blc_style style, blc_settings *curr
         memcpy(current->time_zone, wanted->time_zone, sizeof current->time_zone);
     }
     for (blc_setting setting = 0; setting < BLC_SETTING_COUNT; setting++) {
-        const char *const *marks = version_marks[setting];
-        for (size_t i = 0; differs(current, wanted, setting) && i < 2 && (i == 0 || marks[i]); i++) {
-            open_assignment(&list, marks[i], blc_setting_names[setting]);
-            add_value(out, setting, wanted);
-            if (marks[i])
-                BLC_ADD(out, "*/");
-        }
+        if (setting != BLC_SET_PSEUDO_THREAD_ID && differs(current, wanted, setting))
+            assign(&list, &later, style, current, wanted, setting);
         current->values[setting] = wanted->values[setting];
     }
     current->known = wanted->known;
     if (strcmp(current->character_set_collations, wanted->character_set_collations) != 0) {
-        open_assignment(&list, "/*M!110200", "character_set_collations");
-        blc_add_plain_string(out, blc_bytes_of(wanted->character_set_collations));
-        BLC_ADD(out, "*/");
+        assign_collations(&list, &later, style, wanted);
         memcpy(current->character_set_collations, wanted->character_set_collations,
                sizeof current->character_set_collations);
     }
     if (list.started)
         blc_add_send(out, style);
+    run_deferred(out, start, style, &later);
 }
 
 void blc_settings_change(blc_buffer *out, blc_style style, blc_settings *current, blc_setting setting,

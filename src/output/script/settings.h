@@ -5,8 +5,18 @@
 #include "event/event.h"
 #include "output/script/style.h"
 
+/* SQL for whether the account may set restricted session variables. Roles are not looked into, since an
+ * account with one seldom may: the user can tell the script. */
+#define BLC_IS_PRIVILEGED                                                                                    \
+    "@binlogconv_privileged<=>1 OR EXISTS(SELECT 1 FROM information_schema.user_privileges\n"                \
+    "  WHERE grantee=CONCAT('''',REPLACE(CURRENT_USER(),'@','''@'''),'''') AND (privilege_type LIKE "        \
+    "'S%_VARIABLES_ADMIN'\n"                                                                                 \
+    "  OR privilege_type='BINLOG REPLAY' OR privilege_type='SUPER' AND VERSION() NOT REGEXP "                \
+    "'^1[1-9].*MariaDB'))"
+
 /* In each of these, `current` is what the script has set so far, all zero at first, and is brought up to
- * date. Nothing is written if nothing changes. The SQL is the same for every server. */
+ * date. Nothing is written if nothing changes. The SQL is the same for every server. A setting that takes a
+ * privilege is set only if the target has another value. pseudo_thread_id is left to threads.h. */
 
 /* For a statement. A setting that `wanted` does not know goes back to the server's default. */
 void blc_settings_for_statement(blc_buffer *out, blc_style style, blc_settings *current,

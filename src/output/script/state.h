@@ -8,13 +8,11 @@
 #include "output/script/settings.h"
 #include "output/script/statement.h"
 #include "output/script/table_records.h"
+#include "output/script/threads.h"
 #include "output/script/tracking.h"
 
 /* Stands for the row settings in force when there are none. */
 enum { BLC_NO_ROW_SETTINGS = 0xff };
-
-/* A thread that has no temporary tables. */
-enum { BLC_NOBODY = 999999999 };
 
 typedef struct blc_script {
     blc_stage stage;
@@ -35,7 +33,8 @@ typedef struct blc_script {
 
     /* The replaying session. */
     bool noted_lost_session;
-    bool started, has_temporary_tables;
+    bool started;
+    blc_threads threads;
     blc_settings settings;
     blc_session *session;                        /* a reference, if the settings are exactly its own */
     unsigned row_settings;                       /* the flags of the rows that they suit */
@@ -56,6 +55,7 @@ typedef struct blc_script {
     blc_buffer parents; /* for its cascade guard */
 
     blc_table_records *tables;
+    blc_names names; /* scratch */
     blc_load_files loads;
     blc_tracking tracking;
     blc_row_writer trial;
@@ -74,16 +74,6 @@ BLC_INLINE void blc_script_add_begin(blc_script *self)
                              ? self->settings.values[BLC_SET_SQL_MODE] & BLC_MODE_ORACLE
                              : self->info->log->mariadb;
     blc_add_begin(&self->text, self->style, may_be_oracle);
-}
-
-/* A session keeps the thread of the last statement that used a temporary table. Another thread's statement
- * must not run as that one, whose temporary tables hide real ones of the same names. */
-static inline uint64_t blc_thread_for(const blc_event *event)
-{
-    return !blc_statement_changes_data(event->statement) ||
-                   event->session->settings.values[BLC_SET_PSEUDO_THREAD_ID] == event->thread_id
-               ? event->thread_id
-               : BLC_NOBODY;
 }
 
 /* Puts the waiting text and then the event into the current batch. */

@@ -153,10 +153,6 @@ static void describe_obstacle(blc_buffer *why, const blc_table *table, bool has_
                 "it is system-versioned, and SQL would write its history anew; --format=json shows its rows");
     else if (table->sequence)
         BLC_ADD(why, "it is a sequence; --format=json shows its rows");
-    else if (table->triggers >> operation & 1 || (table->has_triggers && table->triggers == 0))
-        BLC_ADD(why, "SQL would fire its trigger again, whose effects the log already holds; for readable "
-                     "SQL, drop the "
-                     "trigger on the target and from --schema");
     else if (table->zone_dependent && operation != BLC_OP_DELETE)
         BLC_ADD(why,
                 "a stored generated column reads a TIMESTAMP, in a time zone that the log does not hold; "
@@ -250,6 +246,13 @@ blc_table_plan *blc_table_plan_make(blc_table *table)
     plan->has_names = table->origin != BLC_NAMES_UNKNOWN && names_are_writable(table, &text);
     for (blc_operation operation = BLC_OP_INSERT; operation <= BLC_OP_DELETE; operation++) {
         describe_obstacle(&text, table, plan->has_names, operation);
+        if (text.size == 0 && blc_table_fires(table, operation)) {
+            BLC_ADD(
+                &text,
+                "SQL would fire its trigger again, whose effects the log already holds; for readable SQL, "
+                "convert with --rows=sql and drop the trigger for the replay");
+            plan->only_triggers |= (uint8_t)(1U << operation);
+        }
         plan->obstacles[operation] = text.size ? (const char *)keep(plan, &text).data : NULL;
     }
     bool made = (!plan->has_names || plan_columns(plan, table, &text)) && !text.failed;

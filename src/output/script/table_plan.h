@@ -3,6 +3,7 @@
 #define BLC_OUTPUT_SCRIPT_TABLE_PLAN_H
 
 #include "event/table.h"
+#include "options/options.h"
 
 /* How a column's values are written. */
 typedef enum blc_spelling {
@@ -49,6 +50,7 @@ typedef struct blc_table_plan {
     blc_bytes name; /* `database`.`table` */
     /* By blc_operation: why its rows have no readable SQL, and the way to get it; NULL if they have. */
     const char *obstacles[3];
+    uint8_t only_triggers; /* a bit for each operation that has no other obstacle */
     bool has_names;        /* if not, what follows is empty */
     blc_bytes insert_head; /* INSERT INTO, with every assignable column, up to VALUES */
     blc_bytes missing_row; /* how the message of the check for one goes on after the place */
@@ -59,6 +61,21 @@ typedef struct blc_table_plan {
     struct blc_table_record *record; /* that script's record of the table */
     struct blc_undo_table *undo;     /* in an undo, its record instead */
 } blc_table_plan;
+
+static inline bool blc_table_fires(const blc_table *table, unsigned operation)
+{
+    return table->triggers >> operation & 1 || (table->has_triggers && table->triggers == 0);
+}
+
+/* With --rows=sql a trigger is no obstacle: the script then checks that the target does not have it. */
+static inline const char *blc_plan_obstacle(const blc_table_plan *plan, unsigned operation,
+                                            const blc_options *options)
+{
+    return plan->obstacles[operation] &&
+                   !(options->rows == BLC_ROWS_SQL && plan->only_triggers >> operation & 1)
+               ? plan->obstacles[operation]
+               : NULL;
+}
 
 blc_table_plan *blc_table_plan_make(blc_table *table);
 

@@ -58,6 +58,27 @@ void blc_table_guard(blc_buffer *out, blc_style style, const blc_table *table, b
     record->guarded = plan;
 }
 
+void blc_table_guard_trigger(blc_buffer *out, blc_style style, const blc_event *rows, blc_table_plan *plan,
+                             blc_report *report)
+{
+    blc_table_record *record = plan->record;
+    if (record->triggers_sought >> rows->operation & 1)
+        return;
+    record->triggers_sought |= (uint8_t)(1U << rows->operation);
+    blc_guard_trigger_is_gone(out, style, rows->table, rows->operation);
+    if (!record->noted)
+        blc_note(report, blc_event_place(rows),
+                 "%s.%s %s; one that the input creates comes at the script's end", rows->table->database,
+                 rows->table->name, BLC_TRIGGER_STEPS);
+    record->noted = true;
+}
+
+void blc_table_guard_binlog(blc_buffer *out, blc_style style, const blc_table *table, blc_table_plan *plan)
+{
+    plan->record->binlog_guarded = true;
+    blc_guard_stored_columns(out, style, table);
+}
+
 void blc_table_records_forget_guards(blc_table_records *records)
 {
     while (records->last_guarded) {
@@ -65,6 +86,7 @@ void blc_table_records_forget_guards(blc_table_records *records)
         records->last_guarded = record->guarded_before;
         record->guarded = NULL;
         record->guards = 0;
+        record->triggers_sought = 0;
         record->cascades_sought = false;
     }
 }

@@ -12,6 +12,8 @@ typedef struct blc_table_record {
     const blc_table_plan *guarded;           /* the latest plan that was; only compared */
     uint64_t guards;                         /* a checksum of the latest that were written */
     struct blc_table_record *guarded_before; /* in the list of those that have `guards` */
+    uint8_t triggers_sought;                 /* a bit for each blc_operation */
+    bool binlog_guarded;
     bool noted, cascades_sought;
     UT_hash_handle hh;
 } blc_table_record;
@@ -35,6 +37,26 @@ static inline blc_table_plan *blc_table_records_plan(blc_table_records *records,
 
 /* Appends the table's guards, unless the script already has them. */
 void blc_table_guard(blc_buffer *out, blc_style style, const blc_table *table, blc_table_plan *plan);
+
+/* For readable rows of a table whose trigger they would fire: a guard, and a note with the steps. */
+void blc_table_guard_trigger(blc_buffer *out, blc_style style, const blc_event *rows, blc_table_plan *plan,
+                             blc_report *report);
+
+/* Whether these rows, as BINLOG, still need blc_table_guard_binlog. */
+static inline bool blc_binlog_needs_guard(const blc_event *rows, const blc_table_plan *plan)
+{
+    enum { FIRST_TO_SHOW_EXPRESSIONS = 100205 };
+    const blc_table *table = rows->table;
+    if (!table->mariadb || plan->record->binlog_guarded || table->origin >= BLC_NAMES_FROM_DUMP ||
+        rows->operation == BLC_OP_DELETE || rows->log->version < FIRST_TO_SHOW_EXPRESSIONS)
+        return false;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].type == BLC_COLUMN_TIMESTAMP)
+            return true;
+    return false;
+}
+
+void blc_table_guard_binlog(blc_buffer *out, blc_style style, const blc_table *table, blc_table_plan *plan);
 
 /* Says why a table's rows are BINLOG statements, once. */
 void blc_table_note_binlog(const blc_event *rows, const blc_table_plan *plan, const char *why,

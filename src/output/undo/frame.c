@@ -137,6 +137,12 @@ void blc_undo_guard(blc_buffer *out, blc_style style, const blc_undo_table *reco
         add_guard(out, style, table, guard_column_order);
     if (record->uses_sql)
         add_guard(out, style, table, blc_guard_triggers);
+    for (blc_operation operation = BLC_OP_INSERT; operation <= BLC_OP_DELETE; operation++) {
+        if (record->fires >> operation & 1) {
+            blc_guard_trigger_is_gone(out, style, table, operation);
+            blc_undo_record_error(out, style);
+        }
+    }
     if (record->uses_sql && table->origin == BLC_NAMES_FROM_METADATA)
         add_guard(out, style, table, blc_guard_plain_table);
     if (!table->non_transactional)

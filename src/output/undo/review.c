@@ -1,5 +1,6 @@
 #include "output/undo/review.h"
 
+#include "output/script/checks.h"
 #include "output/script/statement.h"
 #include "schema/catalog/reach.h"
 #include "value/json.h"
@@ -14,6 +15,7 @@ typedef enum topic {
     TOPIC_CASCADE,
     TOPIC_SEQUENCE,
     TOPIC_BINLOG,
+    TOPIC_TRIGGER,
     TOPIC_NO_TRANSACTIONS,
     TOPIC_FILTERED_CHILDREN,
 } topic;
@@ -257,10 +259,15 @@ blc_status blc_undo_review_finding(void *review, const blc_event *finding)
 
 static blc_status choose_form(blc_undo_review *self, blc_event *event, bool *kept)
 {
-    const char *obstacle = plan_of(event)->obstacles[blc_inverse_of(event->operation)];
+    blc_operation inverse = blc_inverse_of(event->operation);
+    const char *obstacle = blc_plan_obstacle(plan_of(event), inverse, self->options);
     if (BLC_UNLIKELY(obstacle || self->options->rows == BLC_ROWS_BINLOG)) {
         event->marks |= BLC_UNDO_BINLOG;
         return review_binlog(self, event, obstacle, kept);
+    }
+    if (BLC_UNLIKELY(plan_of(event)->obstacles[inverse])) {
+        note(self, event, TOPIC_TRIGGER, BLC_TRIGGER_STEPS, "");
+        plan_of(event)->undo->fires |= (uint8_t)(1U << inverse);
     }
     *kept = plan_of(event)->undo->uses_sql = true;
     return BLC_OK;

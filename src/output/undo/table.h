@@ -21,6 +21,7 @@ typedef struct blc_undo_table {
     uint64_t ticket;        /* on the shelf, of the latest table with these columns */
     blc_table *table;       /* that table, from blc_undo_table_load until the next load */
     blc_row_sample *sample; /* NULL if it has a key */
+    uint8_t fires;          /* a bit for each blc_operation whose SQL would fire a known trigger */
     bool uses_sql, uses_binlog;
     bool looked_at; /* some of its rows are checked ahead, so all later changes of their keys matter */
     bool noted_as_unskippable;

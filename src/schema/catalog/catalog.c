@@ -133,6 +133,12 @@ blc_status blc_catalog_follow(blc_catalog *catalog, const blc_event *event)
     return is_ddl(event) ? take_ddl(catalog, event, blc_change_apply) : BLC_OK;
 }
 
+bool blc_catalog_lacks_database(blc_catalog *catalog, const char *name)
+{
+    const blc_entry *entry = blc_store_find(&catalog->store, blc_database_address(name));
+    return entry && entry->knowledge == BLC_ABSENT && entry->complete;
+}
+
 bool blc_catalog_wants_preview(const blc_catalog *catalog)
 {
     return catalog->dump_ahead || catalog->watcher.hear;

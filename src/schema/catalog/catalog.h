@@ -57,6 +57,9 @@ blc_status blc_catalog_check_undo(blc_catalog *catalog);
  * until the next call on the catalog. Quick for a table that it has bound since the last change to it. */
 blc_status blc_catalog_bind(blc_catalog *catalog, blc_event *event);
 
+/* Whether the log has dropped the database, and has not made it again. */
+bool blc_catalog_lacks_database(blc_catalog *catalog, const char *name);
+
 /* A number that changes whenever a definition may have. It lives as long as the catalog. */
 const uint64_t *blc_catalog_generation(const blc_catalog *catalog);
 

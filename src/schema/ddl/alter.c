@@ -2,6 +2,8 @@
  * move columns in the order of the clauses, then bring the keys along. */
 #include "schema/ddl/alter.h"
 
+#include <strings.h>
+
 bool blc_alteration_reshapes(const blc_alteration *alteration)
 {
     BLC_EACH (drop, alteration->drops)
@@ -112,6 +114,8 @@ static void keep_columns(altering *self)
             field.expression = follow_renamings(self->ddl->space, alteration, old->expression);
             if (drops(alteration, BLC_DROP_DEFAULT, old->name))
                 field.default_value = NULL;
+            field.invisible = drops(alteration, BLC_DROP_VISIBILITY, old->name) ||
+                              (old->invisible && !drops(alteration, BLC_DROP_INVISIBILITY, old->name));
             if (alteration->conversion.given)
                 blc_field_convert(&field, chosen(self, alteration->conversion));
         }
@@ -190,10 +194,48 @@ static void place_column(altering *self, const blc_column_change *change)
         place_last(self, change);
 }
 
+#define GENERATED_KEY "my_row_id"
+
+static bool is_innodb(const char *engine)
+{
+    return !engine || strcasecmp(engine, "InnoDB") == 0;
+}
+
+/* MySQL tells its generated invisible primary key by how it looks, whoever declared it. */
+static bool has_generated_key(const blc_definition *table)
+{
+    const blc_field *first = table->fields.items;
+    const blc_key *key = blc_definition_key(table, "PRIMARY");
+    return key && key->parts.count == 1 && key->parts.items[0].column && table->fields.count > 0 &&
+           blc_names_match(key->parts.items[0].column, GENERATED_KEY) &&
+           blc_names_match(first->name, GENERATED_KEY) && first->invisible && first->is_unsigned &&
+           first->type->type == BLC_COLUMN_INTEGER && first->type->size == sizeof(uint64_t) &&
+           is_innodb(table->engine);
+}
+
+/* That key stays the first column, whatever is put FIRST. */
+static void keep_generated_key_first(altering *self)
+{
+    enum { FIRST_WITH_GENERATED_KEYS = 80030 };
+    const blc_tokenizer *server = &self->ddl->tokenizer;
+    blc_field *first = self->table.fields.items, *key = blc_definition_field(&self->table, GENERATED_KEY);
+    if (!key || key == first || server->mariadb || !has_generated_key(self->old) ||
+        (server->dialect.mysql_version != 0 && server->dialect.mysql_version < FIRST_WITH_GENERATED_KEYS) ||
+        drops(self->alteration, BLC_DROP_COLUMN, GENERATED_KEY) || !is_innodb(self->alteration->added.engine))
+        return;
+    /* A schema that version 1.0 saved does not say which columns are AUTO_INCREMENT. */
+    if (!key->auto_increment || server->dialect.mysql_version == 0)
+        misfit(self->ddl, "the server may have kept in first place the column", GENERATED_KEY);
+    blc_field moved = *key;
+    memmove(first + 1, first, (size_t)(key - first) * sizeof *first);
+    *first = moved;
+}
+
 static void place_columns(altering *self)
 {
     BLC_EACH (change, self->alteration->columns)
         place_column(self, change);
+    keep_generated_key_first(self);
     BLC_EACH (change, self->alteration->columns) {
         size_t namesakes = 0;
         BLC_EACH (field, self->table.fields)
@@ -334,7 +376,9 @@ static bool shows_change(const blc_alteration *alteration, const blc_column_chan
                    blc_definition_field(table, change->old_name)))
         return false;
     /* A later clause may move columns again, and the server may widen a string type. */
-    if (alteration->columns.count == 1 && (change->first || change->after) &&
+    bool behind_key =
+        change->first && field == table->fields.items + 1 && blc_names_match(field[-1].name, GENERATED_KEY);
+    if (alteration->columns.count == 1 && (change->first || change->after) && !behind_key &&
         (field == table->fields.items ? !change->first
                                       : !change->after || !blc_names_match(field[-1].name, change->after)))
         return false;

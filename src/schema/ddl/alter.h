@@ -18,7 +18,9 @@ typedef enum blc_dropped {
     BLC_DROP_KEY,
     BLC_DROP_FOREIGN_KEY,
     BLC_DROP_CONSTRAINT, /* a key, a foreign key or a check */
-    BLC_DROP_DEFAULT,    /* of a column */
+    BLC_DROP_DEFAULT,    /* of a column, as are the next two */
+    BLC_DROP_VISIBILITY,
+    BLC_DROP_INVISIBILITY,
 } blc_dropped;
 
 typedef struct blc_drop {

@@ -102,7 +102,11 @@ static void read_alter(blc_ddl *ddl, blc_alteration *alteration)
         blc_ddl_accept(ddl, "COLUMN");
         blc_ddl_accept_condition(ddl);
         blc_drop drop = {BLC_DROP_DEFAULT, blc_ddl_column_name(ddl), true};
-        if (blc_ddl_accept_pair(ddl, "DROP", "DEFAULT"))
+        if (blc_ddl_accept_pair(ddl, "SET", "INVISIBLE"))
+            drop.what = BLC_DROP_VISIBILITY;
+        else if (blc_ddl_accept_pair(ddl, "SET", "VISIBLE"))
+            drop.what = BLC_DROP_INVISIBILITY;
+        if (drop.what != BLC_DROP_DEFAULT || blc_ddl_accept_pair(ddl, "DROP", "DEFAULT"))
             BLC_APPEND(ddl->space, alteration->drops, drop);
     }
     blc_ddl_skip_to_separator(ddl);

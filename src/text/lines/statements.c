@@ -107,6 +107,8 @@ BLC_INLINE void follow_statement(blc_assembler *self, blc_statement_kind kind)
 /* Completes and yields an event that has its place, time and text. */
 BLC_INLINE blc_status yield_statement(blc_assembler *self, blc_event *event)
 {
+    if (BLC_UNLIKELY(!self->logs.announced)) /* that may change the session */
+        BLC_TRY(blc_text_logs_announce(&self->logs, event->line));
     event->session = blc_tracker_session(&self->commands.tracker);
     if (BLC_UNLIKELY(!event->session))
         return blc_fail_memory(self->report);
