@@ -59,6 +59,12 @@ static bool has_callbacks(const blc_run *run)
            blc_store_is_set(&run->store);
 }
 
+/* For its catalog, whatever is selected. */
+static bool needs_whole_input(const blc_run *run)
+{
+    return run->options.save_schema || run->options.undo;
+}
+
 /* From the last to the first. */
 static blc_status build_stages(blc_run *run, const blc_dump_point *dump)
 {
@@ -80,10 +86,7 @@ static blc_status build_stages(blc_run *run, const blc_dump_point *dump)
                                       blc_callbacks_listener(&run->callbacks, report), run->catalog};
         BLC_TRY(put_first(run, run->checkpoint = blc_checkpoint_new(run->stages, setup, report)));
     }
-    /* Both need the catalog to see the whole input. */
-    return run->options.save_schema || run->options.undo
-               ? put_first(run, blc_link_reading_on(run->stages, report))
-               : BLC_OK;
+    return needs_whole_input(run) ? put_first(run, blc_link_reading_on(run->stages, report)) : BLC_OK;
 }
 
 static blc_status describe(void *context, const blc_event *at, blc_bytes database, blc_bytes name,
@@ -277,18 +280,6 @@ static void preview(blc_run *run, const char *const *paths, size_t count)
     blc_catalog_end_preview(run->catalog);
 }
 
-/* What follows --stop-before is read only to list the later matches, so its faults are not the run's. */
-static blc_status end_search(blc_run *run, blc_status status)
-{
-    if (!run->selection.has_stopped || run->selection.range_in_doubt || run->options.undo ||
-        run->options.save_schema)
-        return status;
-    if (status != BLC_OK && status != BLC_STOPPED)
-        blc_note(&run->report, BLC_NOWHERE, "the search for later matches ends early: %s",
-                 run->report.message);
-    return BLC_STOPPED;
-}
-
 blc_status blc_run_read(blc_run *run, const char *const *paths, size_t count)
 {
     bool first = !run->started;
@@ -303,7 +294,9 @@ blc_status blc_run_read(blc_run *run, const char *const *paths, size_t count)
         if (first && blc_catalog_wants_preview(run->catalog) && blc_input_can_reread(paths, count))
             preview(run, paths, count);
         blc_input_sink sink = input_sink(run);
-        run->status = end_search(run, blc_input_read(paths, count, input_options(run), &sink, &run->report));
+        run->status = blc_input_read(paths, count, input_options(run), &sink, &run->report);
+        if (!needs_whole_input(run))
+            run->status = blc_selection_end_reading(&run->selection, run->status, &run->report);
     }
     run->options.inputs = (blc_strings){0};
     return ready(run);

@@ -10,6 +10,13 @@
 /* Leaves room in a message for its place. */
 enum { CAUSE_SIZE = BLC_MESSAGE_SIZE / 2 };
 
+static bool ends_in_name(const char *path, const char *name)
+{
+    size_t size = strlen(path), name_size = strlen(name);
+    return blc_bytes_end_with(blc_bytes_of(path), blc_bytes_of(name)) &&
+           (size == name_size || strchr("/:", path[size - name_size - 1]));
+}
+
 static void compose(char message[BLC_MESSAGE_SIZE], blc_place place, const char *cause)
 {
     char raw[BLC_MESSAGE_SIZE];
@@ -17,6 +24,11 @@ static void compose(char message[BLC_MESSAGE_SIZE], blc_place place, const char 
         (void)snprintf(raw, sizeof raw, "%.1500s", cause);
     else if (place.line)
         (void)snprintf(raw, sizeof raw, "%.500s:%" PRIu64 ": %.1500s", place.path, place.line, cause);
+    else if (place.position && place.log && ends_in_name(place.path, place.log))
+        (void)snprintf(raw, sizeof raw, "%.500s:%" PRIu64 ": %.1500s", place.path, place.position, cause);
+    else if (place.position && place.log)
+        (void)snprintf(raw, sizeof raw, "%.500s: %.255s:%" PRIu64 ": %.1200s", place.path, place.log,
+                       place.position, cause);
     else if (place.position)
         (void)snprintf(raw, sizeof raw, "%.500s: position %" PRIu64 ": %.1500s", place.path, place.position,
                        cause);
@@ -29,6 +41,7 @@ static blc_status record(blc_report *report, blc_status status, blc_place place,
 {
     compose(report->message, place, cause);
     report->placed = place.path != NULL;
+    report->position = place.position;
     return report->status = status;
 }
 
@@ -88,6 +101,7 @@ blc_status blc_adopt_failure(blc_report *report, const blc_report *other)
 {
     memcpy(report->message, other->message, sizeof report->message);
     report->placed = other->placed;
+    report->position = other->position;
     return report->status = other->status;
 }
 

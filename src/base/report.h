@@ -14,12 +14,14 @@
             return tried_;                                                                                   \
     } while (0)
 
-/* Shown as "PATH:LINE: " if it has a line, else as "PATH: position N: " if it has a position, else as
- * "PATH: ". */
+/* Shown as "PATH:LINE: " if it has a line. A position is shown so that it can be pasted into an option: as
+ * "PATH:POS: " if the path ends in the name of the log, else as "PATH: LOG:POS: ", or without a log as
+ * "PATH: position POS: ". */
 typedef struct blc_place {
     const char *path; /* NULL: nowhere, or to be filled in by a caller */
     uint64_t line;
     uint64_t position;
+    const char *log; /* the name of the log that the position is in; may be NULL */
 } blc_place;
 
 #define BLC_NOWHERE ((blc_place){0})
@@ -41,6 +43,7 @@ enum { BLC_MESSAGE_SIZE = 2048 };
 typedef struct blc_report {
     blc_status status; /* of the latest failure */
     bool placed;       /* `message` starts with its place */
+    uint64_t position; /* of that place; 0 if it has none */
     char message[BLC_MESSAGE_SIZE];
     unsigned allowed; /* blc_allowance bits */
     void (*on_note)(void *context, bool warning, const char *message);

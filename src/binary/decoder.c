@@ -365,5 +365,6 @@ blc_status blc_decoder_take(blc_decoder *decoder, const blc_raw_event *raw)
     blc_status status = verify_and_decode(decoder, raw);
     if (BLC_LIKELY(status == BLC_OK))
         return status;
-    return blc_locate(decoder->report, status, (blc_place){decoder->log->path, raw->line, raw->position});
+    return blc_locate(decoder->report, status,
+                      (blc_place){decoder->log->path, raw->line, raw->position, decoder->log->name});
 }

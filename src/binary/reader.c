@@ -54,9 +54,14 @@ bool blc_binary_recognise(blc_bytes start)
            blc_bytes_start_with(start, INNODB_MAGIC);
 }
 
+static blc_place place_at(const reader *r, uint64_t position)
+{
+    return (blc_place){r->path, 0, position, r->name[0] ? r->name : NULL};
+}
+
 static blc_place here(const reader *r)
 {
-    return (blc_place){r->path, 0, r->position};
+    return place_at(r, r->position);
 }
 
 static void set_name(char name[LARGEST_NAME + 1], blc_bytes text)
@@ -398,7 +403,7 @@ static blc_status take_passing(reader *r, blc_cursor *input, bool last)
 static blc_status get_lost(reader *r)
 {
     BLC_TRY(
-        blc_tolerate(r->report, BLC_ALLOW_GAPS, (blc_place){r->path, 0, r->latest},
+        blc_tolerate(r->report, BLC_ALLOW_GAPS, place_at(r, r->latest),
                      "the log is damaged here, before --start-position, so only DDL that is lost with it can "
                      "matter: the tables may since have changed"));
     r->is_lost = true;

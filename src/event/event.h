@@ -100,7 +100,7 @@ BLC_INLINE void blc_event_clear(blc_event *event)
 
 static inline blc_place blc_event_place(const blc_event *event)
 {
-    return (blc_place){event->log->path, event->line, event->position};
+    return (blc_place){event->log->path, event->line, event->position, event->log->name};
 }
 
 typedef struct blc_gtid_event {

@@ -40,7 +40,8 @@ typedef struct blc_transaction_info {
 
 static inline blc_place blc_transaction_place(const blc_transaction_info *info)
 {
-    return (blc_place){(info->first_log ? info->first_log : info->log)->path, info->line, info->position};
+    const blc_log *log = info->first_log ? info->first_log : info->log;
+    return (blc_place){log->path, info->line, info->position, log->name};
 }
 
 /* In whole seconds, unless the log has commit timestamps. */

@@ -71,6 +71,19 @@ blc_status blc_select_new(blc_stage **stage, blc_stage *next, const blc_options 
     return status;
 }
 
+blc_status blc_selection_end_reading(blc_selection *selection, blc_status status, blc_report *report)
+{
+    bool has_failed = status != BLC_OK && status != BLC_STOPPED;
+    if (selection->has_stopped && !selection->range_in_doubt) {
+        if (has_failed)
+            blc_note(report, BLC_NOWHERE, "the search for later matches ends early: %s", report->message);
+        return BLC_STOPPED;
+    }
+    selection->is_cut_at_stop = has_failed && status != BLC_USAGE && !selection->has_refused &&
+                                selection->stop_position != 0 && report->position >= selection->stop_position;
+    return selection->is_cut_at_stop ? BLC_STOPPED : status;
+}
+
 blc_status blc_select_fix_times(blc_options *options, blc_report *report)
 {
     bool has_start = options->start_datetime != NULL;

@@ -20,6 +20,8 @@ typedef struct blc_selection {
     bool range_in_doubt, patterns_in_doubt; /* the rest of the input may yet show that an option is wrong */
     bool has_refused;                       /* one of the two checks has failed */
     bool has_stopped;                       /* at --stop-before */
+    uint64_t stop_position;                 /* while the log that it is in is being read; else 0 */
+    bool is_cut_at_stop;                    /* a fault at or past that position has ended the reading */
     blc_passing passing; /* for the front end; it is over from the start if nothing can be passed over */
 } blc_selection;
 
@@ -27,6 +29,10 @@ typedef struct blc_selection {
  * options, the selection and the report must outlive the stage. On failure `next` is freed. */
 blc_status blc_select_new(blc_stage **stage, blc_stage *next, const blc_options *options,
                           const blc_dump_point *dump, blc_selection *selection, blc_report *report);
+
+/* Takes the status with which the reading of an input has ended. A fault past the end of the selection is no
+ * fault of the run, and becomes BLC_STOPPED. */
+blc_status blc_selection_end_reading(blc_selection *selection, blc_status status, blc_report *report);
 
 /* Whether somebody can act on a part of the output before the run has ended. */
 bool blc_output_shows_early(const blc_options *options);

@@ -44,7 +44,7 @@ class Case(harness.TestCase):
     def assert_stops_at(self, position, cause, log):
         """The transaction before the fault is delivered, and no later one."""
         path = self.write("bin.000001", log)
-        done = self.assert_stops(rf"bin\.000001: position {position}: .*{cause}", "--format=json", path)
+        done = self.assert_stops(rf"bin\.000001:{position}: .*{cause}", "--format=json", path)
         self.assertEqual(ids(done.stdout), [1])
 
     def assert_ids(self, expected, log, *options):

@@ -92,7 +92,7 @@ class Json(TestCase):
     def test_damage_leaves_only_whole_lines(self):
         log = Log().begin().table_map("t", "s")
         log.event(30, (100).to_bytes(6, "little") + b"\1\0\2\0\1\1" + b"\0\1\0a" + b"\0\xff\0cut").commit().stop()
-        done = self.assert_stops(r"position \d+: .*damaged", "--format=json", self.write("log", log))
+        done = self.assert_stops(r"log:\d+: .*damaged", "--format=json", self.write("log", log))
         self.assertEqual(json.loads(done.stdout)["after"], {"@1": "a"})
 
 

@@ -157,6 +157,15 @@ class Places(Series):
             self.assertEqual(ids(f"--stop-position={place}", cut), [1])
         self.assertEqual(ids(f"--stop-position=bin.000001:{len(self.logs[0])}", *self.files[::2]), [1, 2, 3])
 
+    def test_the_place_of_damage_is_a_stop(self):
+        flipped = bytearray(self.logs[1])
+        flipped[self.position[6] - 40] ^= 1
+        self.files[1].write_bytes(flipped)
+        place = re.search(r"binlogconv: (\S+):.*checksum", run("-q", self.directory, status=1).stderr.decode())[1]
+        self.assertEqual(ids("--stop-position", place, self.directory), [1, 2, 3, 4])
+        self.assertEqual(ids("--stop-position", place.rpartition(":")[2], *self.files[:2]), [1, 2, 3, 4])
+        self.assert_stops("checksum", "--stop-position", self.place[6], self.directory)
+
     def test_bad_values(self):
         for options, reason in [(["--start-position=bin.000001"], "not a place"), (["--stop-position=0"], "above 0"),
                                 (["--stop-position=:4"], "not a place"), (["--transaction=0-1"], "neither a place"),
@@ -166,6 +175,12 @@ class Places(Series):
                                 (["--start-after=0-1-1", "--from-dump=x"], "exclude"),
                                 (["-j", "90846"], "mysqlbinlog's -j is --start-position")]:
             self.assert_stops(reason, *options, self.folder / "absent", status=2)
+
+    def test_what_is_printed_can_be_given_back(self):
+        comments = re.findall(r"(?m)^-- (bin\.\d+:\d+), ", convert("--annotate", self.directory).decode())
+        self.assertEqual(comments, list(self.place.values()))
+        said = run(f"--stop-position=bin.000002:{self.position[5] + 1}", self.directory).stderr.decode()
+        self.assertEqual(ids("--transaction", re.search(r"binlogconv: (\S+): --stop", said)[1], self.directory), [5])
 
 
 class Transactions(Series):

@@ -62,7 +62,7 @@ class Undo(harness.TestCase):
         for cause, log in cases.items():
             with self.subTest(cause):
                 log.stop()
-                done = self.assert_stops(f"position \\d+: cannot undo .*{cause}", *self.arguments(log))
+                done = self.assert_stops(f"000001:\\d+: cannot undo .*{cause}", *self.arguments(log))
                 self.assertEqual(done.stdout, b"")
                 self.assert_stops(cause, *self.arguments(log, "--output", self.folder / "undo.sql"))
                 self.assertFalse((self.folder / "undo.sql").exists())

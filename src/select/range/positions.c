@@ -161,9 +161,13 @@ static blc_status enter_by_name(bound *self)
 static blc_status mark(blc_criterion *criterion, const blc_event *event)
 {
     bound *self = (bound *)criterion;
+    const blc_range *range = criterion->range;
     uint64_t position = self->place.position;
     if (event->kind == BLC_EVENT_LOG_START)
         BLC_TRY(self->is_bare ? enter_by_count(self) : enter_by_name(self));
+    if (self->is_stop)
+        range->selection->stop_position =
+            self->side == SAME && (!self->is_bare || range->facts.is_last) ? position : 0;
     if (self->side == SAME && !self->is_reached && event->end_position >= position) {
         self->is_reached = true;
         self->cuts_event = event->position < position && position < event->end_position;
@@ -190,6 +194,7 @@ static blc_status finish(blc_criterion *criterion)
 {
     bound *self = (bound *)criterion;
     blc_range *range = criterion->range;
+    self->is_reached |= self->is_stop && range->selection->is_cut_at_stop;
     if (self->is_bare) {
         self->side = LATER;
         BLC_TRY(check_bare(self));

@@ -129,7 +129,7 @@ static blc_status check_matched(search *self)
                     self->selection->patterns_in_doubt ? ", so nothing was written" : "",
                     self->has_rows && !self->has_originals
                         ? "; this input does not have the statements behind its row changes: find such a "
-                          "change with --format=json, and give its place to --stop-position or "
+                          "change with --format=list, and give its place to --stop-position or "
                           "--exclude-transaction"
                         : "");
 }
