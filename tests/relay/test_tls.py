@@ -156,6 +156,8 @@ class WithTls(TlsTest):
 
 
 class WithoutTls(TlsTest):
+    flavors = [*servers.MYSQLS, "mariadb"]  # The client of MariaDB 11 refuses such a server.
+
     @classmethod
     def setUpClass(cls):
         cls.server = Database(cls.flavor, 1, "--tls-version=" if cls.flavor in ("mysql84", "mysql9") else "--skip-ssl")
