@@ -59,7 +59,7 @@ static void note_how_to_enable(const blc_event *statement, const blc_head *head,
     blc_buffer_add(&text, found->name.text);
     blc_note(report, blc_event_place(statement),
              "an event is left disabled, since the log has what it did; to have it run after the replay: "
-             "ALTER DEFINER=%s ENABLE",
+             "ALTER DEFINER=%s ENABLE;",
              blc_buffer_text(&text));
     blc_buffer_free(&text);
 }

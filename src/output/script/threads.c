@@ -84,7 +84,7 @@ static void prepare_once(blc_threads *self, blc_buffer *out, blc_style style)
     if (self->prepared)
         return;
     decide_whether_to_set(out, style);
-    prepare(out, style, "binlogconv_thread", "@binlogconv_thread");
+    prepare(out, style, "binlogconv_thread", "CAST(@binlogconv_thread AS UNSIGNED)");
     self->prepared = true;
 }
 
