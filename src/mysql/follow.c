@@ -32,10 +32,28 @@ static blc_status pulse(blc_live *live, blc_live_phase phase)
     blc_status status = live->pulse ? live->pulse(live->pulse_context, phase) : BLC_OK;
     const blc_report *misuse = &live->run->callbacks.client.failure;
     live->last_pulse_ms = now_ms();
+    live->is_stopped |= status == BLC_STOPPED;
     if (misuse->status != BLC_OK)
         return blc_adopt_failure(&live->report, misuse);
     return status == BLC_OK || status == BLC_STOPPED ? status
                                                      : blc_fail(&live->report, status, "a callback failed");
+}
+
+/* Whatever is wrong with a previewed stream is found again, and reported, when it is read in earnest. */
+static blc_status push(blc_live *live, const void *bytes, size_t size)
+{
+    if (!live->previewer)
+        return blc_run_push(live->run, bytes, size);
+    return blc_feeder_take(live->previewer, &(blc_chunk){.bytes = {bytes, size}}) == BLC_OK ? BLC_OK
+                                                                                            : BLC_STOPPED;
+}
+
+static blc_status start_log(blc_live *live, const char *name)
+{
+    if (!live->previewer)
+        return blc_run_push_start(live->run, name);
+    live->previewed_log = (blc_source){.path = name, .name = name, .is_pipe = true};
+    return blc_feeder_open(live->previewer, &live->previewed_log) == BLC_OK ? BLC_OK : BLC_STOPPED;
 }
 
 /* The server makes up a Rotate before each log that it sends. To the run, that says that events may be left
@@ -46,14 +64,16 @@ static blc_status open_log(blc_live *live, blc_bytes rotate, blc_cursor body)
     blc_bytes name = blc_cursor_take(&body, body.left - (live->checksums ? CHECKSUM_SIZE : 0));
     if (blc_bytes_equal(name, blc_buffer_bytes(&live->log_name)))
         return BLC_OK;
+    if (live->previewer && live->log_name.size > 0 && blc_feeder_close(live->previewer) != BLC_OK)
+        return BLC_STOPPED;
     live->log_name.size = 0;
     blc_buffer_add(&live->log_name, name);
     const char *text = blc_buffer_text(&live->log_name);
     BLC_TRY(blc_buffer_status(&live->log_name, &live->report));
     live->described = false;
-    BLC_TRY(blc_run_push_start(live->run, text));
-    BLC_TRY(blc_run_push(live->run, "\376bin", BLC_FIRST_POSITION));
-    return blc_run_push(live->run, rotate.data, rotate.size);
+    BLC_TRY(start_log(live, text));
+    BLC_TRY(push(live, "\376bin", BLC_FIRST_POSITION));
+    return push(live, rotate.data, rotate.size);
 }
 
 static blc_status take_event(blc_live *live, uint8_t *event, size_t size, bool *is_heartbeat)
@@ -76,7 +96,7 @@ static blc_status take_event(blc_live *live, uint8_t *event, size_t size, bool *
         live->described = true;
         event[FLAGS_OFFSET] |= FLAG_IN_USE; /* outside the checksum; the stream may end anywhere */
     }
-    return blc_run_push(live->run, event, size);
+    return push(live, event, size);
 }
 
 /* A server that was asked for the start of a log has not checked the saved position. */
@@ -95,6 +115,8 @@ static blc_status read_stream(blc_live *live, bool *lost)
     for (;;) {
         unsigned long size = mysql_net_read_packet(mysql);
         bool at_end = size < 9 && mysql->net.read_pos[0] == 0xfe;
+        if (at_end && live->previewer)
+            return BLC_STOPPED;
         if (at_end && live->until_end) {
             BLC_TRY(check_arrival(live));
             return BLC_STOPPED;
@@ -111,6 +133,7 @@ static blc_status read_stream(blc_live *live, bool *lost)
         /* Heartbeats also stand for skipped transactions, but those come without a pause. */
         bool after_pause = now - live->last_packet_ms >= BLC_HEARTBEAT_MS / 2;
         BLC_TRY(take_event(live, mysql->net.read_pos + 1, size - 1, &is_heartbeat));
+        after_pause &= !live->previewer;
         if (is_heartbeat && after_pause)
             BLC_TRY(check_arrival(live));
         if ((is_heartbeat && after_pause) || now - live->last_pulse_ms >= BLC_HEARTBEAT_MS) {
@@ -148,6 +171,51 @@ static blc_status request(blc_live *live)
                            (uint32_t)live->server_id, live->until_end);
 }
 
+static blc_status preview_event(void *context, blc_event *event)
+{
+    return blc_catalog_preview(context, event);
+}
+
+/* The server's definitions are later than a start in the past. A first reading of the stream, on a connection
+ * of its own, tells the catalog which tables they do not describe yet. */
+static blc_status preview(blc_live *live, bool *lost)
+{
+    blc_run *run = live->run;
+    blc_report silent = {.allowed = ~0U};
+    blc_feeder feeder = {
+        .sink = {preview_event, run->catalog}, .definitions = run->feeder.definitions, .report = &silent};
+    blc_state state;
+    BLC_TRY(blc_run_state(run, &state));
+    blc_point start = state.delivered;
+    if (start.position > UINT32_MAX) /* no request has room for it */
+        return BLC_OK;
+    start.position = start.position < BLC_FIRST_POSITION ? BLC_FIRST_POSITION : start.position;
+    blc_status status =
+        blc_request_log(&live->server, start, choose_skipping(live, start) == BLC_SKIPS_BY_GTID,
+                        (uint32_t)live->server_id, true);
+    *lost = status == BLC_IO;
+    live->previewer = &feeder;
+    if (status == BLC_OK)
+        status = read_stream(live, lost);
+    live->previewer = NULL;
+    live->log_name.size = 0;
+    blc_feeder_free(&feeder);
+    blc_catalog_end_preview(run->catalog);
+    if (status != BLC_STOPPED || live->is_stopped)
+        return status;
+    status = blc_live_connect(live);
+    *lost = status == BLC_IO;
+    return status;
+}
+
+static bool wants_preview(const blc_live *live)
+{
+    const blc_run *run = live->run;
+    /* --omit-column would have every start read the logs twice. */
+    return live->server_schema && !live->has_previewed && run->options.omit_columns.count == 0 &&
+           blc_catalog_wants_preview(run->catalog);
+}
+
 /* One connection's worth. */
 static blc_status attempt(blc_live *live, bool *lost)
 {
@@ -157,6 +225,9 @@ static blc_status attempt(blc_live *live, bool *lost)
         BLC_TRY(blc_run_flush(live->run)); /* starts it, and saves the state */
         BLC_TRY(pulse(live, BLC_LIVE_STARTING));
     }
+    if (status == BLC_OK && wants_preview(live))
+        BLC_TRY(preview(live, lost));
+    live->has_previewed |= status == BLC_OK;
     if (status == BLC_OK)
         status = request(live);
     *lost = status == BLC_IO;

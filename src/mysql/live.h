@@ -13,7 +13,8 @@ struct blc_live {
     uint64_t server_id, by_gtid, until_end, server_schema;
     blc_status (*pulse)(void *context, blc_live_phase phase);
     void *pulse_context;
-    bool follows; /* blc_live_follow has been called */
+    bool is_stopped; /* by a pulse */
+    bool follows;    /* blc_live_follow has been called */
 
     blc_server server;
     bool has_gtids; /* the server gives every transaction one */
@@ -24,6 +25,11 @@ struct blc_live {
     blc_state stored, first_state;     /* what the store gave; and that with what the server adds */
     blc_buffer first_log, first_gtids; /* the starting point, if the server gave it */
     int schema_fd;                     /* the server's definitions, or -1 */
+
+    /* While this is not NULL the stream goes to it, and not to the run. */
+    blc_feeder *previewer;
+    blc_source previewed_log;
+    bool has_previewed;
 
     /* The stream. */
     blc_skipping skipping;

@@ -1,5 +1,6 @@
 """binlogconv-relay with a real source: what all sinks share, and the one for standard output."""
 import json
+import re
 
 from services import RELAY, RelayTest, servers
 from soak import Soak, rows_after
@@ -22,6 +23,13 @@ class StandardOutput(RelayTest):
             self.assertEqual(self.follow(*mode), [{"n": 3}])
             self.assertEqual(self.follow(*mode), [])
 
+    def test_present_definitions_name_no_rows_from_before_their_ddl(self):
+        start = self.server.place()
+        self.server.execute("SET TIMESTAMP = UNIX_TIMESTAMP() - 60; INSERT INTO plain VALUES (1);"
+                            "INSERT INTO items VALUES (1, 1, 'a'); FLUSH BINARY LOGS;"
+                            "ALTER TABLE plain CHANGE n m INT; INSERT INTO plain VALUES (2)")
+        self.assertEqual(self.follow(*start), [{"@1": 1}, {"id": 1, "n": 1, "note": "a"}, {"m": 2}])
+
     def test_a_prepared_branch_outlasts_a_stop(self):
         for mode in ([], ["--gtid"]):
             (self.folder / "state").unlink(missing_ok=True)
@@ -40,6 +48,16 @@ class StandardOutput(RelayTest):
         self.server.rows(f"PURGE BINARY LOGS TO '{self.server.rows('SHOW BINARY LOGS')[-1][0]}'")
         for mode in ([], ["--gtid"]):
             self.refuses("1236", f"--source={self.server.option_file}", f"--state={self.folder}/state", *mode)
+
+    def test_goes_past_a_transaction_that_it_is_told_to_leave_out(self):
+        self.follow()
+        self.server.execute("RENAME TABLE items TO other, plain TO items; INSERT INTO items VALUES (1)")
+        script = [f"--source={self.server.option_file}", f"--state={self.folder}/state", "--table=d.items"]
+        said = self.refuses("cannot split.* --exclude-transaction", *script)
+        place = ":".join(re.search(r"(bin\.\d+)\D+(\d+)", said).groups())
+        start = self.refuses("lies inside", *script, f"--exclude-transaction={place}").split()[-1]
+        for _ in range(2):
+            self.catch_up(*script, f"--exclude-transaction={start}")
 
     def test_bad_usage(self):
         self.refuses("--password' is unknown", "--password=s3cret", status=2)

@@ -178,7 +178,9 @@ class Takeover(ReplicaTest):
                 self.target.rows(f"START {self.replica}")
         relay.start().wait_until_running()
         self.server.execute("INSERT INTO visits SELECT id, REPEAT('x', 300) FROM items; UPDATE visits SET n = n + 1")
-        relay.wait_for(self.is_equal, "the changes to a table without transactions")
+        if self.flavor != "mysql57":  # It refuses this under GTIDs.
+            self.server.execute("CREATE TABLE large ENGINE=InnoDB SELECT id, REPEAT('x', 500000) v FROM items LIMIT 5")
+        relay.wait_for(self.is_equal, "the changes that commit by themselves")
         relay.stop()
         self.target.rows(f"START {self.replica}")
         self.server.execute("INSERT INTO plain VALUES (0)")
