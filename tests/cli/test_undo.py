@@ -101,7 +101,7 @@ class Undo(harness.TestCase):
         log = Log().begin().event(29, b"\0INSERT one").table_map("t", "is").insert([1, "a"])
         log.event(29, b"\0INSERT two").table_map("t", "is").insert([2, "b"]).commit().stop()
         self.assertRegex(harness.convert(*self.arguments(log, "--annotate")),
-                         rb"(?s)\n-- bin.000001 .*\n-- > INSERT two\nDELETE .*=2 .*\n-- > INSERT one\nDELETE .*=1 ")
+                         rb"(?s)\n-- bin.000001:.*\n-- > INSERT two\nDELETE .*=2 .*\n-- > INSERT one\nDELETE .*=1 ")
 
     def test_order_holds_past_the_spool_with_any_number_of_jobs(self):
         log = Log()
