@@ -84,8 +84,10 @@ class WithoutGtids(servers.ServerTest):
         log = self.server.record("SET timestamp = 1700000000; INSERT INTO t VALUES ('a');"
                                  "SET timestamp = 1700000100; INSERT INTO t VALUES ('b')")
         text = servers.run("env", "TZ=JST-9", servers.tool(self.flavor, "mysqlbinlog"), "--no-defaults", log)
-        rows = harness.json_lines("--stop-datetime=2023-11-14T22:14:00Z", stdin=text)
-        self.assertEqual([row["time"] for row in rows], ["2023-11-14T22:13:20Z"])
+        self.assertEqual([row["time"] for row in harness.json_lines(stdin=text)],
+                         ["2023-11-14T22:13:20Z", "2023-11-14T22:15:00Z"])
+        if self.flavor in ("mysql57", *servers.MARIADBS):  # Later servers log the real time of each commit.
+            self.assertEqual(len(harness.json_lines("--stop-datetime=2023-11-14T22:14:00Z", stdin=text)), 1)
 
     def test_restarts_and_size_rotations_are_no_gaps(self):
         self.server.rotate()

@@ -36,7 +36,8 @@ class Selection(servers.ServerTest):
                   ["--database=e", f"--start-position={starts(logs[0])[2]}"]]
         pairs = [(case, case, logs) for case in cases]
         times = ["--start-datetime=2023-11-14 22:14:05", "--stop-datetime=2023-11-14 22:14:30"]
-        pairs += [(case, case, logs[1:]) for case in (times, times[:1], times[1:])]
+        if self.flavor in ("mysql57", *servers.MARIADBS):  # Later servers log the real time of each commit.
+            pairs += [(case, case, logs[1:]) for case in (times, times[:1], times[1:])]
         if self.server.mariadb:
             pairs.append(([f"--exclude-gtids={gtids[2]}", f"--include-gtids={gtids[9]}"],
                           [f"--start-position={gtids[2]}", f"--stop-position={gtids[9]}"], logs))
