@@ -93,7 +93,8 @@ class Indirect(servers.ServerTest):
         self.server.execute("""CREATE TABLE u (name TEXT, ssn TEXT); CREATE VIEW v AS SELECT * FROM u;
             CREATE TABLE inbox (value TEXT); CREATE TABLE audit (name TEXT, was TEXT);
             CREATE TRIGGER g AFTER INSERT ON inbox FOR EACH ROW INSERT INTO u VALUES ('', NEW.value);
-            CREATE TRIGGER h AFTER DELETE ON u FOR EACH ROW INSERT INTO audit VALUES (OLD.name, OLD.ssn)""")
+            CREATE PROCEDURE keep(a TEXT, b TEXT) INSERT INTO audit VALUES (a, b);
+            CREATE TRIGGER h AFTER DELETE ON u FOR EACH ROW CALL keep(OLD.name, OLD.ssn)""")
         options = "-fjson", "-s", self.schema(), r"--omit-column=d\.u\.ssn"
         for style, statement, cause, remedy in [
                 ("STATEMENT", "INSERT INTO v VALUES ('', 'secret')", "through the view d.v", "--exclude-table=v|u"),

@@ -13,9 +13,30 @@ static blc_status tell_fields(const blc_catalog *catalog, blc_qualified table,
     return BLC_OK;
 }
 
+/* Adds what the routines that a body calls use, since it may hand them its values. */
+static void add_routines(blc_catalog *catalog, blc_uses *uses)
+{
+    blc_entries added = {0};
+    for (size_t i = 0; i < uses->list.count; i++) {
+        blc_use use = uses->list.items[i];
+        blc_address address = {use.kind == BLC_RUNS ? BLC_ENTRY_PROCEDURE : BLC_ENTRY_FUNCTION, use.name, 0};
+        blc_entry *routine =
+            use.kind == BLC_RUNS || use.kind == BLC_CALLS ? blc_catalog_find(catalog, address) : NULL;
+        BLC_EACH (earlier, added)
+            routine = *earlier == routine ? NULL : routine;
+        if (!routine || catalog->space.out_of_memory)
+            continue;
+        BLC_APPEND(&catalog->space, added, routine);
+        blc_uses inner = blc_uses_parse(&catalog->space, blc_text_bytes(routine->uses), routine->names);
+        BLC_EACH (more, inner.list)
+            BLC_APPEND(&catalog->space, uses->list, *more);
+    }
+}
+
 static blc_status tell_trigger(blc_catalog *catalog, blc_qualified table, blc_bytes list)
 {
     blc_uses uses = blc_uses_parse(&catalog->space, list, table.database);
+    add_routines(catalog, &uses);
     BLC_EACH (target, uses.list)
         BLC_EACH (column, uses.list)
             if (target->kind == BLC_WRITES && column->kind == BLC_TAKES)

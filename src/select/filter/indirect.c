@@ -144,8 +144,9 @@ static blc_status check_access(indirect *self, blc_access access)
 
     key->size = 0;
     blc_buffer_add(key, blc_buffer_bytes(&self->name));
-    blc_buffer_add_le(
-        key, access.use.kind | access.operations << 3 | access.cascades << 6 | self->is_selected << 7, 1);
+    const uint8_t how[] = {(uint8_t)access.use.kind, (uint8_t)access.operations, access.cascades,
+                           self->is_selected};
+    blc_buffer_add(key, (blc_bytes){how, sizeof how});
     BLC_TRY(blc_buffer_status(key, self->link.report));
     if (BLC_LIKELY(blc_dictionary_get(&self->harmless, blc_buffer_bytes(key))))
         return BLC_OK;

@@ -11,7 +11,7 @@
 #include "value/json.h"
 #include "value/scalar.h"
 
-/* Each read_* appends the sought's value to `out`, and says how to compare with it. */
+/* Each read_* appends the sought value to `out`, and says how to compare with it. */
 
 /* -012.50 is the sign, "12" and "5". */
 typedef struct numeral {
