@@ -111,21 +111,29 @@ static blc_status enter_session(blc_script *self, blc_event *event)
     return BLC_OK;
 }
 
-static blc_bytes without_start_transaction(blc_bytes sql)
+/* MySQL writes it among the table options, before any that the statement gave. Empty if there is none. */
+static blc_bytes find_start_transaction(blc_bytes sql)
 {
-    const blc_bytes suffix = BLC_LITERAL(" START TRANSACTION");
-    sql.size -= blc_bytes_end_with(sql, suffix) ? suffix.size : 0;
-    return sql;
+    blc_tokenizer words = blc_tokenizer_over(sql, (blc_dialect){0});
+    for (blc_token token; (token = blc_sql_next(&words)).kind != BLC_TOKEN_END;)
+        if (blc_token_is(token, "START") && blc_sql_accept(&words, "TRANSACTION"))
+            return blc_bytes_between(token.text.data - 1, words.next);
+    return (blc_bytes){0};
 }
 
 /* Run by a client this CREATE commits, so its rows get a transaction of their own, unless one GTID has to
  * cover both. */
 static blc_status plan_written_create(blc_script *self, blc_event *event)
 {
-    bool atomic = self->all_binlog && self->options->keep_gtids &&
-                  without_start_transaction(event->data).size < event->data.size;
-    if (!atomic)
-        event->data = without_start_transaction(event->data);
+    blc_bytes sql = event->data, clause = find_start_transaction(sql);
+    bool atomic = self->all_binlog && self->options->keep_gtids && clause.size > 0;
+    if (!atomic && clause.size > 0) {
+        self->sql.size = 0;
+        blc_buffer_add(&self->sql, blc_bytes_between(sql.data, clause.data));
+        blc_buffer_add(&self->sql, blc_bytes_between(clause.data + clause.size, sql.data + sql.size));
+        BLC_TRY(blc_buffer_status(&self->sql, self->report));
+        event->data = blc_buffer_bytes(&self->sql);
+    }
     BLC_TRY(enter_session(self, event));
     blc_status status = blc_script_add_change(self, event, BLC_MARK_SEND);
     self->after_atomic_create = atomic;

@@ -373,12 +373,17 @@ static void close_transaction(blc_script *self, bool enclosed, bool merges, bool
     }
 }
 
-static bool starts_with_create(blc_transaction *transaction)
+static blc_status see_first_event(void *context, blc_event *first)
 {
-    size_t offset = 0;
-    const blc_event *first =
-        transaction->events.file_size ? NULL : blc_records_next(&transaction->events.newest.records, &offset);
-    return first && first->kind == BLC_EVENT_STATEMENT && first->flags & BLC_SERVER_WRITTEN;
+    *(bool *)context = first->kind == BLC_EVENT_STATEMENT && first->flags & BLC_SERVER_WRITTEN;
+    return BLC_STOPPED;
+}
+
+static bool starts_with_create(const blc_script *self, blc_transaction *transaction)
+{
+    bool is_create = false;
+    (void)blc_spool_each(&transaction->events, see_first_event, &is_create, self->report);
+    return is_create;
 }
 
 static blc_status count_mapped_rows(void *context, blc_event *event)
@@ -423,7 +428,7 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     bool joins = keeps_gtid && needs_one_statement(self, transaction);
     self->needs_description |= joins;
     BLC_TRY(open_transaction(self, transaction, merges, keeps_gtid));
-    if (enclosed && self->merged == 0 && !(info->defines && starts_with_create(transaction))) {
+    if (enclosed && self->merged == 0 && !(info->defines && starts_with_create(self, transaction))) {
         if (info->has_begin_time && !merges)
             blc_add_timestamp(&self->text, self->style, &self->stamp, info->begin);
         blc_script_add_begin(self);
