@@ -94,6 +94,16 @@ class Recipes(servers.ServerTest):
         self.shell(f"place={place}\n" + blocks("Go on after a replay has failed")[0])
         servers.compare(self.server.snapshot(), expected)
 
+    def test_recover_past_an_earlier_match(self):
+        dump, write, load = blocks("Recover from a dump up to a DROP")
+        self.shell(dump)
+        self.server.execute("USE shop; CREATE TABLE _orders_old LIKE orders; DROP TABLE _orders_old;" + WORK)
+        expected = self.server.snapshot()
+        self.server.execute("DROP TABLE shop.orders")
+        place = re.search(r"also matches the later (\S+)", self.shell(f"exec 2>&1; {write}"))[1]
+        self.shell(re.sub("--stop-before='.*'", f"--stop-position={place}", write) + load)
+        servers.compare(self.server.snapshot(), expected)
+
     def test_restore_one_table(self):
         self.shell(blocks("Recover from a dump up to a DROP")[0])
         self.server.execute(WORK)

@@ -184,7 +184,8 @@ blc_status blc_catalog_check_undo(blc_catalog *catalog)
                 blc_tolerate(catalog->report, BLC_ALLOW_GAPS, (blc_place){.path = dump->point.path},
                              "this dump may have been made after the input ends, and columns could have "
                              "changed places in between; also name the later logs, up to the dump or to the "
-                             "log that is in use"));
+                             "log that is in use, and keep to the changes that you mean with --transaction "
+                             "or --stop-position"));
     }
     return BLC_OK;
 }
