@@ -14,6 +14,9 @@ Only on request:
   windows       the same with --merge=2, which makes the windows tiny
   compact-undo  `undo` with --compact
 
+An account without global privileges runs the scripts of `binary`, `text`, `undo` and `schema`, unless they hold
+BINLOG or statements about accounts. Root runs the others.
+
 A case is SQL run as root in an empty database `d`; @SCRATCH@ names a scratch folder. Header lines:
   -- only: FLAVOR...     where `mariadb` covers `mariadb11` too
   -- formats: ROW STATEMENT MIXED     -- server: --mysqld-option...
@@ -109,20 +112,21 @@ class Trial:
         """Raise Failure unless the way gives the source's rows."""
         whole = len(self.logs)
         if way == "binary":
-            self.replay(self.readable(self.convert("--format=sql", *self.logs)), 0, whole)
+            self.replay_as_app(self.readable(self.convert("--format=sql", *self.logs)), 0, whole)
         elif way == "text":
             script = self.convert("--format=sql", stdin=self.source.mysqlbinlog(*self.logs))
             body = servers.harness.body
             if "different" not in self.allow and body(script) != body(self.convert("--format=sql", *self.logs)):
                 raise Failure("differs from the script made from the binary file")
-            self.replay(self.readable(script), 0, whole)
+            self.replay_as_app(self.readable(script), 0, whole)
         elif way in ("undo", "compact-undo"):
             self.check_undo(*["--compact"] * (way != "undo"))
         elif way in ("compact", "windows"):
             options = ["--compact"] + ["--merge=2"] * (way == "windows")
             self.replay(self.readable(self.convert("--format=sql", *options, *self.logs)), 0, whole)
         elif way == "schema":
-            self.replay(self.readable(self.convert("--format=sql", f"--schema={self.schema}", self.logs[1])), 1, 2)
+            script = self.convert("--format=sql", f"--schema={self.schema}", self.logs[1])
+            self.replay_as_app(self.readable(script), 1, 2)
         elif way == "bare":
             self.replay(self.convert("--format=sql", self.logs[1]), 1, 2)
         elif way == "osp":
@@ -139,7 +143,7 @@ class Trial:
                 return
             raise
         try:
-            self.replay(self.readable(script), 2, 1)
+            self.replay_as_app(self.readable(script), 2, 1)
         except Failure as failure:
             if "twins" not in self.allow or "--allow=duplicate-rows" not in str(failure):
                 raise
@@ -150,6 +154,14 @@ class Trial:
             notes = " ".join(self.last_run.stderr.decode(errors="replace").splitlines())
             raise Failure(f"holds BINLOG statements where readable SQL is possible: {notes[:400]}")
         return script
+
+    def replay_as_app(self, script, start, end):
+        """It stands in for root as the definer too, as if it had run the workload."""
+        if re.search(rb"^(BINLOG '|GRANT |REVOKE |(CREATE|ALTER|DROP) (USER|ROLE) )", script, re.M):
+            self.replay(script, start, end)
+        else:
+            self.target.rows("CREATE USER IF NOT EXISTS app@localhost; GRANT ALL ON `%`.* TO app@localhost")
+            self.replay(re.sub(rb'DEFINER=([`"])root\1', rb"DEFINER=\1app\1", script), start, end, "--user=app")
 
     def replay(self, script, start, end, *client_options):
         """The script has to take the target from the state after `start` logs to that after `end` logs."""
