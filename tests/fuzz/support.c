@@ -37,7 +37,7 @@ static const char *const option_sets[16][5][2] = {
     {{"format", "sql"}, {"rows", "binlog"}, {"check-rows"}},
     {{"format", "sql"}, {"annotate"}, {"check-rows"}, {"keep-gtids"}},
     {{"format", "osp"}, {"merge", "3"}, {"annotate"}},
-    {{"format", "sql"}, {"rewrite-db", "d->e"}, {"database", "d"}},
+    {{"format", "sql"}, {"compact"}, {"rewrite-db", "d->e"}, {"database", "d"}},
     {{"format", "sql"}, {"table", ".*[a-m]"}, {"stop-before", "DROP"}},
     {{"format", "json"}, {"where", "id=1"}, {"omit-column", ".*\\.[n-z].*"}},
     {{"format", "sql"}, {"start-position", "500"}, {"exclude-gtids", "0-1-3"}},

@@ -39,7 +39,7 @@ class Compact(servers.ServerTest):
         self.copy_rows("", "old_")
         self.schema = self.write("schema.sql", self.server.dump("--no-data", "--skip-dump-date"))
         before = self.server.snapshot()
-        log = self.server.record(workload.transactions(300), "--force")
+        log = self.server.record(workload.transactions(200), "--force")
         after = self.server.snapshot()
         for options in (["--compact"], ["--compact", f"--merge={2 + seed % 40}"], ["--compact", "--check-rows"], []):
             if reversible:

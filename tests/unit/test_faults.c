@@ -83,6 +83,7 @@ static const scenario scenarios[] = {
     {"mysql57/rows.v.txt", "mysql57/schema.sql", {{"format", "th2"}}},
     {"mysql57/statements.bin", NULL, {{"format", "sql"}, {"rewrite-db", "shop->copy"}}},
     {"mysql84/statements.txt", NULL, {{"format", "osp"}, {"merge", "2"}}},
+    {"mariadb/rows.bin", "mariadb/schema.sql", {{"format", "sql"}, {"compact"}}},
     {"mariadb/series", NULL, {{"format", "summary"}}},
     {"mysql84/series/bin.index", NULL, {{"format", "json"}, {"skip", "TABLE shop.samples"}}},
 };

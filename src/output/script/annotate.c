@@ -15,12 +15,15 @@ void blc_annotate_transaction(blc_buffer *out, blc_style style, const blc_transa
 {
     const char *log = (info->first_log ? info->first_log : info->log)->name;
     char *to =
-        blc_buffer_reserve(out, sizeof "-- position , , GTID , server , thread \n" + BLC_LOG_PLACE_SIZE +
-                                    BLC_GTID_TEXT_SIZE + (size_t)3 * BLC_NUMBER_SIZE);
+        blc_buffer_reserve(out, sizeof "-- position ,  transactions up to , GTID , server , thread \n" +
+                                    BLC_LOG_PLACE_SIZE + BLC_GTID_TEXT_SIZE + (size_t)4 * BLC_NUMBER_SIZE);
     if (!to)
         return;
     to = blc_put_log_place(log ? BLC_PUT(to, "-- ") : BLC_PUT(to, "-- position "), log, info->position);
-    to = blc_put_iso_time(BLC_PUT(to, ", "), info->commit_time);
+    to = BLC_PUT(to, ", ");
+    if (info->folded > 1)
+        to = BLC_PUT(blc_put_unsigned(to, info->folded), " transactions up to ");
+    to = blc_put_iso_time(to, info->commit_time);
     if (info->id.gtid.kind != BLC_GTID_NONE)
         to = blc_put_gtid(BLC_PUT(to, ", GTID "), &info->id.gtid);
     to = blc_put_unsigned(BLC_PUT(to, ", server "), info->server_id);

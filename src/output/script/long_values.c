@@ -10,8 +10,8 @@ enum { LONG_LITERAL = 8 << 10, MOST_PIECES = 4 };
 #define VARIABLE "@binlogconv_value%zu"
 
 typedef struct literal {
-    blc_bytes introducer; /* X, _binary or nothing */
-    blc_bytes text;       /* between the quotes */
+    const char *introducer; /* X, _binary or nothing */
+    blc_bytes text;         /* between the quotes */
 } literal;
 
 /* The first `size` bytes or a few more, so that no escape, character or pair of digits is cut. */
@@ -30,6 +30,7 @@ static blc_bytes first_piece(literal value, size_t size)
     return (blc_bytes){text.data, size};
 }
 
+/* The value lies in `out`, past its end. */
 static void set_variable(blc_buffer *out, blc_style style, size_t number, literal value)
 {
     size_t size = value.text.size / MOST_PIECES + 1;
@@ -39,9 +40,10 @@ static void set_variable(blc_buffer *out, blc_style style, size_t number, litera
         blc_buffer_printf(out, "SET " VARIABLE "=CONCAT(", number);
         if (!first)
             blc_buffer_printf(out, VARIABLE ",", number);
-        blc_buffer_add(out, value.introducer);
+        blc_buffer_add_text(out, value.introducer);
         BLC_ADD(out, "'");
-        blc_buffer_add(out, piece);
+        memmove(out->data + out->size, piece.data, piece.size);
+        out->size += piece.size;
         BLC_ADD(out, "')");
         blc_add_send(out, style);
     }
@@ -58,10 +60,16 @@ static void check_variables(blc_buffer *out, blc_style style, size_t count)
 
 void blc_split_long_values(blc_buffer *out, blc_style style, size_t start, blc_bytes after_check)
 {
-    blc_buffer statements = {0}, rest = {0};
-    blc_buffer_add(&statements, (blc_bytes){(const uint8_t *)out->data + start, out->size - start});
+    /* A value may take a gigabyte, so there is no second copy. The statements move up by more than the words
+     * around all pieces take, and what is written never catches up with what is still to be read. */
+    enum { WORDS_OF_A_PIECE = 128, ROOM_TO_APPEND = 4 << 10 };
+    size_t size = out->size - start, gap = (size / LONG_LITERAL + 2) * WORDS_OF_A_PIECE;
+    if (out->failed || !blc_buffer_reserve(out, gap + ROOM_TO_APPEND)) /* so that it stays where it is */
+        return;
+    blc_bytes statements = {memmove(out->data + start + gap, out->data + start, size), size};
+    blc_buffer rest = {0};
     out->size = start;
-    blc_tokenizer tokenizer = blc_tokenizer_over(blc_buffer_bytes(&statements), (blc_dialect){0});
+    blc_tokenizer tokenizer = blc_tokenizer_over(statements, (blc_dialect){0});
     const uint8_t *copied = tokenizer.start;
     size_t count = 0;
     for (blc_token token, last = {0}; (token = blc_sql_next(&tokenizer)).kind != BLC_TOKEN_END;
@@ -71,20 +79,21 @@ void blc_split_long_values(blc_buffer *out, blc_style style, size_t start, blc_b
             blc_bytes_end_with(blc_bytes_between(copied, token.text.data), BLC_LITERAL("_binary X")))
             continue;
         bool introduced = last.kind == BLC_TOKEN_WORD && last.text.data + last.text.size == token.text.data;
-        literal value = {introduced ? last.text : (blc_bytes){token.text.data, 0},
+        blc_buffer_add(&rest, blc_bytes_between(copied, introduced ? last.text.data : token.text.data));
+        blc_buffer_printf(&rest, VARIABLE, ++count);
+        literal value = {!introduced               ? ""
+                         : blc_token_is(last, "X") ? "X"
+                                                   : "_binary",
                          {token.text.data + 1, token.text.size - 2}};
-        set_variable(out, style, ++count, value);
-        blc_buffer_add(&rest, blc_bytes_between(copied, value.introducer.data));
-        blc_buffer_printf(&rest, VARIABLE, count);
+        set_variable(out, style, count, value);
         copied = token.text.data + token.text.size;
     }
+    blc_buffer_add(&rest, blc_bytes_between(copied, tokenizer.end));
     if (count > 0) {
         check_variables(out, style, count);
         blc_buffer_add(out, after_check);
     }
     blc_buffer_add(out, blc_buffer_bytes(&rest));
-    blc_buffer_add(out, blc_bytes_between(copied, tokenizer.end));
-    out->failed |= statements.failed || rest.failed;
-    blc_buffer_free(&statements);
+    out->failed |= rest.failed;
     blc_buffer_free(&rest);
 }
