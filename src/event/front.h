@@ -26,7 +26,7 @@ typedef struct blc_bookmark {
     bool between;      /* transactions, with nothing left over from the last */
     uint64_t position; /* in the log, of what comes next */
     uint64_t line;     /* likewise, in text; else 0 */
-    int64_t habits[5]; /* what it has learnt about its input; they seldom change */
+    int64_t habits[7]; /* what it has learnt about its input; they seldom change */
 } blc_bookmark;
 
 /* The first member of a front end's own state. Its failures have a place. */

@@ -15,8 +15,9 @@ def trim(text):
 
 
 class Blanks(harness.TestCase):
-    def texts(self, flavors=("mysql57", "mysql84", "mariadb11")):
-        return [(TESTDATA / "blanks" / f"{flavor}.txt").read_bytes() for flavor in flavors]
+    def texts(self, suffix=""):
+        return [(TESTDATA / "blanks" / f"{flavor}{suffix}.txt").read_bytes()
+                for flavor in ("mysql57", "mysql84", "mariadb11")]
 
     def lines_warned_of(self, text):
         """The first line of each statement that gets a warning."""
@@ -29,14 +30,20 @@ class Blanks(harness.TestCase):
         for text in self.texts():
             self.assertEqual(convert(stdin=text.replace(b"\n", b"\r\n")), convert(stdin=text))
 
+    def test_databases_that_the_text_does_not_show_are_not_taken_for_blanks(self):
+        for text in self.texts(".rewritten"):
+            self.assertEqual(convert(stdin=text).count(b"'audited,\nline'"), 3)
+
     def test_expanded_tabs_stop_the_run_at_the_statements_that_had_any(self):
         for text in self.texts():
             for saved in text.expandtabs(), text.replace(b"\t", b"    "):
                 self.assert_stops("tabs were expanded.*--allow=lossy", stdin=saved)
-                self.assertEqual([line for line in self.lines_warned_of(saved) if "tab" not in line], [])
+                self.assertEqual([line[:25] for line in self.lines_warned_of(saved) if not line.startswith("CREATE")],
+                                 ["INSERT INTO t (v) VALUES "])
 
     def test_the_tabs_of_a_routine_count_outside_its_strings_too(self):
-        self.assertIn("PROCEDURE `tab`", self.lines_warned_of(self.texts(["mysql57"])[0].expandtabs())[-1])
+        for text in self.texts():
+            self.assertIn("PROCEDURE `tab`", self.lines_warned_of(text.expandtabs())[-1])
 
     def test_trimmed_lines_stop_the_run_at_the_statement_that_lost_a_blank(self):
         for text in self.texts():

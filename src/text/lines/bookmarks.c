@@ -1,7 +1,7 @@
 /* Reading a text in parts: where it may be cut, and what the assembler carries across a cut. */
 #include "text/lines/assembler.h"
 
-enum { CHECKSUMS, ENDING, TOOL, KNOWS_ZONE, ZONE_OFFSET };
+enum { CHECKSUMS, ENDING, TOOL, KNOWS_ZONE, ZONE_OFFSET, REWRITES_DATABASES, DOUBTS_SPACING };
 
 static bool follows_commit(blc_bytes before)
 {
@@ -49,7 +49,9 @@ blc_bookmark blc_assembler_mark(const blc_assembler *self)
                    [TOOL] = logs->tool,
                    [CHECKSUMS] = blc_decoder_checksums(logs->decoder),
                    [KNOWS_ZONE] = headers->knows_zone,
-                   [ZONE_OFFSET] = headers->zone_offset},
+                   [ZONE_OFFSET] = headers->zone_offset,
+ [REWRITES_DATABASES] = self->rewrites_databases,
+ [DOUBTS_SPACING] = self->doubts_spacing},
     };
 }
 
@@ -68,6 +70,8 @@ void blc_assembler_jump(blc_assembler *self, const blc_bookmark *to)
     logs->headers.zone_offset = to->habits[ZONE_OFFSET];
     self->lexer.line = to->line;
     self->lexer.ending = (blc_ending)to->habits[ENDING];
+    self->rewrites_databases = to->habits[REWRITES_DATABASES];
+    self->doubts_spacing = to->habits[DOUBTS_SPACING];
     self->use_line = 0;
 }
 

@@ -74,7 +74,7 @@ static void leave_run(blc_assembler *self)
 {
     self->expected = BLC_EXPECT_EVENT;
     self->lexer.ending = BLC_ENDING_UNKNOWN;
-    self->has_preamble = self->short_form = self->shows_gtids = false;
+    self->has_preamble = self->short_form = self->shows_gtids = self->rewrites_databases = false;
     self->in_transaction = self->in_alter_phase = false;
     self->logs.next_name[0] = '\0';
     self->logs.tool = BLC_TOOL_UNKNOWN;
@@ -89,7 +89,7 @@ void blc_assembler_open(blc_assembler *self, const char *path)
 {
     self->logs.path = path;
     self->lexer.line = 1;
-    self->garbled = self->has_content = self->has_log = false;
+    self->garbled = self->has_content = self->has_log = self->doubts_spacing = false;
     self->remnant_line = self->use_line = 0;
     self->cut = NULL;
     leave_run(self);

@@ -94,14 +94,17 @@ BLC_OUTLINE blc_status inspect_definition(blc_assembler *self, blc_event *event)
                         "use; convert the binary log itself");
 }
 
-BLC_INLINE void follow_statement(blc_assembler *self, blc_statement_kind kind)
+BLC_INLINE void follow_statement(blc_assembler *self, blc_statement_kind kind, size_t overhead)
 {
-    if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_XA_START)
+    if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_XA_START) {
         self->in_transaction = true;
-    else if (kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK || kind == BLC_SQL_XA_END)
+        self->begin_overhead = overhead;
+        self->begin_end = self->logs.headers.current.end_position;
+    } else if (kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK || kind == BLC_SQL_XA_END) {
         self->in_transaction = false;
-    else if (kind == BLC_SQL_DROP_DATABASE)
+    } else if (kind == BLC_SQL_DROP_DATABASE) {
         (void)BLC_TRACKER_SET_TEXT(&self->commands.tracker, database, BLC_LITERAL(""));
+    }
 }
 
 /* Completes and yields an event that has its place, time and text. */
@@ -126,8 +129,11 @@ BLC_INLINE blc_status yield_statement(blc_assembler *self, blc_event *event)
                                          blc_is_ascii(blc_bytes_of(event->session->settings.database))))
         event->flags |= BLC_GARBLED;
     self->expected = BLC_EXPECT_ANYTHING;
+    /* Blanks may have been added to a BEGIN too. */
+    size_t text_size = kind == BLC_SQL_BEGIN ? strlen("BEGIN") : event->data.size;
+    size_t overhead = event->size > text_size ? event->size - text_size : 0;
     BLC_TRY(blc_text_yield(&self->logs, event));
-    follow_statement(self, kind);
+    follow_statement(self, kind, overhead);
     return BLC_OK;
 }
 
@@ -186,18 +192,33 @@ BLC_OUTLINE blc_status check_spacing(blc_assembler *self, blc_event event)
         return BLC_OK;
     event.session = self->commands.tracker.snapshot;
     event.statement = (uint8_t)blc_statement_classify(event.data, event.session->dialect);
-    blc_spacing_clues clues = {self->logs.headers.has_checksum, self->tabs_expanded,
-                               self->use_line > event.line};
+    const blc_header *first = self->context_start.line != 0 ? &self->context_start : &self->logs.headers.current;
+    /* The other server's program rewrites and filters in ways of its own. */
+    bool is_own_tool = self->logs.tool != (event.log->mariadb ? BLC_TOOL_MYSQL : BLC_TOOL_MARIADB);
+    blc_spacing_clues clues = {.has_checksum = self->logs.headers.has_checksum,
+                               .tabs_expanded = self->tabs_expanded,
+                               .shows_database = is_own_tool && !self->rewrites_databases,
+                               .follows_begin = is_own_tool && first->position == self->begin_end,
+                               .begin_overhead = self->in_transaction ? self->begin_overhead : 0};
     if (!blc_spacing_matters(&event, clues))
         return BLC_OK;
     self->commands.tracker.consulted = true;
-    if (!blc_spacing_was_changed(&event, clues))
+    blc_spacing spacing = blc_spacing_judge(&event, clues);
+    blc_place place = blc_text_place(&self->logs, event.line);
+    if (spacing == BLC_SPACING_DOUBTFUL && !self->doubts_spacing)
+        blc_note(self->report, place,
+                 "this statement has a string of several lines, and its event an unusual length; if an editor "
+                 "has trimmed this text's lines, convert the binary log itself");
+    self->doubts_spacing |= spacing == BLC_SPACING_DOUBTFUL;
+    if (spacing != BLC_SPACING_CHANGED)
         return BLC_OK;
-    return blc_tolerate(self->report, BLC_ALLOW_LOSSY, blc_text_place(&self->logs, event.line),
-                        "this statement does not have the length of its event, so %s; convert the binary log "
-                        "itself, or the text as mysqlbinlog wrote it",
-                        self->tabs_expanded ? "its tabs were expanded or its lines trimmed"
-                                            : "blanks at the ends of its lines may have been changed");
+    return blc_tolerate(self->report, BLC_ALLOW_LOSSY, place,
+                        "%s; convert the binary log itself, or the text as mysqlbinlog wrote it",
+                        self->tabs_expanded
+                            ? "the text's tabs were expanded, and this statement may have had some, going by "
+                              "its blanks and the length of its event"
+                            : "this statement does not have the length of its event, so blanks at the ends of "
+                              "its lines were changed");
 }
 
 static blc_status take_statement(blc_assembler *self, const blc_line *line)
@@ -242,6 +263,7 @@ BLC_OUTLINE blc_status take_use(blc_assembler *self, const blc_line *line)
     const size_t verb_size = BLC_LITERAL("use ").size;
     blc_bytes command = line->text;
     self->use_line = line->number;
+    self->rewrites_databases |= self->expected != BLC_EXPECT_QUERY;
     notice_ending(&self->lexer, command);
     BLC_TRY(read_command(self, line, blc_bytes_contain(command, BLC_LITERAL("`")), &command));
     if (command.size < verb_size)
