@@ -99,6 +99,9 @@ class Layouts(harness.TestCase):
 
     def test_mysql_shell(self):
         self.assert_like_the_dump(self.shell())
+        binlog = {"file": LOG, "position": int(POSITION), "gtidExecuted": GTIDS}
+        self.assert_like_the_dump(self.shell(binlogFile="", binlogPosition=0, source={"binlog": binlog},
+                                             sizes={"shop": {"file": 1, "position": 2}}))
 
     def test_a_dump_without_one_end_gives_only_definitions(self):
         self.assert_stops("not consistent", "--from-dump", self.shell(consistent=False), SERIES)

@@ -76,12 +76,24 @@ void blc_manifest_read_mydumper(blc_manifest *manifest, blc_bytes text)
     }
 }
 
+/* Later versions have {"source": {"binlog": {"file": F, "position": N, "gtidExecuted": G}}}. At that depth
+ * the first two may also be the names of tables. */
 bool blc_manifest_read_shell(blc_manifest *manifest, blc_bytes text)
 {
+    enum { IN_BINLOG = 3 };
     blc_json_members json = {.rest = blc_cursor_over(text)};
+    blc_bytes file = {0}, position = {0};
     while (blc_json_next_member(&json)) {
         blc_cursor value = blc_cursor_over(json.value);
-        if (blc_json_member_is(&json, 1, "binlogFile"))
+        if (blc_json_member_is(&json, IN_BINLOG, "file"))
+            file = json.value;
+        else if (blc_json_member_is(&json, IN_BINLOG, "position"))
+            position = json.value;
+        else if (blc_json_member_is(&json, IN_BINLOG, "gtidExecuted") && file.data && position.data) {
+            manifest->log_name = file;
+            read_number(position, &manifest->position);
+            manifest->gtids = json.value;
+        } else if (blc_json_member_is(&json, 1, "binlogFile"))
             manifest->log_name = json.value;
         else if (blc_json_member_is(&json, 1, "binlogPosition"))
             read_number(json.value, &manifest->position);

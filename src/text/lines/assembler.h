@@ -49,12 +49,12 @@ typedef struct blc_assembler {
     bool has_log;      /* a preamble or an event */
     bool has_preamble; /* and no event yet */
     bool short_form;
-    bool doubts_spacing; /* a note has said so */
+    bool doubts_spacing;     /* a note has said so */
     bool rewrites_databases; /* mariadb-binlog had --rewrite-db */
-    bool shows_gtids;      /* looked for only where positions are missing */
-    uint64_t remnant_line; /* the first of the lines that are left of an event without its header; or 0 */
-    uint64_t margin_size;  /* since the last event */
-    const char *cut;       /* how it ends inside an event; or NULL */
+    bool shows_gtids;        /* looked for only where positions are missing */
+    uint64_t remnant_line;   /* the first of the lines that are left of an event without its header; or 0 */
+    uint64_t margin_size;    /* since the last event */
+    const char *cut;         /* how it ends inside an event; or NULL */
     uint64_t cut_line;
 
     /* Of the event that is being read. */
@@ -69,8 +69,8 @@ typedef struct blc_assembler {
     bool tabs_expanded;
     bool in_transaction;
     bool in_alter_phase;      /* its GTID is of MariaDB's two-phase ALTER */
-    uint64_t begin_end; /* the position after the latest BEGIN */
-    size_t begin_overhead; /* the size of its event, less that of its text */
+    uint64_t begin_end;       /* the position after the latest BEGIN */
+    size_t begin_overhead;    /* the size of its event, less that of its text */
     uint64_t use_line;        /* of the latest `use` */
     blc_header context_start; /* the first header of the context; its size is that of them all */
 } blc_assembler;

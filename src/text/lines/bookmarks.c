@@ -50,8 +50,8 @@ blc_bookmark blc_assembler_mark(const blc_assembler *self)
                    [CHECKSUMS] = blc_decoder_checksums(logs->decoder),
                    [KNOWS_ZONE] = headers->knows_zone,
                    [ZONE_OFFSET] = headers->zone_offset,
- [REWRITES_DATABASES] = self->rewrites_databases,
- [DOUBTS_SPACING] = self->doubts_spacing},
+                   [REWRITES_DATABASES] = self->rewrites_databases,
+                   [DOUBTS_SPACING] = self->doubts_spacing},
     };
 }
 

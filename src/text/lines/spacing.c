@@ -61,11 +61,13 @@ static bool is_explained(const blc_event *event, int64_t excess)
     const blc_settings *settings = &event->session->settings;
     int64_t zone = settings->time_zone[0] ? COUNTED + (int64_t)strlen(settings->time_zone) : 0;
     if (!event->log->mariadb) { /* the BEGIN may have had what the statement lacks */
-        const int64_t sizes[] = {zone, -zone, MICROSECONDS, -MICROSECONDS, TABLES_FOR_UPDATE, -TABLES_FOR_UPDATE};
+        const int64_t sizes[] = {
+            zone, -zone, MICROSECONDS, -MICROSECONDS, TABLES_FOR_UPDATE, -TABLES_FOR_UPDATE};
         return is_sum_of(excess, sizes, BLC_COUNT(sizes));
     }
     /* Nothing shows that a statement has no default database. */
-    int64_t database = blc_bytes_contain(event->data, BLC_LITERAL(".")) ? (int64_t)strlen(settings->database) : 0;
+    int64_t database =
+        blc_bytes_contain(event->data, BLC_LITERAL(".")) ? (int64_t)strlen(settings->database) : 0;
     const int64_t sizes[] = {zone, MICROSECONDS, TABLES_FOR_UPDATE, -database, collation_list_size(settings)};
     return is_sum_of(excess, sizes, BLC_COUNT(sizes));
 }
@@ -74,7 +76,8 @@ static bool is_explained(const blc_event *event, int64_t excess)
 static bool may_hide_collations(const blc_event *event, int64_t excess)
 {
     enum { MOST_PAIRS = 64 };
-    if (event->log->version < FIRST_MARIADB_WITH_COLLATION_LIST || event->session->settings.character_set_collations[0])
+    if (event->log->version < FIRST_MARIADB_WITH_COLLATION_LIST ||
+        event->session->settings.character_set_collations[0])
         return false;
     for (int64_t pairs = 0; pairs < MOST_PAIRS; pairs++)
         if (is_explained(event, excess - COUNTED - COLLATION_PAIR * pairs))
@@ -108,7 +111,8 @@ bool blc_spacing_matters(const blc_event *event, blc_spacing_clues clues)
            (may_be_expanded(event, clues) || quotes_contain(event, BLC_LITERAL("\n")));
 }
 
-/* Text from the middle of a run has not shown its settings, and mysqlbinlog writes a part of LOAD DATA itself. */
+/* Text from the middle of a run has not shown its settings, and mysqlbinlog writes a part of LOAD DATA
+ * itself. */
 static bool can_be_measured(const blc_event *event, blc_spacing_clues clues)
 {
     return blc_statement_changes_data(event->statement) && event->statement != BLC_SQL_LOAD &&
@@ -135,6 +139,6 @@ blc_spacing blc_spacing_judge(const blc_event *event, blc_spacing_clues clues)
     if (is_explained(event, excess) && (!suspected || excess >= 0))
         return BLC_SPACING_KEPT;
     bool is_certain = log->mariadb && log->version < FIRST_UNMEASURED_MARIADB && clues.shows_database &&
- !may_hide_collations(event, excess);
+                      !may_hide_collations(event, excess);
     return suspected || is_certain ? BLC_SPACING_CHANGED : BLC_SPACING_DOUBTFUL;
 }

@@ -192,7 +192,8 @@ BLC_OUTLINE blc_status check_spacing(blc_assembler *self, blc_event event)
         return BLC_OK;
     event.session = self->commands.tracker.snapshot;
     event.statement = (uint8_t)blc_statement_classify(event.data, event.session->dialect);
-    const blc_header *first = self->context_start.line != 0 ? &self->context_start : &self->logs.headers.current;
+    const blc_header *first =
+        self->context_start.line != 0 ? &self->context_start : &self->logs.headers.current;
     /* The other server's program rewrites and filters in ways of its own. */
     bool is_own_tool = self->logs.tool != (event.log->mariadb ? BLC_TOOL_MYSQL : BLC_TOOL_MARIADB);
     blc_spacing_clues clues = {.has_checksum = self->logs.headers.has_checksum,
@@ -206,19 +207,21 @@ BLC_OUTLINE blc_status check_spacing(blc_assembler *self, blc_event event)
     blc_spacing spacing = blc_spacing_judge(&event, clues);
     blc_place place = blc_text_place(&self->logs, event.line);
     if (spacing == BLC_SPACING_DOUBTFUL && !self->doubts_spacing)
-        blc_note(self->report, place,
-                 "this statement has a string of several lines, and its event an unusual length; if an editor "
-                 "has trimmed this text's lines, convert the binary log itself");
+        blc_note(
+            self->report, place,
+            "this statement has a string of several lines, and its event an unusual length; if an editor "
+            "has trimmed this text's lines, convert the binary log itself");
     self->doubts_spacing |= spacing == BLC_SPACING_DOUBTFUL;
     if (spacing != BLC_SPACING_CHANGED)
         return BLC_OK;
-    return blc_tolerate(self->report, BLC_ALLOW_LOSSY, place,
-                        "%s; convert the binary log itself, or the text as mysqlbinlog wrote it",
-                        self->tabs_expanded
-                            ? "the text's tabs were expanded, and this statement may have had some, going by "
-                              "its blanks and the length of its event"
-                            : "this statement does not have the length of its event, so blanks at the ends of "
-                              "its lines were changed");
+    return blc_tolerate(
+        self->report, BLC_ALLOW_LOSSY, place,
+        "%s; convert the binary log itself, or the text as mysqlbinlog wrote it",
+        self->tabs_expanded
+            ? "the text's tabs were expanded, and this statement may have had some, going by "
+              "its blanks and the length of its event"
+            : "this statement does not have the length of its event, so blanks at the ends of "
+              "its lines were changed");
 }
 
 static blc_status take_statement(blc_assembler *self, const blc_line *line)
