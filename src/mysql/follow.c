@@ -283,15 +283,10 @@ blc_status blc_live_follow(blc_live *live)
     live->follows = true;
     blc_status status = failure->status != BLC_OK ? blc_adopt_failure(&live->report, failure) : follow(live);
     blc_server_close(&live->server);
-    if (run->started) {
-        (void)close_log(live);
-        if (blc_run_finish(run) != BLC_OK)
-            return blc_adopt_failure(&live->report, &run->report);
-    }
-    if (status != BLC_OK && status != BLC_STOPPED) {
+    (void)close_log(live);
+    if (status != BLC_OK && status != BLC_STOPPED)
         (void)blc_live_fail_run(live);
-        return blc_run_finish(run);
-    }
-    run->finished = true; /* even if it was stopped before it could start */
-    return BLC_OK;
+    else if (!run->started) /* it was stopped before it could start */
+        run->finished = true;
+    return blc_run_finish(run) == BLC_OK ? BLC_OK : blc_adopt_failure(&live->report, &run->report);
 }

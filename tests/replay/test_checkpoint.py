@@ -112,7 +112,7 @@ class Checkpoint(servers.ServerTest):
         return options[-1 if "It is" in said and self.has_run(said, logs, options[0].split("=")[1]) else 0]
 
     def test_killed_at_random_points(self):
-        self.user, choose = "root", random.Random(1)
+        choose = random.Random(1)
         logs, expected = self.record(*("".join(workload(choose, first)) for first in (0, 30, 60)))
         for mode in [[], ["--merge=4"], ["--compact"]] * int(os.environ.get("CHECKPOINT_ROUNDS", 1)):
             script = self.convert(*mode, *logs)
@@ -127,7 +127,7 @@ class Checkpoint(servers.ServerTest):
             self.restore()
 
     def test_a_statement_in_doubt_never_runs_twice_unasked(self):
-        self.user, swap = "root", "RENAME TABLE a TO spare, b TO a, spare TO b"
+        swap = "RENAME TABLE a TO spare, b TO a, spare TO b"
         logs, expected = self.record(f"INSERT INTO a VALUES (1); {swap}; INSERT INTO a VALUES (2)")
         script = self.convert(*logs)
         self.attempt(script[:script.index(b"RENAME TABLE")])
