@@ -67,6 +67,13 @@ blc_bytes blc_take_trimmed_line(blc_cursor *text)
     return blc_cursor_rest(&line);
 }
 
+const char *blc_paste_residue(blc_bytes text)
+{
+    return blc_bytes_contain(text, BLC_LITERAL("\33["))       ? "a terminal's colour codes"
+           : blc_bytes_contain(text, BLC_LITERAL("\302\240")) ? "non-breaking spaces"
+                                                              : NULL;
+}
+
 static bool is_comment(blc_bytes line)
 {
     return blc_bytes_start_with(line, BLC_LITERAL("#")) || blc_bytes_start_with(line, BLC_LITERAL("/*"));

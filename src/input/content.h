@@ -26,4 +26,7 @@ size_t blc_drop_byte_order_mark(uint8_t *text, size_t size);
 /* The next line, without the blanks around it. */
 blc_bytes blc_take_trimmed_line(blc_cursor *text);
 
+/* What a terminal or a web page has left in pasted text, as a phrase for a message; NULL if nothing. */
+const char *blc_paste_residue(blc_bytes text);
+
 #endif

@@ -55,6 +55,30 @@ class Blanks(harness.TestCase):
             self.assert_stops("ends of its lines", stdin=b"\n".join(line.ljust(200) for line in text.split(b"\n")))
 
 
+class Residue(harness.TestCase):
+    CHANGES = {"colour codes": lambda text: re.sub(rb"(?m)^.+$", b"\33[32m\\g<0>\33[0m", text),
+               "non-breaking spaces": lambda text: text.replace(b"  ", " \xa0".encode())}
+
+    def test_it_is_named_in_text_and_in_definitions(self):
+        for cause, change in self.CHANGES.items():
+            self.assert_stops(cause, stdin=change((TESTDATA / "mysql84" / "rows.txt").read_bytes()))
+            for name in "vertical.txt", "mydumper/shop.t-schema.sql":
+                pasted = self.folder / "pasted.sql"
+                pasted.write_bytes(change((TESTDATA / "backups" / name).read_bytes()))
+                said = harness.run("--schema", pasted, TESTDATA / "backups" / "bin.000002", status=(0, 1)).stderr
+                self.assertIn(cause.encode(), said)
+
+    def test_what_grep_has_coloured_is_not_taken_for_a_name(self):
+        text = (TESTDATA / "mysql84" / "rows.v.txt").read_bytes()
+        for word in b"shop", b"INSERT":
+            coloured = text.replace(word, b"\33[01;31m\33[K%s\33[m\33[K" % word)
+            self.assert_stops("colour codes", "-f", "json", stdin=coloured)
+
+    def test_a_coloured_prompt_is_passed_over(self):
+        text = (TESTDATA / "mysql84" / "rows.txt").read_bytes()
+        self.assertEqual(convert(stdin=b"\33[32mroot@db1\33[0m:~# mysqlbinlog bin.1\n" + text), convert(stdin=text))
+
+
 class MariaDB11(harness.TestCase):
     def test_text_gives_the_script_and_the_figures_of_the_log(self):
         def figures(path):

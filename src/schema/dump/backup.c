@@ -236,6 +236,11 @@ static blc_status load_file(backup *self, const char *path, unsigned jobs)
             self, BLC_REFUSED,
             "a physical backup has no definitions that can be read; give it with --from-dump, and give "
             "--schema a dump made with mysqldump --no-data");
+    if (!file.defines && !file.is_physical && file.residue)
+        return blc_fail_at(
+            self->catalog->report, BLC_CORRUPT, (blc_place){.path = path},
+            "this file has no CREATE TABLE that can be read, and has %s; save it again without them",
+            file.residue);
     return file.defines || file.is_physical
                ? BLC_OK
                : refuse(self, BLC_CORRUPT,

@@ -28,6 +28,7 @@ typedef struct loader {
     bool from_dump_tool;       /* its header says so */
     bool server_written;
     bool defines, is_physical;
+    const char *residue;
     bool in_body; /* the current dump of the file has come to its definitions */
     bool positions_differ, gtids_differ, gtids_agree; /* among the dumps of the file */
     bool dated;
@@ -212,9 +213,10 @@ static blc_status read_definition(loader *self, blc_ddl *ddl)
         return BLC_OK;
     if (self->restoring.active)
         return blc_fail(catalog->report, BLC_CORRUPT, "the saved schema is damaged: %s", ddl->problem);
+    const char *residue = blc_paste_residue(blc_bytes_between(ddl->tokenizer.start, ddl->tokenizer.end));
     blc_note(catalog->report, blc_splitter_place(&self->splitter),
-             "this statement could not be followed (%s), so the columns of its table are not known",
-             ddl->problem);
+             "this statement could not be followed (%s%s%s), so the columns of its table are not known",
+             ddl->problem, residue ? "; the text has " : "", residue ? residue : "");
     return BLC_OK;
 }
 
@@ -416,6 +418,7 @@ static blc_status take_chunk(void *context, const blc_chunk *chunk)
     if (chunk->offset == 0) {
         self->big_endian = block.data[0] == 0xfe && !blc_bytes_start_with(block, BLC_PLAIN_MAGIC);
         self->utf16 = self->big_endian || block.data[0] == 0xff;
+        self->residue = memchr(block.data, '\0', block.size) ? NULL : blc_paste_residue(block);
     }
     return self->utf16 ? take_utf16(self, block) : blc_splitter_take(&self->splitter, block);
 }
@@ -447,6 +450,7 @@ blc_status blc_dump_file_load(blc_catalog *catalog, blc_dump *dump, blc_dump_fil
     memcpy(file->database, self.database[0] ? self.database : self.created, sizeof file->database);
     file->defines = self.defines || self.restoring.active;
     file->is_physical = self.is_physical;
+    file->residue = self.residue;
     return BLC_OK;
 }
 

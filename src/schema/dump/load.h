@@ -14,8 +14,9 @@ typedef struct blc_dump_file {
     char database[BLC_NAME_SIZE];
 
     /* What it turned out to have. */
-    bool defines;     /* a table or a database; or it is a saved schema */
-    bool is_physical; /* nothing but the position of a physical backup */
+    bool defines;        /* a table or a database; or it is a saved schema */
+    bool is_physical;    /* nothing but the position of a physical backup */
+    const char *residue; /* of blc_paste_residue, for its first block */
 } blc_dump_file;
 
 /* What the file says about its moment goes into `dump`. */

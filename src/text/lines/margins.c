@@ -1,5 +1,6 @@
 /* The text that is part of no event: mysqlbinlog's preamble, trailer and messages, what people paste around
  * them, and the places where an input starts or ends. */
+#include "input/content.h"
 #include "text/lines/assembler.h"
 
 /* More text than this with no event in it is no log. */
@@ -223,6 +224,11 @@ blc_status blc_assembler_take_margin(blc_assembler *self, const blc_line *line)
     case MARGIN_OTHER:
         break;
     }
+    const char *residue = blc_paste_residue(line->text);
+    if (residue && (!outside || blc_bytes_contain(line->text, BLC_LITERAL("end_log_pos"))))
+        return blc_fail(
+            self->report, BLC_CORRUPT,
+            "this line has %s; convert the binary log itself, or the text as mysqlbinlog wrote it", residue);
     if (!outside)
         return blc_line_is_whole(line) ? fail_stray(self, line) : blc_assembler_cut(self, BLC_CUT_EVENT);
     if (is_remnant(line->text)) {

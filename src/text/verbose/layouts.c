@@ -41,6 +41,9 @@ static bool read_names(blc_layout *layout, blc_bytes names)
 
 static blc_status add_layout(blc_layouts *layouts, blc_bytes names, blc_layout **added)
 {
+    if (blc_bytes_contain(names, BLC_LITERAL("m\33[K"))) /* as grep ends each of its codes */
+        return blc_fail(layouts->report, BLC_CORRUPT,
+                        "this table's name has a terminal's colour codes; run grep with --color=never");
     blc_layout *layout = calloc(1, sizeof *layout + names.size);
     if (!layout)
         return blc_fail_memory(layouts->report);

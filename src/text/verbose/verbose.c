@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
+#include "input/content.h"
 #include "text/verbose/images.h"
 
 enum {
@@ -422,8 +423,9 @@ blc_status blc_verbose_take(blc_verbose *self, blc_lexer *lexer, const blc_line 
         return blc_tolerate(
             report, BLC_ALLOW_TRUNCATED, place,
             "mysqlbinlog could not show these rows, because it started after their table map");
-    return blc_fail(report, BLC_CORRUPT,
-                    "this line starts no row, so the text is damaged or was edited: %.*s",
+    const char *residue = blc_paste_residue(line->text);
+    return blc_fail(report, BLC_CORRUPT, "this line starts no row, so the text %s%s: %.*s",
+                    residue ? "was saved with " : "is damaged or was edited", residue ? residue : "",
                     BLC_SHOW(line->text));
 }
 
