@@ -332,8 +332,21 @@ blc_token blc_sql_next(blc_tokenizer *tokenizer)
     return token;
 }
 
+/* Whether the word's letters are anywhere in the text, starting with `first`. */
+static bool has_letters(blc_bytes text, const char *word, int first)
+{
+    const uint8_t *end = text.data + text.size;
+    size_t size = strlen(word);
+    for (const uint8_t *at = text.data; at < end && (at = memchr(at, first, (size_t)(end - at))); at++)
+        if ((size_t)(end - at) >= size && blc_token_is((blc_token){BLC_TOKEN_WORD, false, {at, size}}, word))
+            return true;
+    return false;
+}
+
 bool blc_sql_has_word(blc_bytes text, blc_dialect dialect, const char *word)
 {
+    if (!has_letters(text, word, word[0]) && !has_letters(text, word, word[0] | 0x20))
+        return false; /* a tenth of the cost of its tokens */
     blc_tokenizer tokenizer = blc_tokenizer_over(text, dialect);
     blc_token token;
     do
