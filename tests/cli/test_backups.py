@@ -114,6 +114,10 @@ class Layouts(harness.TestCase):
         info = self.write("xtrabackup_binlog_info", f"{LOG}\t{POSITION}\t{OTHER_GTIDS},\n{GTIDS}\n")
         self.assert_like_the_dump(info, "--schema", TESTDATA / "mysql84" / "schema.sql")
 
+    def test_a_physical_backup_without_a_position(self):
+        self.write("xtrabackup_binlog_info", "")
+        self.assert_stops("no log and position", "--from-dump", self.folder, SERIES)
+
     def test_a_directory_of_something_else(self):
         self.write("schema.sql", BARE)
         self.assert_stops("no table definitions.*give each with --schema", "--schema", self.folder)

@@ -236,6 +236,10 @@ static blc_status load_file(backup *self, const char *path, unsigned jobs)
             self, BLC_REFUSED,
             "a physical backup has no definitions that can be read; give it with --from-dump, and give "
             "--schema a dump made with mysqldump --no-data");
+    if (!file.defines && !file.is_physical && ends_in(path, "_binlog_info"))
+        return blc_fail_at(self->catalog->report, BLC_CORRUPT, (blc_place){.path = path},
+                           "this file has no log and position; look for binlog_pos in the backup's other "
+                           "files, and give it with --start-position");
     if (!file.defines && !file.is_physical && file.residue)
         return blc_fail_at(
             self->catalog->report, BLC_CORRUPT, (blc_place){.path = path},

@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/limits.h"
+#include "input/content.h"
 
 blc_tokenizer blc_splitter_open(const blc_splitter *splitter, blc_bytes text)
 {
@@ -113,10 +114,13 @@ static blc_status take_statement(blc_splitter *self, blc_cursor *rest, bool last
     const uint8_t *end = find_delimiter(&tokenizer, delimiter, &unclosed);
     if (!end && !last)
         return BLC_OK;
-    if (!end && unclosed)
+    if (!end && unclosed) {
+        const char *residue = blc_paste_residue(blc_cursor_rest(rest));
         return blc_fail_at(
             self->report, BLC_TRUNCATED, blc_splitter_place(self),
-            "the file ends inside a quote or comment of this statement: it is cut short, or is not SQL");
+            "the file ends inside a quote or comment of this statement: it is cut short, or %s%s",
+            residue ? "was saved with " : "is not SQL", residue ? residue : "");
+    }
     self->unterminated = !end;
     BLC_TRY(self->statement(self->context, blc_bytes_between(rest->next, end ? end : tokenizer.end)));
     pass(self, rest, end ? end + delimiter.size : tokenizer.end);
