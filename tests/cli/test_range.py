@@ -282,6 +282,13 @@ class Mariadb(harness.TestCase):
         self.assert_stops("neither has GTID 0-2-101", "--start-after=0-1-102", self.files[1])
         self.assert_stops("later numbers but not that transaction", "--start-after=0-9-101", *self.files)
 
+    def test_ddl_with_a_higher_number_may_be_in_the_dump(self):
+        log = MariadbLog().add(1, 0, 2, 100).event(162, struct.pack("<QIB6x", 102, 0, 1))
+        log.query("RENAME TABLE t TO was_t, u TO t").add(2, 0, 2, 101).add(3, 0, 2, 102)
+        tail = "CREATE TABLE u (other INT PRIMARY KEY);\n-- SET GLOBAL gtid_slave_pos='0-2-101';"
+        rows = json_lines("--from-dump", self.write("dump.sql", DUMP.format("", tail)), stdin=bytes(log))
+        self.assertEqual([row["after"] for row in rows], [{"id": 3}])
+
     def test_a_range_goes_by_log_order(self):
         self.assertEqual(ids("--exclude-gtids=0-2-100", "--include-gtids=0-1-101", *self.files), [2])
         self.assertEqual(ids("--exclude-gtids=0-1-101", "--include-gtids=0-2-101", *self.files), [3, 4])
