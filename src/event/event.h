@@ -42,11 +42,13 @@ enum {
     BLC_CASCADES_HINTED = 1 << 6,      /* the statement mapped other tables and logged no rows for them */
 
     /* Of statements. */
-    BLC_HAS_TIMESTAMP = 1 << 0,  /* text may lack it */
-    BLC_FAILED = 1 << 1,         /* logged with the non-zero `error_code` */
-    BLC_CUT_VARIABLE = 1 << 2,   /* the text has only 14 digits of a user variable */
-    BLC_GARBLED = 1 << 3,        /* not ASCII, and from text that PowerShell rewrote */
-    BLC_SERVER_WRITTEN = 1 << 4, /* the CREATE that stands for a CREATE .. SELECT */
+    BLC_HAS_TIMESTAMP = 1 << 0,   /* text may lack it */
+    BLC_FAILED = 1 << 1,          /* logged with the non-zero `error_code` */
+    BLC_CUT_VARIABLE = 1 << 2,    /* the text has only 14 digits of a user variable */
+    BLC_GARBLED = 1 << 3,         /* not ASCII, and from text that PowerShell rewrote */
+    BLC_SERVER_WRITTEN = 1 << 4,  /* the CREATE that stands for a CREATE .. SELECT */
+    BLC_THREAD_SPECIFIC = 1 << 5, /* it used a temporary table or CONNECTION_ID(); text does not say */
+    BLC_DATABASE_GONE = 1 << 6,   /* the log has dropped its default database */
 
     /* Of both, set when a transaction is read. */
     BLC_ROLLED_BACK = 1 << 7, /* by ROLLBACK or ROLLBACK TO; it lasts only in a table without transactions */

@@ -66,12 +66,6 @@ static inline void blc_settings_put(blc_settings *settings, blc_setting setting,
 
 blc_dialect blc_settings_dialect(const blc_settings *settings);
 
-/* The flags of a statement, beside those in event.h, that tell how it stands to its session. */
-enum {
-    BLC_THREAD_SPECIFIC = 1 << 5, /* it used a temporary table or CONNECTION_ID(); text does not say */
-    BLC_DATABASE_GONE = 1 << 6,   /* the log has dropped its default database */
-};
-
 /* An immutable copy of settings. Statements in a row that ran alike share one. */
 typedef struct blc_session {
     blc_object object;

@@ -18,7 +18,7 @@ An account without global privileges runs the scripts of `binary`, `text`, `undo
 BINLOG or statements about accounts. Root runs the others.
 
 A case is SQL run as root in an empty database `d`; @SCRATCH@ names a scratch folder. Header lines:
-  -- only: FLAVOR...     where `mariadb` covers `mariadb11` too
+  -- only: FLAVOR...     where `mariadb` covers `mariadb11` too     -- not: FLAVOR...
   -- formats: ROW STATEMENT MIXED     -- server: --mysqld-option...
   -- allow: opaque       BINLOG statements may appear (always allowed in `bare`)
   -- allow: different    `text` need not equal `binary`
@@ -56,7 +56,7 @@ class Case:
     @classmethod
     def parse(cls, name, text):
         header = defaultdict(list)
-        for key, words in re.findall(r"^-- (only|formats|server|allow): (.*)$", text, re.M):
+        for key, words in re.findall(r"^-- (only|not|formats|server|allow): (.*)$", text, re.M):
             header[key] += words.split()
         setup, _, window = text.partition("\n-- window\n")
         return cls(name, setup, window, header)
@@ -66,7 +66,8 @@ class Case:
         return cls.parse(path.stem, path.read_bytes().decode(errors="surrogateescape"))
 
     def runs_on(self, flavor):
-        return not self.header["only"] or not {flavor, flavor.removesuffix("11")}.isdisjoint(self.header["only"])
+        named = not {flavor, flavor.removesuffix("11")}.isdisjoint(self.header["only"] or [flavor])
+        return named and flavor not in self.header["not"]
 
 
 @contextlib.contextmanager

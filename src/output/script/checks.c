@@ -130,24 +130,8 @@ void blc_guard_columns(blc_buffer *out, blc_style style, const blc_table *table)
                     "is missing or has other columns than its definition in the input or --schema");
 }
 
-static void guard_stored_columns(blc_buffer *out, blc_style style, const blc_table *table)
-{
-    blc_check_open(out);
-    BLC_ADD(out, "NOT EXISTS(SELECT 1 FROM (SELECT generation_expression AS formula");
-    blc_check_add_source(out, table, "columns", "table_schema", "table_name");
-    BLC_ADD(out, " AND extra LIKE '%STORED%') AS computed, (SELECT column_name AS name");
-    blc_check_add_source(out, table, "columns", "table_schema", "table_name");
-    BLC_ADD(out, " AND data_type='timestamp') AS stamps WHERE LOCATE(name,formula))");
-    blc_guard_close(out, style, table,
-                    "has a stored column that depends on the time zone: convert with --schema");
-}
-
 void blc_add_guards(blc_buffer *out, blc_style style, const blc_table *table)
 {
-    if (table->origin == BLC_NAMES_UNKNOWN) {
-        guard_stored_columns(out, style, table);
-        return;
-    }
     blc_guard_triggers(out, style, table);
     if (table->origin == BLC_NAMES_FROM_METADATA)
         blc_guard_plain_table(out, style, table);

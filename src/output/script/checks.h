@@ -16,8 +16,7 @@ void blc_check_close(blc_buffer *out, blc_style style, blc_bytes why);
 /* Appends the start of `text` so that it can stand inside the quotes of a check's message. */
 void blc_check_add_words(blc_buffer *out, const char *text);
 
-/* The checks before a table's first readable change, against what the input did not tell. For an unknown
- * table, whose rows go as BINLOG, it is that no stored column reads a TIMESTAMP. */
+/* The checks before a table's first readable change, against what the input did not tell. */
 void blc_add_guards(blc_buffer *out, blc_style style, const blc_table *table);
 
 /* Its parts, of one statement each. */

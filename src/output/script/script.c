@@ -110,24 +110,6 @@ static void enter_row_settings(blc_script *self, unsigned wanted)
     self->row_settings = wanted;
 }
 
-/* Without a definition, a stored column that the target computes anew cannot be compared with the logged one,
- * and MariaDB's log has no time zone to compute it in. */
-BLC_OUTLINE void guard_unknown_table(blc_script *self, const blc_event *rows, blc_table_plan *plan,
-                                     unsigned settings)
-{
-    const blc_table *table = rows->table;
-    bool has_timestamp = false;
-    for (size_t i = 0; i < table->column_count; i++)
-        has_timestamp |= table->columns[i].type == BLC_COLUMN_TIMESTAMP;
-    if (!has_timestamp || !table->mariadb || !blc_log_recomputes_stored_columns(rows->log)) {
-        plan->record->guarded = plan;
-        return;
-    }
-    if (self->row_settings != settings)
-        enter_row_settings(self, settings);
-    blc_table_guard(&self->text, self->style, table, plan);
-}
-
 BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
 {
     blc_table_plan *plan = blc_table_records_plan(self->tables, event->table);
@@ -146,9 +128,6 @@ BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
          (self->options->check_rows && event->operation != BLC_OP_INSERT))) {
         enter_row_settings(self, wanted);
     }
-    if (BLC_UNLIKELY(plan->record->guarded != plan) && event->table->origin == BLC_NAMES_UNKNOWN &&
-        event->operation != BLC_OP_DELETE)
-        guard_unknown_table(self, event, plan, wanted);
     if (BLC_UNLIKELY(needs_guard))
         blc_table_guard_binlog(&self->text, self->style, event->table, plan);
     else if (BLC_UNLIKELY(plan->obstacles[event->operation]) && !binlog)
