@@ -237,8 +237,8 @@ void blc_threads_enter_rows(blc_threads *self, blc_buffer *out, blc_style style,
 
 void blc_threads_free(blc_threads *self)
 {
-    while (self->temporary_count > 0)
-        forget(self, self->temporaries);
+    for (size_t i = 0; i < self->temporary_count; i++)
+        free(self->temporaries[i].name);
     free(self->temporaries);
     blc_names_free(&self->names);
     blc_buffer_free(&self->name);
