@@ -5,6 +5,7 @@
 import json
 import os
 import re
+import shutil
 import struct
 import subprocess
 import tempfile
@@ -29,18 +30,21 @@ def environment(**changes):
     return {**os.environ, "TZ": "UTC", "LC_ALL": "C", **changes}
 
 
-def run(*arguments, stdin=b"", status=0, env=None, **options):
+def run(*arguments, stdin=b"", status=0, cause="", env=None, **options):
     """Run the program and return its CompletedProcess, whose stdout and stderr are bytes.
 
     The test fails unless the exit status is `status`: a number, or a tuple of those allowed.
+    A test that expects a refusal gives its `cause`, a pattern that standard error has to match.
     `env` adds to the environment; other options go to subprocess.run.
     """
     command = [os.fspath(word) for word in (PROGRAM, *arguments)]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
     done = subprocess.run(command, input=stdin, env=environment(**env or {}), timeout=TIMEOUT, **options)
+    said = (done.stderr or b"").decode(errors="replace")
     if done.returncode not in (status if isinstance(status, tuple) else (status,)):
-        said = (done.stderr or b"").decode(errors="replace")
         raise AssertionError(f"{command} exited with {done.returncode}, not {status}:\n{said}")
+    if not re.search(cause, said):
+        raise AssertionError(f"{command} did not say {cause!r}:\n{said}")
     return done
 
 
@@ -76,9 +80,12 @@ class TestCase(unittest.TestCase):
 
     def assert_stops(self, pattern, *arguments, status=1, **options):
         """The run ends with `status` and a message that matches `pattern`. Returns the CompletedProcess."""
-        done = run(*arguments, status=status, **options)
-        self.assertRegex(done.stderr.decode(errors="replace"), pattern)
-        return done
+        return run(*arguments, status=status, cause=pattern, **options)
+
+    def require(self, program):
+        """Skip the test if the program is missing. With CI=true in the environment it fails instead."""
+        if not shutil.which(program):
+            (self.fail if os.environ.get("CI") == "true" else self.skipTest)(f"{program} is not installed")
 
 
 def packed(number):

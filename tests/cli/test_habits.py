@@ -38,7 +38,7 @@ class Habits(TestCase):
 
     def test_a_password_is_not_repeated(self):
         for word in "-psecret", "--password=secret", "--pasword=secret":
-            self.assertNotIn(b"secret", run(word, status=2).stderr)
+            self.assertNotIn(b"secret", self.assert_stops("option '-(p|-pass?word)' is", word, status=2).stderr)
 
     def test_keywords_ignore_case(self):
         self.assertEqual(convert("-f", "JSON", "--operation=Insert", LOG),

@@ -1,6 +1,5 @@
 """--help, the man page and the shell completions all list the options of the one table."""
 import re
-import shutil
 import subprocess
 import sys
 import unittest
@@ -52,13 +51,14 @@ class OptionLists(TestCase):
         self.assertEqual(offers("-O", ""), ["dirnames"])
         self.assertEqual(offers("-u", ""), ["default"])
 
-    @unittest.skipUnless(shutil.which("zsh"), "zsh is not installed")
     def test_zsh(self):
+        self.require("zsh")
         specs = shell("zsh", "-fc", '_arguments() { print -rl -- "$@" }; . "$0"', COMPLETIONS / "_binlogconv")
         self.assertEqual(set(re.findall(r"^\*?--([\w-]+)=?\[", specs, re.M)), set(table()))
 
-    @unittest.skipUnless(shutil.which("fish"), "fish is not installed")
     def test_fish(self):
+        self.require("fish")
+
         def offers(line):
             script = "function binlogconv; end; source $argv[1]; complete -C $argv[2]"
             said = shell("fish", "--no-config", "-c", script, COMPLETIONS / "binlogconv.fish", line)

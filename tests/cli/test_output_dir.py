@@ -268,8 +268,8 @@ class OutputDir(TestCase):
                 self.assertEqual(contents(self.out), expected)
                 shutil.rmtree(self.out)
 
-    @unittest.skipUnless(shutil.which("parallel"), "GNU parallel is not installed")
     def test_slices_under_gnu_parallel_equal_one_run(self):
+        self.require("parallel")
         section = (SOURCE / "docs/recipes.md").read_text().partition("## Convert an archive in slices")[2]
         recipe = section.split("```")[1].removeprefix("sh").replace("-l 100", "-l 2")
         for logs in (series(), growing_series(7, 2)):

@@ -3,7 +3,6 @@
 import gzip
 import os
 import re
-import shutil
 import subprocess
 import unittest
 
@@ -81,8 +80,9 @@ class PreciousFiles(TestCase):
         self.assertEqual(sorted(os.listdir(self.folder)), ["logs", "out"])
 
     def test_the_directory_is_synced_after_each_new_name(self):
-        if not shutil.which("strace") or subprocess.run(["strace", "-o/dev/null", "true"]).returncode != 0:
-            self.skipTest("strace cannot run")
+        self.require("strace")
+        if subprocess.run(["strace", "-o/dev/null", "true"]).returncode != 0:
+            self.skipTest("this system does not let strace trace")
         (self.folder / "out").mkdir()
         for option in ("-oout/script", "-oout/script", "--save-schema=out/schema", "-Oout"):
             subprocess.run(["strace", "-fyo", "trace", "-e", "trace=/^(rename|link|fsync)", PROGRAM, option, "logs"],

@@ -143,7 +143,7 @@ class Readable(TestCase):
         self.assertRegex(script, r"\A-- .*\n-- from bin\.000001:\d+ .*\n-- Run it with: mysql")
         self.assertRegex(script, r"\n-- The script is whole: 10 transactions of 3 logs, up to bin\.000003:\d+ .*\n\Z")
         cut = bytes(Log().query("DROP TABLE t").query("DROP TABLE u"))[:-5]
-        self.assertRegex(run("-f", "sql", stdin=cut, status=1).stdout, rb"DROP TABLE t;\n\Z")
+        self.assertRegex(self.assert_stops("inside an event", "-f", "sql", stdin=cut).stdout, rb"DROP TABLE t;\n\Z")
         undo = convert("-f", "sql", "--undo", *sample()).decode()
         self.assertIn("\n--   shop.orders: 2 rows to delete, 1 row to change back, 1 row to insert again\n", undo)
         self.assertRegex(undo, r"\n-- The script is whole: it takes back 10 row changes in 5 transactions.*\n\Z")

@@ -90,7 +90,8 @@ class Compact(harness.TestCase):
 
     def test_a_cut_keeps_the_whole_transactions(self):
         log = self.counting(new_log(), 2).begin().table_map("t", "ii", required=True).update([7, 2], [7, 3])
-        self.assertEqual(changes(log, "--compact", status=1), ["UPDATE t SET v=2 WHERE id=7", "COMMIT"])
+        self.assertEqual(changes(log, "--compact", status=1, cause="ends inside the transaction"),
+                         ["UPDATE t SET v=2 WHERE id=7", "COMMIT"])
 
     def test_a_damaged_row_commits_nothing_of_its_window(self):
         log = self.counting(new_log(), 2).begin().table_map("t", "ii", required=True).insert([1, 1], last=False)

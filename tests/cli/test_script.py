@@ -96,21 +96,22 @@ class Transactions(harness.TestCase):
     def test_a_cut_keeps_the_whole_transactions(self):
         log = inserting(Log().query(TABLE), 1).begin().table_map("t", "is").insert([2, "a"])
         whole = [TABLE, "BEGIN", insert(1), "COMMIT"]
-        self.assertEqual(statements(log, status=1), whole)
+        self.assertEqual(statements(log, status=1, cause="ends inside the transaction"), whole)
         self.assertEqual(statements(log, "--allow=truncated"), whole)
 
     def test_a_damaged_row_takes_its_transaction_along(self):
         log = inserting(Log().query(TABLE), 1, 2).begin().table_map("t", "is").insert([3, "a"], last=False)
         log.insert([4, "x" * 401]).commit()
         inserting(log, 5).stop()
-        self.assertEqual(statements(log, "--merge=10", status=1), [TABLE, "BEGIN", insert(1), insert(2), "COMMIT"])
+        self.assertEqual(statements(log, "--merge=10", status=1, cause="a value of 401 bytes"),
+                         [TABLE, "BEGIN", insert(1), insert(2), "COMMIT"])
 
     def test_a_damaged_row_in_a_huge_transaction_never_commits(self):
         log = Log().query(TABLE).begin().table_map("t", "is")
         for key in range(400):
             log.insert(*([key * 30 + row, "x" * 400] for row in range(30)), last=False)
         log.insert([-1, "x" * 401]).commit().stop()
-        self.assertNotIn("COMMIT", statements(log, status=1))
+        self.assertNotIn("COMMIT", statements(log, status=1, cause="a value of 401 bytes"))
 
     def test_a_branch_is_written_at_its_commit(self):
         log = Log().query(TABLE).query("XA START X'61',X'',1").table_map("t", "is").insert([1, "a"])

@@ -212,7 +212,7 @@ class Omit(harness.TestCase):
                                    ("column names", (password, SHOP / "rows.bin")),
                                    ("logged as a statement", (password, SHOP / "statements.bin"))]:
             self.assert_stops(message, *arguments)
-        self.assertNotIn(b"secret", run(password, SHOP / "statements.bin", status=1).stdout)
+        self.assertNotIn(b"secret", self.assert_stops("as a statement", password, SHOP / "statements.bin").stdout)
         run(password, r"--exclude-table=shop\.customers", SHOP / "statements.bin")
 
 

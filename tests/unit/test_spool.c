@@ -99,7 +99,7 @@ static void a_missing_directory_is_named(void **state)
     blc_event event = make_event(NULL, 700);
     assert_int_equal(setenv("TMPDIR", "/nonexistent/spool", 1), 0);
     assert_int_equal(blc_spool_add(&spool, &event, &report), BLC_OK);
-    assert_int_not_equal(blc_spool_add(&spool, &event, &report), BLC_OK);
+    assert_int_equal(blc_spool_add(&spool, &event, &report), BLC_IO);
     assert_non_null(strstr(report.message, "/nonexistent/spool"));
     blc_spool_free(&spool);
 }
