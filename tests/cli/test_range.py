@@ -14,7 +14,7 @@ from harness import Log, convert, json_lines, run
 
 SOURCE = "3e11fa47-71ca-11e1-9e33-c80aa9429562"
 START = 1700000000
-TABLE = "CREATE TABLE t (id INT PRIMARY KEY)"
+TABLE = "CREATE TABLE t (id INT)"
 DUMP = f"-- MySQL dump 10.13\n{{}}\nUSE d;\n{TABLE};\n{{}}\n"
 
 
@@ -283,9 +283,9 @@ class Mariadb(harness.TestCase):
         self.assert_stops("later numbers but not that transaction", "--start-after=0-9-101", *self.files)
 
     def test_ddl_with_a_higher_number_may_be_in_the_dump(self):
-        log = MariadbLog().add(1, 0, 2, 100).event(162, struct.pack("<QIB6x", 102, 0, 1))
+        log = MariadbLog([(0, 2, 100)]).event(162, struct.pack("<QIB6x", 102, 0, 1))
         log.query("RENAME TABLE t TO was_t, u TO t").add(2, 0, 2, 101).add(3, 0, 2, 102)
-        tail = "CREATE TABLE u (other INT PRIMARY KEY);\n-- SET GLOBAL gtid_slave_pos='0-2-101';"
+        tail = "CREATE TABLE u (other INT);\n-- SET GLOBAL gtid_slave_pos='0-2-101';"
         rows = json_lines("--from-dump", self.write("dump.sql", DUMP.format("", tail)), stdin=bytes(log))
         self.assertEqual([row["after"] for row in rows], [{"id": 3}])
 
