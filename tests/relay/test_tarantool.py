@@ -160,6 +160,7 @@ replication:
       dest:
         space: items
         column: {id: {cast: unsigned}, client_id: {cast: unsigned, on_null: 0}, email: {on_null: 'none'}}""")
+        config.write_text(config.read_text().replace("/state,", "/etc/mysql-tarantool/state.info,"))
         said = self.refuses("may not read d.users", "-config", config, status=2)
         self.server.execute(said[said.index("GRANT"):])
         self.catch_up("-config", config)

@@ -9,6 +9,7 @@
 #include "relay/replica/definitions.h"
 #include "sql/statement.h"
 
+#define SET_TIMESTAMP "SET OSP_TIMESTAMP "
 #define SET_IN_DOUBT "SET sql_log_bin=0; UPDATE " RESTART_TABLE " SET in_doubt="
 
 static blc_report *report_of(const applier *self)
@@ -126,7 +127,7 @@ static blc_status run_definition(applier *self, blc_bytes sql)
 static blc_status queue_statement(applier *self, blc_bytes statement)
 {
     blc_cursor cursor = blc_cursor_over(statement);
-    const char *setting = BLC_ACCEPT(&cursor, "SET OSP_TIMESTAMP ")           ? "SET TIMESTAMP="
+    const char *setting = BLC_ACCEPT(&cursor, SET_TIMESTAMP)                  ? "SET TIMESTAMP="
                           : BLC_ACCEPT(&cursor, "SET OSP_AUTO_INCREMENT_ID ") ? "SET INSERT_ID="
                                                                               : NULL;
     if (!setting && !self->commit_waits)
@@ -171,12 +172,15 @@ static blc_status take_script_statement(applier *self, blc_bytes statement)
         return run_definition(self, statement);
     if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK)
         self->in_transaction = kind == BLC_SQL_BEGIN;
-    if (kind == BLC_SQL_COMMIT)
+    /* A GTID that an earlier run has delivered comes as an empty transaction, and with no commit callback. */
+    if (kind == BLC_SQL_COMMIT && (self->grouping || !self->is_empty))
         self->commit_waits = true;
     else if (kind == BLC_SQL_BEGIN && self->commit_waits)
         release_commit(self, false);
     else
         BLC_TRY(queue_statement(self, statement));
+    if (!blc_bytes_start_with(statement, BLC_LITERAL(SET_TIMESTAMP)))
+        self->is_empty = kind == BLC_SQL_BEGIN;
     return role == TRAVELS_WITH_OTHERS ? BLC_OK : statement_queue_send(self->queue);
 }
 

@@ -34,6 +34,7 @@ typedef struct applier {
     blc_buffer script;       /* the start of a statement */
     blc_buffer after_commit; /* the statements that have come since a COMMIT that waits */
     bool commit_waits, in_transaction;
+    bool is_empty;   /* the script has had nothing since its BEGIN */
     bool has_output; /* since the position was last written */
     bool grouping;
     uint64_t grouped; /* transactions in groups that are not known to have committed */

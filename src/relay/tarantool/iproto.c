@@ -85,14 +85,12 @@ static bool is_map(const char *at, const char *end)
 static bool may_pass(uint64_t code)
 {
     static const uint64_t codes[] = {
-        2,   135, /* memtx or vinyl is out of memory */
-        6,   7,
-        116,      /* it is a replica, read-only or still loading */
-        40,  115, /* a write to its disk failed */
-        78,  ERROR_CONFLICT,
-        130, 231, /* other work took the time or the tuple */
-        214, 216,
-        217, /* synchronous replication has no quorum */
+        2,   135,           /* memtx or vinyl is out of memory */
+        6,   7,   116,      /* it is a replica, read-only or still loading */
+        40,  115,           /* a write to its disk failed */
+        78,  97,  130, 231, /* other work took the time or the tuple */
+        214, 216, 217, 225, /* synchronous replication has no quorum */
+        226, 227, 228,      /* it is not the leader */
     };
     for (size_t i = 0; i < BLC_COUNT(codes); i++)
         if (code == codes[i])

@@ -314,6 +314,20 @@ static void free_sink(sink *base)
     free(self);
 }
 
+/* As the replicator does. A failure shows when the state is saved. */
+static blc_status make_directories_of(const char *file, blc_report *report)
+{
+    char *path = strdup(file);
+    if (!path)
+        return blc_fail_memory(report);
+    for (char *slash = path; (slash = strchr(slash, '/')) != NULL; *slash++ = '/') {
+        *slash = '\0';
+        (void)mkdir(path, ACCESSPERMS);
+    }
+    free(path);
+    return BLC_OK;
+}
+
 blc_status tarantool_sink_new(sink **made, relay *settings)
 {
     if (!settings->config)
@@ -335,5 +349,6 @@ blc_status tarantool_sink_new(sink **made, relay *settings)
     BLC_TRY(tarantool_config_read(self->config, settings));
     if (!(self->routes = calloc(self->config->mapping_count, sizeof(route *))))
         return blc_fail_memory(&settings->report);
+    BLC_TRY(make_directories_of(settings->state_path, &settings->report));
     return stale_spaces_open(&self->stale, settings->state_path, &settings->report);
 }
