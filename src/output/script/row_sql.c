@@ -5,6 +5,9 @@
 #include "output/script/render.h"
 #include "output/script/row_statements.h"
 
+/* A server goes through a statement's values several times. With more than these, they leave its cache. */
+enum { INSERT_VALUES = 800, FEWEST_INSERT_ROWS = 8 };
+
 static void send(blc_sql_writer *writer)
 {
     blc_send_before(writer->values.out, writer->style, writer->values.out->size);
@@ -95,9 +98,11 @@ static blc_status add_inserts(blc_sql_writer *writer, const blc_event *event)
 {
     blc_row_writer *values = &writer->values;
     blc_buffer *out = values->out;
-    size_t start = out->size;
-    for (bool more = true; more;) {
-        if (out->size > start && out->size - start + 2 * values->rows.raw_after.size > BLC_PACKET_PART) {
+    size_t start = out->size, count = 0;
+    for (bool more = true; more; count++) {
+        if ((count >= FEWEST_INSERT_ROWS && count * values->table->column_count >= INSERT_VALUES) ||
+            (count > 0 && out->size - start + 2 * values->rows.raw_after.size > BLC_PACKET_PART)) {
+            count = 0;
             blc_add_end(out, writer->style);
             bound_packet(writer, start);
             start = out->size;
