@@ -22,9 +22,9 @@ A case is SQL run as root in an empty database `d`; @SCRATCH@ names a scratch fo
   -- formats: ROW STATEMENT MIXED     -- server: --mysqld-option...
   -- allow: opaque       BINLOG statements may appear (always allowed in `bare`)
   -- allow: different    `text` need not equal `binary`
-  -- allow: no-undo      --undo may refuse, with a message and no output
   -- allow: twins        the undo may take equal rows for a sign that it has been run, and need its remedy
   -- allow: errors       statements of the workload may fail
+  -- no-undo: CAUSE...   --undo may refuse, with no output, for one of these keys of UNDO_REFUSALS
 """
 import argparse
 import contextlib
@@ -44,6 +44,14 @@ from servers import Failure
 WAYS = ["binary", "text", "undo", "schema", "bare", "osp", "merge", "compact"]
 ALL_WAYS = WAYS + ["windows", "compact-undo"]
 WINDOW_WAYS = {"undo", "schema", "bare", "compact-undo"}
+UNDO_REFUSALS = {
+    "cascade": "a foreign key may have cascaded",
+    "ddl": "the log does not hold what DDL replaces",
+    "partial": "its row images are partial",
+    "statement": "it is logged as a statement",
+    "unspelt": "a row holds a value that no SQL spells",
+    "versioned": "it is system-versioned",
+}
 
 
 @dataclass
@@ -56,7 +64,7 @@ class Case:
     @classmethod
     def parse(cls, name, text):
         header = defaultdict(list)
-        for key, words in re.findall(r"^-- (only|not|formats|server|allow): (.*)$", text, re.M):
+        for key, words in re.findall(r"^-- (only|not|formats|server|allow|no-undo): (.*)$", text, re.M):
             header[key] += words.split()
         setup, _, window = text.partition("\n-- window\n")
         return cls(name, setup, window, header)
@@ -138,9 +146,9 @@ class Trial:
     def check_undo(self, *options):
         try:
             script = self.convert("--format=sql", "--undo", *options, f"--schema={self.schema}", self.logs[1])
-        except Failure:
-            done = self.last_run
-            if "no-undo" in self.allow and done.returncode == 1 and done.stderr and not done.stdout:
+        except Failure as failure:
+            expected = any(UNDO_REFUSALS[cause] in str(failure) for cause in self.case.header["no-undo"])
+            if expected and self.last_run.returncode == 1 and not self.last_run.stdout:
                 return
             raise
         try:

@@ -21,7 +21,7 @@ def seed_range(text):
 
 
 def case_text(flavor, kind, setup, window):
-    return f"-- only: {flavor}\n-- allow: twins {KINDS[kind]}\n{''.join(setup)}-- window\n{''.join(window)}"
+    return f"-- only: {flavor}\n-- allow: twins errors\n{KINDS[kind]}{''.join(setup)}-- window\n{''.join(window)}"
 
 
 class Runner:

@@ -13,11 +13,12 @@ NAMES = ["a", "b", "id", "name", "Total", "order", "key", "select", "index", "x 
 SQL_MODES = ["ANSI_QUOTES", "NO_BACKSLASH_ESCAPES", "NO_AUTO_VALUE_ON_ZERO", "ALLOW_INVALID_DATES", "PIPES_AS_CONCAT",
              "REAL_AS_FLOAT", "IGNORE_SPACE", "HIGH_NOT_PRECEDENCE", "NO_UNSIGNED_SUBTRACTION"]
 CLIENT_CHARSETS = {"latin1": "cp1252", "gbk": "gbk", "sjis": "shift_jis", "big5": "big5"}
-# The kinds of workload, and what each allows in the checks. They differ in what the window holds.
+# The kinds of workload, with their header lines for check.py. They differ in what the window holds.
 KINDS = {
-    "rows": "errors",  # Only full row images, so that it can be undone.
-    "changes": "errors no-undo",  # Anything.
-    "triggers": "errors no-undo opaque",  # Anything, on tables that only BINLOG statements can change exactly.
+    "rows": "",  # Only full row images, so that it can be undone.
+    "changes": "-- no-undo: ddl partial statement\n",  # Anything.
+    # Anything, on tables that only BINLOG statements can change exactly.
+    "triggers": "-- no-undo: ddl partial statement\n-- allow: opaque\n",
 }
 
 

@@ -98,7 +98,7 @@ class Forms(Replays):
         self.server.execute(f"""
             SET binlog_format = STATEMENT; CREATE TABLE t (id INT PRIMARY KEY, note TEXT) ENGINE=MyISAM;
             LOAD DATA LOCAL INFILE '{good}' INTO TABLE t""")
-        with self.assertRaises(servers.Failure):
+        with self.assertRaisesRegex(servers.Failure, "Duplicate entry"):
             self.server.execute(f"SET binlog_format = STATEMENT; LOAD DATA INFILE '{bad}' INTO TABLE t")
         self.server.execute(f"SET binlog_format = STATEMENT; LOAD DATA LOCAL INFILE '{bad}' REPLACE INTO TABLE t")
         self.assert_replays(self.server.rotate())
@@ -110,7 +110,7 @@ class Forms(Replays):
         self.server.execute("""
             SET binlog_alter_two_phase = ON; CREATE TABLE t (a INT); INSERT INTO t VALUES (1), (1);
             ALTER TABLE t ADD b INT DEFAULT 5 FIRST""")
-        with self.assertRaises(servers.Failure):
+        with self.assertRaisesRegex(servers.Failure, "Duplicate entry"):
             self.server.execute("SET binlog_alter_two_phase = ON; ALTER TABLE t ADD c INT, ADD UNIQUE (a)")
         self.server.execute("INSERT INTO t VALUES (2, 3)")
         log = self.server.rotate()

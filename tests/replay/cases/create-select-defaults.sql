@@ -1,4 +1,4 @@
--- allow: no-undo
+-- no-undo: ddl
 -- The CREATE that the server writes has raw bytes in one default, and none for the TIMESTAMP.
 SET explicit_defaults_for_timestamp = 1;
 CREATE TABLE t (seen TIMESTAMP NOT NULL, `表` INT, data VARBINARY(4) DEFAULT X'FCAD');

@@ -1,4 +1,4 @@
--- allow: no-undo
+-- no-undo: ddl
 -- The CREATE that a server logs for CREATE .. SELECT or LIKE a temporary table is in UTF-8 whatever the session says.
 CREATE TABLE t (`größe` INT, `表` ENUM('é', '表') CHARACTER SET utf8mb4);
 INSERT INTO t VALUES (1, 1), (2, 2);

@@ -1,6 +1,6 @@
 -- Partial JSON updates with every kind of path, with and without the old document in the log.
 -- only: mysql80 mysql84 mysql9
--- allow: no-undo
+-- no-undo: partial
 CREATE TABLE t (id INT PRIMARY KEY, j JSON);
 INSERT INTO t SELECT n, JSON_OBJECT('pad', REPEAT('x', n * 40000), 's', 'scalar', 'n', -5, 'l', JSON_ARRAY(1, -2, 70000,
   JSON_OBJECT('é', 'long value')), _utf8mb4 X'220a015c', 'long value', '', 1) FROM (SELECT 1 n UNION SELECT 2) n;

@@ -1,6 +1,7 @@
 -- Values inside a JSON document that no SQL expression gives on every server.
 -- only: mysql57 mysql80 mysql84 mysql9
--- allow: opaque no-undo
+-- allow: opaque
+-- no-undo: unspelt
 CREATE TABLE s (id INT PRIMARY KEY, b BLOB, f BIT(9), t TIMESTAMP(3) NULL);
 CREATE TABLE t (id INT PRIMARY KEY, j JSON);
 CREATE VIEW kinds AS SELECT id, JSON_TYPE(JSON_EXTRACT(j, '$[0]')) a FROM t;
