@@ -55,6 +55,10 @@ class PreciousFiles(TestCase):
         self.write("own.sql", "CREATE TABLE d.t (id INT);")
         self.refuses("would replace an input", "-s own.sql --save-schema=own.sql logs")
 
+    def test_the_files_of_a_dump_that_is_a_directory(self):
+        self.write("dump/d.t-schema.sql", "CREATE TABLE d.t (id INT);")
+        self.refuses("would replace an input", "-s dump -o dump/d.t-schema.sql logs")
+
     def test_a_saved_schema_and_a_script_can_be_replaced(self):
         for arguments in (["logs/bin.000001"], ["-s", "now.sql", "logs/bin.000002"]):
             run("-fsql", "-o", "out.sql", "--save-schema=now.sql", *arguments, cwd=self.folder)

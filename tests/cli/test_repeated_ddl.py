@@ -26,6 +26,13 @@ class RepeatedDdl(TestCase):
             self.assertIn(f"`c{database}_ibfk_1` FOREIGN KEY (`p`) REFERENCES `t`", saved[f"{database}.c{database}"])
         self.assertEqual([name for name in saved if "`z`" in saved[name]], ["a.t", "a.u"])
 
+    def test_a_foreign_key_is_named_after_its_own_table(self):
+        log = Log().query("CREATE TABLE p (id INT PRIMARY KEY)")
+        for table in "tu":
+            log.query(f"CREATE TABLE {table} (p INT, FOREIGN KEY (p) REFERENCES p (id)) CHARSET ascii")
+        saved = self.saved(log.query("ALTER TABLE u DROP FOREIGN KEY u_ibfk_1"))
+        self.assertEqual([name for name in saved if "FOREIGN KEY" in saved[name]], ["d.t"])
+
     def test_tables_that_share_a_definition_part_ways(self):
         log = Log().query("CREATE TABLE t (a INT, b INT)").query("CREATE TABLE u (a INT, b INT)")
         for change in ("FLUSH TABLES", "ALTER TABLE t RENAME COLUMN b TO c"):

@@ -8,6 +8,10 @@ from harness import Log
 TABLE = "CREATE TABLE t (id INT PRIMARY KEY, v INT NULL)"
 
 
+class ClockLog(Log):
+    COLUMN_TYPES = {**Log.COLUMN_TYPES, "t": (17, b"\0", lambda seconds: seconds.to_bytes(4, "big"))}  # TIMESTAMP
+
+
 def new_log(*definitions):
     log = Log()
     for sql in definitions or [TABLE]:
@@ -36,6 +40,18 @@ class Groups(harness.TestCase):
         self.assertEqual(changes(change(log, "delete", [1, 7], [3, None]).stop()), [
             "UPDATE t SET v=CASE id WHEN 1 THEN 5 WHEN 2 THEN 6 WHEN 3 THEN NULL END WHERE id IN (1,2,3)",
             "UPDATE t SET v=7 WHERE id IN (1,2)", "COMMIT", "DELETE FROM t WHERE id IN (1,3)", "COMMIT"])
+
+    def test_a_column_that_a_case_would_convert_is_set_in_all_rows_of_a_group_or_none(self):
+        log = new_log("CREATE TABLE t (id INT PRIMARY KEY, a VARCHAR(200), b VARCHAR(200)) CHARSET gbk")
+        log.begin().table_map("t", "iss", required=True)
+        log.update([1, "", ""], [1, "x", ""], [2, "", ""], [2, "", "y"]).commit().stop()
+        self.assertEqual([re.sub(r"=\S*'", "", text) for text in changes(log)],
+                         ["UPDATE t SET a WHERE id=1", "UPDATE t SET b WHERE id=2", "COMMIT"])
+
+    def test_a_column_that_updates_itself_is_set_though_it_has_not_changed(self):
+        log = ClockLog().query("CREATE TABLE t (id INT, v INT, seen TIMESTAMP NULL ON UPDATE NOW())")
+        log.begin().table_map("t", "iit").update([1, 0, 7], [1, 5, 7]).commit().stop()
+        self.assertRegex(changes(log)[0], "^UPDATE t SET v=5, seen='1970-01-01 00:00:07' WHERE")
 
     def test_no_packet_reaches_a_mebibyte(self):
         log = new_log(f"CREATE TABLE keyless (id INT, {'v' * 64} INT)").begin().table_map("keyless", "ii")
@@ -70,6 +86,16 @@ class Compact(harness.TestCase):
         restored = [text for text in changes(log, "--compact", "--undo", "-s", schema) if "UPDATE" in text]
         self.assertEqual(len(restored), 1)
         self.assertRegex(restored[0], "SET v=0 WHERE id=7 AND v=1000")
+
+    def test_a_move_to_a_key_that_is_taken_is_left_for_the_server_to_refuse(self):
+        log = change(change(new_log(), "insert", [1, 0], [2, 0]), "update", [1, 0], [2, 5]).stop()
+        self.assertEqual(changes(log, "--compact"), [
+            "INSERT INTO t (id,v) VALUES (1,0), (2,0)", "UPDATE t SET id=2, v=5 WHERE id=1", "COMMIT"])
+
+    def test_a_table_with_a_trigger_keeps_each_change(self):
+        log = self.counting(new_log(TABLE, "CREATE TRIGGER g AFTER UPDATE ON t FOR EACH ROW SET @a=1"), 2).stop()
+        self.assertEqual(changes(log, "--compact", "--rows=sql"),
+                         ["UPDATE t SET v=1 WHERE id=7", "UPDATE t SET v=2 WHERE id=7", "COMMIT"])
 
     def test_a_statement_or_merge_ends_the_window(self):
         log = self.counting(self.counting(new_log(), 3).query("TRUNCATE u"), 1).stop()

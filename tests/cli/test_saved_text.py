@@ -41,6 +41,11 @@ class Blanks(harness.TestCase):
                 self.assertEqual([line[:25] for line in self.lines_warned_of(saved) if not line.startswith("CREATE")],
                                  ["INSERT INTO t (v) VALUES "])
 
+    def test_an_expanded_tab_is_not_taken_for_a_missing_default_database(self):
+        """Both explain one byte more, since the database is `d`."""
+        text = self.texts()[-1].replace(b"a tab:", b"a t.b:")
+        self.assertIn("a t.b:  gone", "".join(self.lines_warned_of(text.replace(b"\t", b"  "))))
+
     def test_the_tabs_of_a_routine_count_outside_its_strings_too(self):
         for text in self.texts():
             self.assertIn("PROCEDURE `tab`", self.lines_warned_of(text.expandtabs())[-1])

@@ -113,6 +113,14 @@ class Transactions(harness.TestCase):
         log.insert([-1, "x" * 401]).commit().stop()
         self.assertNotIn("COMMIT", statements(log, status=1, cause="a value of 401 bytes"))
 
+    def test_a_rollback_to_an_outer_savepoint_covers_one_to_an_inner(self):
+        log = Log().query(TABLE).begin()
+        for key, sql in enumerate(["SAVEPOINT a", "SAVEPOINT b", "ROLLBACK TO b", "ROLLBACK TO a"]):
+            log.table_map("t", "is").insert([key, "a"]).query(sql)
+        log.table_map("t", "is").insert([4, "a"]).commit().stop()
+        lasting = harness.convert("--format=csv", stdin=bytes(log))
+        self.assertEqual(re.findall(rb"(\d),\W?a\W*$", lasting, re.M), [b"0", b"4"])
+
     def test_a_branch_is_written_at_its_commit(self):
         log = Log().query(TABLE).query("XA START X'61',X'',1").table_map("t", "is").insert([1, "a"])
         log.query("XA END X'61',X'',1").event(38, b"\0\1\0\0\0\1\0\0\0\0\0\0\0a")

@@ -10,7 +10,8 @@ CREATE TABLE t (id INT PRIMARY KEY, note VARCHAR(100)) CHARSET utf8mb4;
 CREATE TABLE m (id INT PRIMARY KEY, note VARCHAR(100)) CHARSET utf8mb4 ENGINE MyISAM;
 CREATE TABLE p (id INT PRIMARY KEY, note VARCHAR(100)) CHARSET utf8mb4;
 CREATE TABLE k (name VARCHAR(100) PRIMARY KEY) CHARSET utf8mb4;
-CREATE TABLE c (p INT, FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE);
+CREATE TABLE c (p INT, FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE ON UPDATE CASCADE);
+CREATE TABLE keyless (id INT NOT NULL);
 """
 
 
@@ -75,6 +76,25 @@ class Undo(harness.TestCase):
         self.assert_stops("d.p: a foreign key may have cascaded.* those of d.c", *self.arguments(log))
         self.assertEqual(changes(harness.convert(*self.arguments(log, "--allow=incomplete-undo"))),
                          ["INSERT INTO p (id,note) VALUES (1,NULL)"])
+
+    def test_an_update_cascades_only_if_it_changes_the_key(self):
+        log = Log().begin().table_map("p", "is").update([1, None], [1, "a"]).commit()
+        self.assertEqual(len(changes(harness.convert(*self.arguments(log)))), 1)
+        log.begin().table_map("p", "is").update([3, None], [3, "a"], [1, "a"], [2, "a"]).commit()
+        self.assert_stops("d.p: a foreign key may have cascaded", *self.arguments(log))
+
+    def test_children_are_sought_before_their_parent_is_deleted(self):
+        log = Log().begin().table_map("p", "is").insert([1, None]).commit().stop()
+        self.assertRegex(harness.convert(*self.arguments(log)),
+                         rb"(?s)NOT EXISTS\(SELECT 1 FROM `d`.`c` WHERE `p`=1 .*DELETE [^\n]*`d`.`p`")
+
+    def test_rows_without_a_key_that_are_back_show_a_second_run(self):
+        """One is enough, unless the undo also removes rows."""
+        log = Log().begin().table_map("keyless", "i").delete([1], [2]).commit()
+        sought = rb"SUM\(`id`=[12]\)>=1 %s SUM\(`id`=[12]\)>=1 .*may have had this undo already"
+        self.assertRegex(harness.convert(*self.arguments(log)), sought % b"OR")
+        log.begin().table_map("keyless", "i").insert([3]).commit()
+        self.assertRegex(harness.convert(*self.arguments(log)), sought % b"AND")
 
     def test_value_without_sql_is_restored_by_binlog(self):
         log = Log().begin().table_map("t", "is").delete([1, b"\xff"]).commit().stop()
