@@ -168,8 +168,11 @@ class Saving(SchemaTest):
                          frozen.read_text().splitlines()[2:])
         log = insert(insert(Log(time=NOON), "from_log"), "t")
         self.assertEqual(self.names(frozen, log), [["x", "y`z"], ["a", "b"]])
-        for table, why in (("queried", "takes columns from a query"), ("triggered", "trigger")):
-            self.assert_stops(why, "--rows=sql", "--schema", frozen, stdin=bytes(insert(Log(), table)))
+        self.assert_stops("takes columns from a query", "--rows=sql", "--schema", frozen,
+                          stdin=bytes(insert(Log(), "queried")))
+        done = harness.run("--schema", frozen, stdin=bytes(insert(Log(), "triggered")))
+        self.assertIn(b"BINLOG '", done.stdout)
+        self.assertRegex(done.stderr, b"d.triggered.*trigger")
 
     def test_a_later_or_damaged_format_is_refused(self):
         text = (TESTDATA / "saved-schema-1.sql").read_text()
