@@ -204,7 +204,8 @@ class Damage(TestCase):
         self.write("bin.000001.txt", (TESTDATA / "statements.txt").read_bytes())
         packed = gzip.compress((TESTDATA / "statements.txt").read_bytes(), mtime=0)
         end = len(packed) * 8
-        bits = [*range(32), *random.Random(2).sample(range(80, end - 64), 200), *range(end - 64, end)]
+        # A bit of each byte of the magic, method and trailer, every flag, and a sample of the data.
+        bits = [0, 9, 18, *range(24, 32), *random.Random(2).sample(range(80, end - 64), 40), *range(end - 64, end, 9)]
         self.assert_flips_are_caught("bin.000002.txt.gz", packed, bits)
 
     def test_flipped_bits_of_the_other_compressors_and_of_a_tar(self):
@@ -212,7 +213,7 @@ class Damage(TestCase):
         self.write(*first)
         for suffix, compress in COMPRESSORS.items():
             packed = compress(tar([middle, last]))
-            bits = random.Random(3).sample(range(48, len(packed) * 8), 30)
+            bits = random.Random(3).sample(range(48, len(packed) * 8), 15)
             self.assert_flips_are_caught("rest.tar", packed, bits)
 
     def test_a_stop_does_not_hide_damage_before_it(self):

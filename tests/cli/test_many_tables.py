@@ -36,7 +36,7 @@ class ManyTables(Limited):
 
     def test_an_undo(self):
         script = self.converts(with_tables(6000, 1).stop(), "--format=sql", "--undo", mebibytes=40)
-        self.assertEqual(script.count(b"\nDELETE FROM `d`."), 6000)
+        self.assertEqual(script.count(b"\nDELETE IGNORE FROM `d`."), 6000)
         for name in (b"t00000", b"t03000", b"t05999"):
             self.assertIn(b"information_schema.triggers WHERE event_object_schema='d' AND "
                           b"event_object_table='%s'" % name, script)

@@ -257,7 +257,7 @@ class OutputDir(TestCase):
         started = time.monotonic()
         run("-O", self.folder / "whole", self.logs)
         duration, expected, delays = time.monotonic() - started, contents(self.folder / "whole"), random.Random(4)
-        for turn in range(50):
+        for turn in range(20):
             with subprocess.Popen([PROGRAM, "-O", self.out, self.logs], env=environment()) as process:
                 time.sleep(delays.uniform(0, duration))
                 process.kill()

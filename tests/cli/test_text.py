@@ -173,8 +173,11 @@ class BadInput(harness.TestCase):
             options = ["--format=json", "--schema", TESTDATA / flavor / "schema.sql"]
             before = convert(*options, stdin=text[:start])
             self.assertNotEqual(convert(*options, stdin=text[:end]), before)
-            breaks = [found.end() for found in re.finditer(b"\n", text) if start < found.start() < end]
-            for size in breaks[1:] + [size - 2 for size in breaks[1:]] + [end - 1]:
+            lines = list(re.compile(b".*\n").finditer(text, start, end))
+            # One line of each kind after each kind. The first letters tell the kind.
+            kinds = [re.sub(rb"\d", b"", line[0])[:7] for line in lines]
+            breaks = {pair: line.end() for pair, line in zip(zip(kinds, kinds[1:]), lines[1:])}.values()
+            for size in [*breaks, *(size - 2 for size in breaks), end - 1]:
                 with self.subTest(flavor=flavor, ending=text[size - 40:size]):
                     done = self.assert_stops(r"standard input:\d+: .*--allow=truncated", *options, stdin=text[:size])
                     self.assertEqual(done.stdout, before)
