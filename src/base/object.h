@@ -1,7 +1,7 @@
 /* Reference-counted objects, and the memory that they own.
  *
- * Only the thread that reads the log counts references. Workers borrow objects from a batch, which keeps
- * them pinned until that thread takes the batch back. */
+ * References to shared objects are counted only in a turn (see team.h). Renderers borrow objects from a
+ * batch, which keeps them pinned until a later turn takes the batch back. */
 #ifndef BLC_BASE_OBJECT_H
 #define BLC_BASE_OBJECT_H
 

@@ -105,7 +105,7 @@ typedef enum blc_memo {
     BLC_MEMO_COUNT
 } blc_memo;
 
-/* Immutable once handed on, but for its memos. Its strings and arrays are parts of its object. */
+/* What it says never changes once it is handed on. Its strings and arrays are parts of its object. */
 typedef struct blc_table {
     blc_object object;
     char apart[64];              /* keeps the count of references off the cache lines that workers read */
@@ -130,7 +130,7 @@ typedef struct blc_table {
     bool mariadb;  /* of the server that logged it */
     blc_bytes map; /* the table map event from its column count on, without a checksum */
 
-    /* Objects that the table releases. The reading thread sets each before a worker sees the table. */
+    /* Objects that the table releases. Each is set in a turn, before a renderer sees the table. */
     void *memos[BLC_MEMO_COUNT];
 } blc_table;
 

@@ -58,7 +58,7 @@ typedef struct blc_transaction {
     blc_spool events;
 } blc_transaction;
 
-/* A consumer of transactions, on the reading thread: a filter, the undo, a format, or a client's callbacks.
+/* A consumer of transactions, called in a turn: a filter, the undo, a format, or a client's callbacks.
  * It is the first member of its own state. A stage that feeds another forwards every call to it. */
 typedef struct blc_stage blc_stage;
 struct blc_stage {

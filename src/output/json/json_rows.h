@@ -20,7 +20,7 @@ typedef struct blc_json_plan {
 
 blc_json_plan *blc_json_plan_make(blc_table *table, blc_json_flavor flavor);
 
-/* The table's plan, made at first use on the reading thread; NULL if memory ran out. */
+/* The table's plan, made at first use, which is in a turn; NULL if memory ran out. */
 static inline const blc_json_plan *blc_json_plan_of(blc_table *table, blc_json_flavor flavor)
 {
     return BLC_LIKELY(table->memos[BLC_MEMO_OUTPUT]) ? table->memos[BLC_MEMO_OUTPUT]

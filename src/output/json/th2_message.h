@@ -28,7 +28,7 @@ typedef struct blc_th2_builder {
     blc_buffer body, held;
 } blc_th2_builder;
 
-/* On the reading thread, before an event is built: false if memory ran out. */
+/* In a turn, before an event is built: false if memory ran out. */
 static inline bool blc_th2_prepare(const blc_event *event)
 {
     return event->kind != BLC_EVENT_ROWS || blc_json_plan_of(event->table, BLC_FLAVOR_TH2);

@@ -57,7 +57,7 @@ typedef struct blc_table_plan {
     blc_column_plan *columns;
     size_t row_room; /* the most that one image needs in any clause, apart from twice its stored size */
 
-    void *seen_by; /* for the reading thread: an object that stands for the script that last met the table */
+    void *seen_by; /* for the stage: an object that stands for the script that last met the table */
     struct blc_table_record *record; /* that script's record of the table */
     struct blc_undo_table *undo;     /* in an undo, its record instead */
 } blc_table_plan;
@@ -79,7 +79,7 @@ static inline const char *blc_plan_obstacle(const blc_table_plan *plan, unsigned
 
 blc_table_plan *blc_table_plan_make(blc_table *table);
 
-/* The table's plan, made at first use on the reading thread; NULL if memory ran out. */
+/* The table's plan, made at first use, which is in a turn; NULL if memory ran out. */
 static inline blc_table_plan *blc_table_plan_of(blc_table *table)
 {
     return BLC_LIKELY(table->memos[BLC_MEMO_OUTPUT]) ? table->memos[BLC_MEMO_OUTPUT]

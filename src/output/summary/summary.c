@@ -1,4 +1,4 @@
-/* Counts on the reading thread: splitting rows costs less than handing them to another. */
+/* Counts in the turn: splitting rows costs less than a batch would. */
 #include "output/summary/summary.h"
 
 #include <stdlib.h>

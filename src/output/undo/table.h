@@ -17,7 +17,7 @@ typedef struct blc_undo_table {
     _Atomic uint64_t undone[3]; /* rows, by the blc_operation in the log; workers count them */
     uint32_t number;
 
-    /* For the reading thread. */
+    /* For the stage. */
     uint64_t ticket;        /* on the shelf, of the latest table with these columns */
     blc_table *table;       /* that table, from blc_undo_table_load until the next load */
     blc_row_sample *sample; /* NULL if it has a key */

@@ -80,7 +80,7 @@ static blc_status refuse_late_dump(blc_catalog *catalog, const blc_entry *entry,
         name.database, *name.name ? "." : "", name.name, entry->dump->point.path);
 }
 
-static blc_status take_ddl(blc_catalog *catalog, const blc_event *event, void (*act)(blc_change *change))
+static blc_status take_ddl(blc_catalog *catalog, const blc_event *event, void (*act)(blc_ddl_change *change))
 {
     const blc_settings *settings = &event->session->settings;
     blc_tokenizer tokenizer = blc_statement_open(event->data, dialect_of(event));
@@ -89,7 +89,7 @@ static blc_status take_ddl(blc_catalog *catalog, const blc_event *event, void (*
     blc_ddl ddl = blc_ddl_over(&catalog->space, tokenizer, settings->database);
     ddl.garbled = event->flags & BLC_GARBLED;
     ddl.explicit_timestamps = settings->values[BLC_SET_EXPLICIT_DEFAULTS_FOR_TIMESTAMP] != 0;
-    blc_change change = {
+    blc_ddl_change change = {
         .catalog = catalog,
         .ddl = &ddl,
         .command = blc_command_read(&ddl),

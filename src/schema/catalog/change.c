@@ -20,24 +20,24 @@
 
 #define EITHER_SIDE "the dump may have been made either before or after DDL on it"
 
-static blc_workspace *space_of(const blc_change *change)
+static blc_workspace *space_of(const blc_ddl_change *change)
 {
     return &change->catalog->space;
 }
 
-static blc_phase phase_of(const blc_change *change, const blc_entry *entry)
+static blc_phase phase_of(const blc_ddl_change *change, const blc_entry *entry)
 {
     return entry && !change->dump ? blc_entry_phase(entry) : BLC_AFTER_DUMP;
 }
 
-static blc_address address_of(const blc_change *change, blc_qualified name)
+static blc_address address_of(const blc_ddl_change *change, blc_qualified name)
 {
     return change->command.head.temporary ? (blc_address){BLC_ENTRY_TEMPORARY, name, change->session}
                                           : blc_table_address(name);
 }
 
 /* A temporary table hides a real one of its name from its own session. */
-static blc_address resolve(const blc_change *change, blc_qualified name)
+static blc_address resolve(const blc_ddl_change *change, blc_qualified name)
 {
     blc_address temporary = {BLC_ENTRY_TEMPORARY, name, change->session};
     return change->catalog->store.temporary_count > 0 && blc_catalog_find(change->catalog, temporary)
@@ -46,7 +46,7 @@ static blc_address resolve(const blc_change *change, blc_qualified name)
 }
 
 /* Notes that the statement changes what a dump, which may be later, says about the entry. */
-static void overtake(blc_change *change, blc_entry *entry)
+static void overtake(blc_ddl_change *change, blc_entry *entry)
 {
     if (phase_of(change, entry) == BLC_AFTER_DUMP)
         return;
@@ -72,7 +72,7 @@ static account weigh(blc_phase phase, const blc_facts *facts, const blc_definiti
     return BY_NEITHER;
 }
 
-static void reconcile(const blc_change *change, const blc_entry *entry, blc_facts *facts,
+static void reconcile(const blc_ddl_change *change, const blc_entry *entry, blc_facts *facts,
                       const blc_alteration *alteration)
 {
     blc_phase phase = phase_of(change, entry);
@@ -90,7 +90,8 @@ static void reconcile(const blc_change *change, const blc_entry *entry, blc_fact
 }
 
 /* `alteration` is what led to the facts, or NULL. */
-static void record(blc_change *change, blc_address address, blc_facts facts, const blc_alteration *alteration)
+static void record(blc_ddl_change *change, blc_address address, blc_facts facts,
+                   const blc_alteration *alteration)
 {
     blc_catalog *catalog = change->catalog;
     blc_entry *entry = change->dump ? NULL : blc_catalog_find(catalog, address);
@@ -113,14 +114,14 @@ static void record(blc_change *change, blc_address address, blc_facts facts, con
     }
 }
 
-static void remove_table(blc_change *change, blc_address address)
+static void remove_table(blc_ddl_change *change, blc_address address)
 {
     blc_catalog *catalog = change->catalog;
     if (change->dump ? blc_store_find(&catalog->store, address) : blc_catalog_find(catalog, address))
         record(change, address, (blc_facts){.knowledge = BLC_ABSENT}, NULL);
 }
 
-static void drop_table(blc_change *change, blc_address address)
+static void drop_table(blc_ddl_change *change, blc_address address)
 {
     if (address.kind == BLC_ENTRY_TABLE)
         blc_change_drop_triggers(change, address.name);
@@ -128,7 +129,7 @@ static void drop_table(blc_change *change, blc_address address)
 }
 
 /* What a table of another name may take over from this one. */
-static blc_facts facts_to_pass_on(blc_change *change, blc_address address)
+static blc_facts facts_to_pass_on(blc_ddl_change *change, blc_address address)
 {
     blc_entry *entry = blc_catalog_find(change->catalog, address);
     blc_facts facts = blc_catalog_facts(change->catalog, entry, address.name);
@@ -142,7 +143,7 @@ static blc_facts facts_to_pass_on(blc_change *change, blc_address address)
     return facts;
 }
 
-static blc_facts facts_of_copy(blc_change *change, blc_qualified model)
+static blc_facts facts_of_copy(blc_ddl_change *change, blc_qualified model)
 {
     blc_address address = resolve(change, model);
     blc_facts facts = facts_to_pass_on(change, address);
@@ -154,7 +155,7 @@ static blc_facts facts_of_copy(blc_change *change, blc_qualified model)
 }
 
 /* A name that is free, although another spelling of it is taken, shows that case matters. */
-static void learn_from_new_name(blc_change *change, blc_address address)
+static void learn_from_new_name(blc_ddl_change *change, blc_address address)
 {
     const blc_entry *entry = change->dump ? NULL : blc_catalog_find(change->catalog, address);
     if (entry && entry->knowledge == BLC_KNOWN && !entry->other_case &&
@@ -163,7 +164,7 @@ static void learn_from_new_name(blc_change *change, blc_address address)
         blc_catalog_heed_case(change->catalog);
 }
 
-static void create_table(blc_change *change)
+static void create_table(blc_ddl_change *change)
 {
     const blc_command *command = &change->command;
     blc_catalog *catalog = change->catalog;
@@ -198,7 +199,7 @@ static void rename_foreign_keys(blc_workspace *space, blc_definition *table, con
     }
 }
 
-static void move_table(blc_change *change, blc_address from, blc_qualified to, blc_facts facts,
+static void move_table(blc_ddl_change *change, blc_address from, blc_qualified to, blc_facts facts,
                        const blc_alteration *alteration)
 {
     blc_address target = {from.kind, to, from.session};
@@ -212,7 +213,7 @@ static void move_table(blc_change *change, blc_address from, blc_qualified to, b
         blc_change_move_dependents(change, from.name, to, alteration);
 }
 
-static void rename_tables(blc_change *change)
+static void rename_tables(blc_ddl_change *change)
 {
     const blc_command *command = &change->command;
     blc_catalog *catalog = change->catalog;
@@ -237,13 +238,13 @@ static void rename_tables(blc_change *change)
     }
 }
 
-static bool changes_rows(const blc_change *change)
+static bool changes_rows(const blc_ddl_change *change)
 {
     return change->ddl->problem || blc_alteration_reshapes(&change->command.alteration);
 }
 
 /* A table and a partition that trade places have the same columns and keys. */
-static void convert_partition(blc_change *change, blc_address partitioned)
+static void convert_partition(blc_ddl_change *change, blc_address partitioned)
 {
     const blc_alteration *alteration = &change->command.alteration;
     blc_address other = blc_table_address(alteration->other);
@@ -255,7 +256,7 @@ static void convert_partition(blc_change *change, blc_address partitioned)
     record(change, other, facts_of_copy(change, partitioned.name), NULL);
 }
 
-static void alter_table(blc_change *change)
+static void alter_table(blc_ddl_change *change)
 {
     const blc_alteration *alteration = &change->command.alteration;
     blc_catalog *catalog = change->catalog;
@@ -284,7 +285,7 @@ static void alter_table(blc_change *change)
         blc_catalog_put(catalog, entry, &facts); /* else the dump has it already */
 }
 
-static blc_entries tables_of(const blc_change *change, const char *database)
+static blc_entries tables_of(const blc_ddl_change *change, const char *database)
 {
     blc_entries tables =
         blc_catalog_referrers(change->catalog, blc_database_address(database), BLC_ENTRY_TABLE);
@@ -296,7 +297,7 @@ static blc_entries tables_of(const blc_change *change, const char *database)
     return tables;
 }
 
-static blc_qualified copy_name(const blc_change *change, const blc_entry *entry)
+static blc_qualified copy_name(const blc_ddl_change *change, const blc_entry *entry)
 {
     blc_qualified name = blc_entry_name(entry);
     return (blc_qualified){blc_workspace_copy(space_of(change), blc_bytes_of(name.database)),
@@ -304,7 +305,7 @@ static blc_qualified copy_name(const blc_change *change, const blc_entry *entry)
 }
 
 /* Another spelling may be the same database, and is no longer known. */
-static void forget_other_spellings(const blc_change *change, const blc_entry *database)
+static void forget_other_spellings(const blc_ddl_change *change, const blc_entry *database)
 {
     for (blc_entry *twin = database->slot->entries; twin && !change->catalog->case_matters;
          twin = twin->twin) {
@@ -320,7 +321,7 @@ static bool empties_database(const blc_command *command)
     return command->verb == BLC_DROP_DATABASE || command->head.replaces;
 }
 
-static void change_database(blc_change *change)
+static void change_database(blc_ddl_change *change)
 {
     const blc_command *command = &change->command;
     const char *name = command->names.items[0].database;
@@ -349,7 +350,7 @@ static void change_database(blc_change *change)
     forget_other_spellings(change, entry);
 }
 
-static void forget_table(blc_change *change, blc_qualified name, const char *why)
+static void forget_table(blc_ddl_change *change, blc_qualified name, const char *why)
 {
     blc_address address = blc_table_address(name);
     blc_facts facts = blc_catalog_facts(change->catalog, blc_catalog_find(change->catalog, address), name);
@@ -358,7 +359,7 @@ static void forget_table(blc_change *change, blc_qualified name, const char *why
 }
 
 /* The statement changed some table whose name is not ASCII. */
-static void forget_foreign_names(blc_change *change)
+static void forget_foreign_names(blc_ddl_change *change)
 {
     blc_entries tables = {0};
     for (const blc_slot *slot = change->catalog->store.slots; slot; slot = slot->hh.next) {
@@ -373,7 +374,7 @@ static void forget_foreign_names(blc_change *change)
         forget_table(change, copy_name(change, *table), "DDL named a table in a way that could not be read");
 }
 
-static void drop_tables(blc_change *change)
+static void drop_tables(blc_ddl_change *change)
 {
     /* A server logs the temporary tables of a DROP in a statement of their own. */
     BLC_EACH (name, change->command.names)
@@ -381,7 +382,7 @@ static void drop_tables(blc_change *change)
 }
 
 /* The real tables whose definitions the statement changes. */
-static blc_qualified_list changed_tables(const blc_change *change)
+static blc_qualified_list changed_tables(const blc_ddl_change *change)
 {
     const blc_command *command = &change->command;
     const blc_qualified others[] = {command->alteration.new_name, command->alteration.other};
@@ -396,7 +397,7 @@ static blc_qualified_list changed_tables(const blc_change *change)
     return tables;
 }
 
-static void apply_in_part(blc_change *change)
+static void apply_in_part(blc_ddl_change *change)
 {
     const char *why = change->failed ? "DDL on it failed part of the way" : "DDL on it could not be read";
     blc_qualified_list tables = changed_tables(change);
@@ -408,9 +409,9 @@ static void apply_in_part(blc_change *change)
         forget_foreign_names(change);
 }
 
-void blc_change_apply(blc_change *change)
+void blc_change_apply(blc_ddl_change *change)
 {
-    static void (*const transitions[])(blc_change *) = {
+    static void (*const transitions[])(blc_ddl_change *) = {
         [BLC_CREATE_TABLE] = create_table,
         [BLC_CREATE_LIKE] = create_table,
         [BLC_ALTER_TABLE] = alter_table,
@@ -435,7 +436,7 @@ void blc_change_apply(blc_change *change)
         transitions[change->command.verb](change);
 }
 
-static void doubt(const blc_change *change, blc_entry *entry)
+static void doubt(const blc_ddl_change *change, blc_entry *entry)
 {
     if (entry && blc_entry_phase(entry) != BLC_AFTER_DUMP) {
         entry->last_doubt = change->catalog->statement_number;
@@ -443,7 +444,7 @@ static void doubt(const blc_change *change, blc_entry *entry)
     }
 }
 
-static void doubt_database(const blc_change *change, const char *database)
+static void doubt_database(const blc_ddl_change *change, const char *database)
 {
     doubt(change, blc_store_find(&change->catalog->store, blc_database_address(database)));
     for (int floating = 0; floating < 2 && empties_database(&change->command); floating++) {
@@ -453,7 +454,7 @@ static void doubt_database(const blc_change *change, const char *database)
     }
 }
 
-void blc_change_foresee(blc_change *change)
+void blc_change_foresee(blc_ddl_change *change)
 {
     const blc_command *command = &change->command;
     if ((command->head.conditional && command->head.verb == BLC_HEAD_CREATE &&

@@ -67,7 +67,7 @@ void blc_catalog_put_program(blc_catalog *catalog, blc_address address, blc_byte
     catalog->has_dependents = true;
 }
 
-void blc_change_programs(blc_change *change)
+void blc_change_programs(blc_ddl_change *change)
 {
     const blc_command *command = &change->command;
     blc_entry_kind kind = command->head.object == BLC_OF_VIEW       ? BLC_ENTRY_VIEW
@@ -84,7 +84,7 @@ void blc_change_programs(blc_change *change)
     }
 }
 
-void blc_change_drop_programs_of(blc_change *change, const char *database)
+void blc_change_drop_programs_of(blc_ddl_change *change, const char *database)
 {
     for (blc_entry_kind kind = BLC_ENTRY_VIEW; kind <= BLC_ENTRY_PROCEDURE; kind++) {
         blc_entries programs = blc_catalog_referrers(change->catalog, blc_database_address(database), kind);
@@ -94,7 +94,7 @@ void blc_change_drop_programs_of(blc_change *change, const char *database)
     }
 }
 
-bool blc_change_rename_view(blc_change *change, blc_qualified from, blc_qualified to)
+bool blc_change_rename_view(blc_ddl_change *change, blc_qualified from, blc_qualified to)
 {
     blc_catalog *catalog = change->catalog;
     blc_entry *view = catalog->has_dependents
@@ -115,7 +115,7 @@ static void attach(blc_store *store, blc_entry *trigger, blc_qualified table)
     blc_store_set_text(store, &trigger->text, blc_bytes_of(table.name));
 }
 
-void blc_change_create_trigger(blc_change *change)
+void blc_change_create_trigger(blc_ddl_change *change)
 {
     blc_store *store = &change->catalog->store;
     const blc_command *command = &change->command;
@@ -130,7 +130,7 @@ void blc_change_create_trigger(blc_change *change)
     change->catalog->has_dependents = true;
 }
 
-void blc_change_drop_trigger(blc_change *change)
+void blc_change_drop_trigger(blc_ddl_change *change)
 {
     blc_address address = trigger_address(change->command.names.items[0]);
     blc_entry *trigger = blc_store_find(&change->catalog->store, address);
@@ -138,13 +138,13 @@ void blc_change_drop_trigger(blc_change *change)
         blc_store_remove(&change->catalog->store, trigger);
 }
 
-static bool is_on(const blc_change *change, const blc_entry *trigger, blc_qualified table)
+static bool is_on(const blc_ddl_change *change, const blc_entry *trigger, blc_qualified table)
 {
     blc_qualified own = blc_trigger_table(trigger);
     return change->dump ? blc_qualified_equal(own, table) : blc_catalog_means(change->catalog, own, table);
 }
 
-void blc_change_drop_triggers(blc_change *change, blc_qualified table)
+void blc_change_drop_triggers(blc_ddl_change *change, blc_qualified table)
 {
     blc_entries triggers =
         blc_catalog_referrers(change->catalog, blc_table_address(table), BLC_ENTRY_TRIGGER);
@@ -154,7 +154,7 @@ void blc_change_drop_triggers(blc_change *change, blc_qualified table)
 }
 
 /* A server does not move a table that has triggers to another database. */
-static void move_triggers(blc_change *change, blc_qualified from, blc_qualified to)
+static void move_triggers(blc_ddl_change *change, blc_qualified from, blc_qualified to)
 {
     blc_catalog *catalog = change->catalog;
     const blc_entry *target = blc_catalog_find(catalog, blc_table_address(to));
@@ -168,7 +168,7 @@ static void move_triggers(blc_change *change, blc_qualified from, blc_qualified 
     }
 }
 
-static void move_references(blc_change *change, blc_entry *child, blc_qualified from, blc_qualified to,
+static void move_references(blc_ddl_change *change, blc_entry *child, blc_qualified from, blc_qualified to,
                             const blc_alteration *alteration)
 {
     blc_facts facts = blc_catalog_facts(change->catalog, child, blc_entry_name(child));
@@ -190,7 +190,7 @@ static bool renames_columns(const blc_alteration *alteration)
     return false;
 }
 
-void blc_change_move_dependents(blc_change *change, blc_qualified from, blc_qualified to,
+void blc_change_move_dependents(blc_ddl_change *change, blc_qualified from, blc_qualified to,
                                 const blc_alteration *alteration)
 {
     if (!blc_qualified_equal(from, to))

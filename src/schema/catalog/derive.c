@@ -12,7 +12,7 @@ typedef struct circumstances {
     uint64_t sql_mode, version, flags;
 } circumstances;
 
-static blc_recollection *slot_for(const blc_change *change, const blc_parsed *from, circumstances *key)
+static blc_recollection *slot_for(const blc_ddl_change *change, const blc_parsed *from, circumstances *key)
 {
     const blc_ddl *ddl = change->ddl;
     const blc_command *command = &change->command;
@@ -25,7 +25,7 @@ static blc_recollection *slot_for(const blc_change *change, const blc_parsed *fr
     return &change->catalog->store.recollections[blc_sum_bytes(0, command->body) % BLC_RECOLLECTIONS];
 }
 
-const blc_recollection *blc_recall(const blc_change *change, const blc_parsed *from)
+const blc_recollection *blc_recall(const blc_ddl_change *change, const blc_parsed *from)
 {
     circumstances key;
     const blc_recollection *slot = slot_for(change, from, &key);
@@ -38,7 +38,7 @@ const blc_recollection *blc_recall(const blc_change *change, const blc_parsed *f
 }
 
 /* Foreign keys are named after their table, and look for their parents in its database. */
-static void remember(blc_change *change, blc_parsed *from, blc_facts *facts, blc_charset_choice inherited)
+static void remember(blc_ddl_change *change, blc_parsed *from, blc_facts *facts, blc_charset_choice inherited)
 {
     circumstances key;
     blc_recollection *slot = slot_for(change, from, &key);
@@ -56,14 +56,14 @@ static void remember(blc_change *change, blc_parsed *from, blc_facts *facts, blc
     slot->inherited = inherited;
 }
 
-static void give_up(const blc_change *change, blc_facts *facts, const char *verb)
+static void give_up(const blc_ddl_change *change, blc_facts *facts, const char *verb)
 {
     blc_facts_forget(facts,
                      blc_workspace_printf(&change->catalog->space, "its %s TABLE could not be followed (%s)",
                                           verb, change->ddl->problem));
 }
 
-static blc_charset_choice database_charset(const blc_change *change, const char *database)
+static blc_charset_choice database_charset(const blc_ddl_change *change, const char *database)
 {
     blc_entry *entry = blc_store_find(&change->catalog->store, blc_database_address(database));
     if (!entry || blc_entry_in_doubt(change->catalog, entry))
@@ -73,7 +73,7 @@ static blc_charset_choice database_charset(const blc_change *change, const char 
 }
 
 /* Gives `facts` the definition that the same statement gave before, if that is remembered. */
-static bool recall(const blc_change *change, const char *database, blc_facts *facts)
+static bool recall(const blc_ddl_change *change, const char *database, blc_facts *facts)
 {
     const blc_recollection *found = blc_recall(change, facts->parsed);
     if (!found ||
@@ -84,7 +84,7 @@ static bool recall(const blc_change *change, const char *database, blc_facts *fa
 }
 
 /* SHOW CREATE TABLE writes a question mark for a character of four bytes, and garbles binary labels. */
-static void distrust_labels(const blc_change *change, blc_field *field)
+static void distrust_labels(const blc_ddl_change *change, blc_field *field)
 {
     const blc_charset *charset = field->charset.charset;
     BLC_EACH (label, field->labels) {
@@ -106,7 +106,7 @@ static void doubt_omissions(blc_definition *table)
             field->type->type == BLC_COLUMN_TIMESTAMP || field->type->type == BLC_COLUMN_DATETIME;
 }
 
-blc_facts blc_derive_created(blc_change *change, blc_qualified name)
+blc_facts blc_derive_created(blc_ddl_change *change, blc_qualified name)
 {
     blc_facts facts = {BLC_KNOWN, .origin = change->origin};
     blc_charset_choice inherited = {0};
@@ -132,7 +132,7 @@ blc_facts blc_derive_created(blc_change *change, blc_qualified name)
     return facts;
 }
 
-void blc_derive_altered(blc_change *change, blc_qualified name, blc_facts *facts, bool around_dump)
+void blc_derive_altered(blc_ddl_change *change, blc_qualified name, blc_facts *facts, bool around_dump)
 {
     const blc_alteration *alteration = &change->command.alteration;
     blc_ddl *ddl = change->ddl;

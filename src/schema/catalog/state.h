@@ -136,7 +136,7 @@ blc_status blc_catalog_check_claim(blc_catalog *catalog, blc_qualified name, con
 /* change.c */
 
 /* A command, and the circumstances in which it ran. */
-typedef struct blc_change {
+typedef struct blc_ddl_change {
     blc_catalog *catalog;
     blc_ddl *ddl;
     blc_command command;
@@ -147,20 +147,20 @@ typedef struct blc_change {
     bool server_written; /* as by SHOW CREATE TABLE */
     bool failed;         /* it may have done any part of its work */
     blc_entry *too_late; /* set if it changed this, after a dump that may be later had described its rows */
-} blc_change;
+} blc_ddl_change;
 
-void blc_change_apply(blc_change *change);
+void blc_change_apply(blc_ddl_change *change);
 
 /* Changes nothing but `last_doubt`. */
-void blc_change_foresee(blc_change *change);
+void blc_change_foresee(blc_ddl_change *change);
 
 /* derive.c */
 
-blc_facts blc_derive_created(blc_change *change, blc_qualified name);
-void blc_derive_altered(blc_change *change, blc_qualified name, blc_facts *facts, bool around_dump);
+blc_facts blc_derive_created(blc_ddl_change *change, blc_qualified name);
+void blc_derive_altered(blc_ddl_change *change, blc_qualified name, blc_facts *facts, bool around_dump);
 
 /* What the same statement gave before, or NULL. `from` is NULL for a CREATE TABLE. */
-const blc_recollection *blc_recall(const blc_change *change, const blc_parsed *from);
+const blc_recollection *blc_recall(const blc_ddl_change *change, const blc_parsed *from);
 
 /* dependents.c: triggers and foreign keys, which follow their tables; and views and routines. */
 
@@ -179,18 +179,18 @@ typedef BLC_ARRAY(blc_child) blc_children;
 blc_children blc_catalog_children(blc_catalog *catalog, blc_qualified parent);
 
 void blc_catalog_put_program(blc_catalog *catalog, blc_address address, blc_bytes uses);
-void blc_change_programs(blc_change *change);
-void blc_change_drop_programs_of(blc_change *change, const char *database);
+void blc_change_programs(blc_ddl_change *change);
+void blc_change_drop_programs_of(blc_ddl_change *change, const char *database);
 
 /* False if `from` is no view. */
-bool blc_change_rename_view(blc_change *change, blc_qualified from, blc_qualified to);
+bool blc_change_rename_view(blc_ddl_change *change, blc_qualified from, blc_qualified to);
 
-void blc_change_create_trigger(blc_change *change);
-void blc_change_drop_trigger(blc_change *change);
-void blc_change_drop_triggers(blc_change *change, blc_qualified table);
+void blc_change_create_trigger(blc_ddl_change *change);
+void blc_change_drop_trigger(blc_ddl_change *change);
+void blc_change_drop_triggers(blc_ddl_change *change, blc_qualified table);
 
 /* `alteration` may be NULL, and the two names may be the same. */
-void blc_change_move_dependents(blc_change *change, blc_qualified from, blc_qualified to,
+void blc_change_move_dependents(blc_ddl_change *change, blc_qualified from, blc_qualified to,
                                 const blc_alteration *alteration);
 
 /* watch.c: both do nothing without a watcher. */

@@ -172,7 +172,7 @@ static blc_ddl open_text(loader *self, blc_bytes text)
 }
 
 /* Two tables of one name that are not said to be in two databases would pass for one. */
-static blc_status apply(loader *self, blc_change *change)
+static blc_status apply(loader *self, blc_ddl_change *change)
 {
     const blc_command *command = &change->command;
     bool floats = command->verb == BLC_CREATE_TABLE && !command->head.replaces && command->names.count > 0 &&
@@ -194,13 +194,13 @@ static blc_status apply(loader *self, blc_change *change)
 static blc_status read_definition(loader *self, blc_ddl *ddl)
 {
     blc_catalog *catalog = self->catalog;
-    blc_change change = {.catalog = catalog,
-                         .ddl = ddl,
-                         .command = blc_command_read(ddl),
-                         .origin = self->restoring.origin,
-                         .dump = self->restoring.dump,
-                         .session = self->restoring.session,
-                         .server_written = self->server_written};
+    blc_ddl_change change = {.catalog = catalog,
+                             .ddl = ddl,
+                             .command = blc_command_read(ddl),
+                             .origin = self->restoring.origin,
+                             .dump = self->restoring.dump,
+                             .session = self->restoring.session,
+                             .server_written = self->server_written};
     blc_verb verb = change.command.verb;
     if (change.command.head.temporary && !self->restoring.active)
         return BLC_OK;
