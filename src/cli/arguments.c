@@ -13,7 +13,7 @@
 enum {
     MAX_OPTIONS = 64,      /* in the table, and letters of habits */
     FIRST_LONG_CODE = 256, /* getopt's code for option N of the table is this + N */
-    HELP_COLUMN = 24,
+    HELP_COLUMN = 30,
     NAME_SIZE = 64,
 };
 
@@ -22,8 +22,13 @@ static void print_option(char letter, const char *name, const char *argument, co
     char spelling[64];
     (void)snprintf(spelling, sizeof spelling, "--%s%s%s", name, argument ? "=" : "",
                    argument ? argument : "");
-    printf("  %c%c%c %-*s%s\n", letter ? '-' : ' ', letter ? letter : ' ', letter ? ',' : ' ', HELP_COLUMN,
-           spelling, help);
+    int width =
+        printf("  %c%c%c %s", letter ? '-' : ' ', letter ? letter : ' ', letter ? ',' : ' ', spelling);
+    if (width + 2 > HELP_COLUMN) {
+        putchar('\n');
+        width = 0;
+    }
+    printf("%*s%s\n", HELP_COLUMN - width, "", help);
 }
 
 #define USAGE                                                                                                \
@@ -31,14 +36,17 @@ static void print_option(char letter, const char *name, const char *argument, co
     "Convert MySQL and MariaDB binary logs to SQL scripts, offline and exactly.\n\n"
 
 #define EXAMPLES                                                                                             \
-    "  binlogconv -f summary logs/                    what is in these logs?\n"                              \
-    "  binlogconv -f list logs/ | sort -k4,4nr | head the largest transactions\n"                            \
-    "  binlogconv -f diff -s schema.sql --transaction=bin.000007:4711 logs/\n"                               \
-    "                                                 what did that one change?\n"                           \
-    "  binlogconv -f sql -s schema.sql --transaction=bin.000007:4711 -u logs/ >undo.sql\n"                   \
-    "                                                 the script that takes it back\n"                       \
-    "  binlogconv -f sql logs/ | mysql                replay them all\n\n"                                   \
-    "schema.sql, which names the columns, is from 'mysqldump --no-data --databases DB'.\n"
+    "  What is in these logs, and which transactions changed the most rows?\n"                               \
+    "    binlogconv -f summary logs/\n"                                                                      \
+    "    binlogconv -f list logs/ | sort -k4,4nr | head\n"                                                   \
+    "  Preview the undo of one, by the place that starts its line. Then write and run it:\n"                 \
+    "    binlogconv -u -f diff --transaction=bin.000007:4711 -s schema.sql logs/\n"                          \
+    "    binlogconv -u -f sql --transaction=bin.000007:4711 -s schema.sql -o undo.sql logs/\n"               \
+    "    mysql < undo.sql\n"                                                                                 \
+    "  Bring a restored dump up to just before a DROP:\n"                                                    \
+    "    binlogconv -f sql --from-dump=dump.sql --stop-before='^DROP' -o replay.sql logs/\n\n"               \
+    "schema.sql, which names the columns, is from 'mysqldump --no-data --databases DB'.\n"                   \
+    "An undo needs binlog_format=ROW, which is not MariaDB's default.\n"
 
 static void print_help(void)
 {
@@ -53,7 +61,7 @@ static void print_help(void)
     print_option('h', "help", NULL, "show this help");
     print_option('V', "version", NULL, "show the version");
     printf("\nFormats:\n"
-           "  osp           statements with a line ';' after each, for an OSP consumer\n"
+           "  osp           statements with a line ';' after each, for a program to split\n"
            "  sql           a script for the mysql client\n"
            "  list          a line per transaction: place, time, GTID, rows, tables, statement\n"
            "  diff          each changed row, old beside new; with -u, a preview of the undo\n"

@@ -27,10 +27,11 @@ blc_status blc_undo_review_statement(blc_undo_review *self, const blc_event *sta
     if (blc_statement_is_control(kind))
         return BLC_OK;
     if (blc_statement_changes_data(kind))
-        return blc_tolerate(self->report, BLC_ALLOW_INCOMPLETE_UNDO, place,
-                            "cannot undo '%.*s': it is logged as a statement, without the old rows; restore "
-                            "them from a dump, or leave it out with --exclude-transaction",
-                            BLC_SHOW(statement->data));
+        return blc_tolerate(
+            self->report, BLC_ALLOW_INCOMPLETE_UNDO, place,
+            "cannot undo '%.*s': it is logged as a statement, without the old rows; restore "
+            "them with --from-dump and --stop-position, or leave it out with --exclude-transaction",
+            BLC_SHOW(statement->data));
 
     blc_tokenizer tokenizer = blc_statement_open(statement->data, statement->session->dialect);
     blc_token verb = blc_sql_next(&tokenizer);
