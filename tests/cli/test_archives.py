@@ -177,15 +177,15 @@ class Archives(TestCase):
 class Damage(TestCase):
     def test_a_missing_middle_log(self):
         first, _, last = series()
-        self.assert_stops(r"bin\.00000[23]", stdin=tar([first, last]))
-        self.assert_stops(r"bin\.00000[23]", self.write(*first).parent, self.write(*last))
+        self.assert_stops("bin.000002 is missing", stdin=tar([first, last]))
+        self.assert_stops("bin.000002 is missing", self.write(*first).parent, self.write(*last))
 
     def test_swapped_logs(self):
         first, middle, last = series()
-        self.assert_stops(r"bin\.00000[23]", *(self.write(*log) for log in (first, last, middle)))
+        self.assert_stops("bin.000002 is missing", *(self.write(*log) for log in (first, last, middle)))
         self.write(middle[0], last[1])
         self.write(last[0], middle[1])
-        self.assert_stops(r"bin\.00000[23]", self.folder)
+        self.assert_stops("bin.000002: .*which the earlier logs lack", self.folder)
 
     def assert_flips_are_caught(self, name, packed, bits, *arguments):
         """Either the run names the file, or the flip has changed nothing."""

@@ -84,14 +84,14 @@ class Refusals(Limited):
 
         self.assertIn(b":" + b"[" * 150 + b"]" * 150 + b"}", self.converts(log(150), "--format=json"))
         for depth in 151, 9000:
-            self.refuses("150", log(depth), "--format=json")
+            self.refuses("nested more than 150 deep", log(depth), "--format=json")
 
     def test_archive_depth(self):
         data = bytes(Log().query("DO 1").stop())
         for _ in range(3):
             data = gzip.compress(data)
         self.assertIn(b"DO 1", self.converts(data))
-        self.refuses("3", gzip.compress(data))
+        self.refuses("nested more than 3 deep", gzip.compress(data))
 
     def test_tables_in_one_statement(self):
         log = Log().begin()

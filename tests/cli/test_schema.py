@@ -86,7 +86,7 @@ class Reading(SchemaTest):
                               (r"bad.sql:10: the dump is cut short", HEADER + TABLE + "INSERT INTO t VALUES (1"),
                               (r"bad.sql:5: .* inside a quote", TABLE + "SET @a = 'x;\n")]:
             self.assert_stops(pattern, "--schema", self.write("bad.sql", text), log)
-        self.assert_stops("missing.sql", "--schema", self.folder / "missing.sql", log)
+        self.assert_stops("missing.sql: cannot open", "--schema", self.folder / "missing.sql", log)
 
 
 class Moment(SchemaTest):

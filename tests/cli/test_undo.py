@@ -103,7 +103,7 @@ class Undo(harness.TestCase):
 
     def test_cut_input_gives_no_script(self):
         log = bytes(insertion().begin().table_map("t", "is").insert([2, "b"]).commit())[:-40]
-        self.assertEqual(self.assert_stops("bin.000001", *self.arguments(log)).stdout, b"")
+        self.assertEqual(self.assert_stops("bin.000001.*ends inside an event", *self.arguments(log)).stdout, b"")
 
     def test_statements_that_change_no_table(self):
         log = insertion().query("FLUSH PRIVILEGES").query("CREATE USER u IDENTIFIED BY 'secret'").stop()

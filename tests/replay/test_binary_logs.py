@@ -200,7 +200,7 @@ class Relayed(Replays):
         script = self.assert_replays(*logs)
         self.assertEqual(harness.body(harness.convert("--format=sql", self.folder / "relay.index")),
                          harness.body(script))
-        self.assert_stops("relay", *logs[:2], *logs[3:])
+        self.assert_stops(r"relay\.\d+ is missing", *logs[:2], *logs[3:])
 
 
 if __name__ == "__main__":
