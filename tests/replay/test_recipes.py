@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Runs the commands of docs/recipes.md, as they stand there, on real servers with GTIDs."""
+"""Runs the commands of docs/recipes.md, as they stand there, on real servers with their default settings."""
 import json
 import os
 import re
 import shlex
+import socket
 import subprocess
 
 import servers
@@ -35,20 +36,36 @@ def blocks(title):
 class Recipes(servers.ServerTest):
     @classmethod
     def server_options(cls):
-        return ["--gtid-strict-mode=1"] if cls.flavor.startswith("mariadb") else \
-            ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"]
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            cls.port = probe.getsockname()[1]
+        return [f"--port={cls.port}", *(["--gtid-strict-mode=1"] if cls.flavor in servers.MARIADBS else [])]
 
     def setUp(self):
         super().setUp()
-        self.server.execute(SHOP)
+        self.server.execute(f"SET GLOBAL binlog_format={'MIXED' if self.server.mariadb else 'ROW'};" + SHOP)
         self.server.rotate()
         while len(logs := self.server.rows("SHOW BINARY LOGS")) > 1:  # MariaDB keeps a log until its checkpoint.
             self.server.rows(f"PURGE BINARY LOGS TO '{logs[-1][0]}'")
         (self.folder / "logs").symlink_to(self.server.folder / "log")
-        commands = {"binlogconv": [harness.PROGRAM], "mysql": self.server.client(),
-                    "mysqldump": [servers.tool(self.flavor, "mysqldump"), *self.server.login]}
-        for name, words in commands.items():
+        self.log_in(self.server)
+
+    def log_in(self, server, user="root"):
+        """Put the commands that the page names on the PATH."""
+        login = ["--no-defaults", f"--socket={server.folder}/sock", f"--user={user}"]
+        commands = {name: [servers.tool(self.flavor, name), *login] for name in ("mysql", "mysqldump", "mysqlbinlog")}
+        for name, words in dict(commands, binlogconv=[harness.PROGRAM]).items():
             self.write(f"bin/{name}", f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n').chmod(0o755)
+
+    def log_rows(self):
+        self.server.execute("SET GLOBAL binlog_format=ROW")
+
+    def work_and_drop(self):
+        """Returns the rows from before the DROP."""
+        self.server.execute(WORK)
+        expected = self.server.snapshot()
+        self.server.execute("DROP TABLE shop.orders")
+        return expected
 
     def shell(self, block, **variables):
         path = f"{self.folder}/bin:{os.environ['PATH']}"
@@ -59,19 +76,84 @@ class Recipes(servers.ServerTest):
 
     def test_undo(self):
         find, preview, undo, skip, export = blocks("Undo a bad UPDATE")
+        self.log_rows()
         self.server.execute("UPDATE shop.orders SET total = 7 WHERE id = 41")
-        self.server.execute("UPDATE shop.orders SET total = 0; UPDATE shop.orders SET note = 'later' WHERE id = 42;"
+        self.server.execute("UPDATE shop.orders SET total = 0; FLUSH BINARY LOGS;"
+                            "UPDATE shop.orders SET note = 'later' WHERE id = 42;"
                             "UPDATE shop.orders SET total = 1 WHERE id = 43")
-        accident, _, _, count, *_ = self.shell(find).splitlines()[-1].split()
+        place, _, _, count, *_ = self.shell(find).splitlines()[-1].split()
         self.assertEqual(count, "3")
-        self.assertIn("id=42\n    total: 0.00 -> 9.90\n", self.shell(preview, accident=accident))
+        self.assertIn("id=42\n    total: 0.00 -> 9.90\n", self.shell(preview, place=place))
         with self.assertRaisesRegex(AssertionError, "1 conflict; nothing was changed"):
-            self.shell(undo, accident=accident)
-        self.shell(skip + export, accident=accident)
+            self.shell(undo, place=place)
+        self.shell(skip + export, place=place)
         self.assertRegex((self.folder / "skipped.txt").read_text(), "(?s)id=43.*rows restored: 2; rows skipped: 1\n$")
         self.assertRegex((self.folder / "orders.csv").read_text(), "update-before,.*,43,42.00,")
         self.assertEqual(self.server.rows("SELECT * FROM shop.orders"),
                          [["41", "7.00", "a"], ["42", "9.90", "later"], ["43", "1.00", "c"]])
+
+    def test_undo_on_a_managed_server(self):
+        fetch, undo = blocks("Undo on a managed server")
+        self.log_rows()
+        self.server.execute("CREATE USER admin@localhost; GRANT ALL ON shop.* TO admin@localhost;"
+                            "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO admin@localhost; FLUSH BINARY LOGS")
+        expected = self.server.snapshot()
+        self.server.record("UPDATE shop.orders SET total = 0")
+        self.log_in(self.server, "admin")
+        self.shell(undo, place=self.shell(fetch).split()[0])
+        servers.compare(self.server.snapshot(), expected)
+
+    def test_recover_with_a_gtid_set(self):
+        dump, write, load = blocks("Recover from a dump up to a DROP")
+        if not self.server.mariadb:
+            steps = [f"SET GLOBAL gtid_mode={mode};" for mode in ("OFF", "OFF_PERMISSIVE", "ON_PERMISSIVE", "ON")]
+            self.server.execute("SET GLOBAL enforce_gtid_consistency=ON;" + "".join(steps) + "CREATE TABLE t (a INT)")
+            self.addCleanup(self.server.execute, "".join(reversed(steps)))
+        self.shell(dump.replace("--loose-set-gtid-purged=OFF", ""))
+        expected = self.work_and_drop()
+        forced, = blocks("If the server refuses the dump's GTID set")
+        said = self.shell(write + "exec 2>&1\n" + load.replace("mysql < dump.sql\n", forced))
+        self.assertEqual(["GTID_PURGED" in line for line in said.splitlines()], [] if self.server.mariadb else [True])
+        servers.compare(self.server.snapshot(), expected)
+
+    def test_physical_backup(self):
+        """The backup is the file in which its tool records the position, and a dump stands in for the data files."""
+        dump = self.server.dump()
+        log, position = self.server.rows("SHOW BINARY LOGS")[-1][:2]
+        self.write("backup/xtrabackup_binlog_info", f"{log}\t{position}\t\n")
+        expected = self.work_and_drop()
+        self.server.replay(b"SET sql_log_bin=0; DROP DATABASE shop;" + dump)
+        self.shell(*blocks("Recover from a physical backup"))
+        servers.compare(self.server.snapshot(), expected)
+
+    def test_dump_made_on_a_replica(self):
+        _, write, load = blocks("Recover from a dump up to a DROP")
+        old = self.flavor in ("mysql57", *servers.MARIADBS)
+        source, role = ("MASTER", "SLAVE") if old else ("SOURCE", "REPLICA")
+        self.server.execute("CREATE USER copier@'127.0.0.1'; GRANT REPLICATION SLAVE ON *.* TO copier@'127.0.0.1'")
+        with servers.Server(self.flavor, "--server-id=2") as replica:
+            replica.replay(self.server.dump())
+            log, position = self.server.rows("SHOW BINARY LOGS")[-1][:2]
+            settings = dict(HOST="'127.0.0.1'", PORT=self.port, USER="'copier'", LOG_FILE=f"'{log}'", LOG_POS=position)
+            self.server.execute("INSERT INTO shop.zones VALUES (2)")
+            end = self.server.rows("SHOW BINARY LOGS")[-1][1]
+            replica.execute(f"CHANGE {'MASTER' if old else 'REPLICATION SOURCE'} TO "
+                            + ", ".join(f"{source}_{name}={value}" for name, value in settings.items())
+                            + f"; START {role}; DO {source}_POS_WAIT('{log}', {end}, 30)")
+            self.assertEqual(replica.rows("SELECT * FROM shop.zones"), [["1"], ["2"]])
+            self.log_in(replica)
+            self.shell(*blocks("Use a dump made on a replica"))
+        self.log_in(self.server)
+        expected = self.work_and_drop()
+        self.shell(write + load)
+        servers.compare(self.server.snapshot(), expected)
+
+    def test_encrypted_logs(self):
+        stored = harness.TESTDATA / "encrypted" / ("cbc" if self.server.mariadb else "component")
+        (self.folder / "logs").unlink()
+        self.write("logs/bin.000001", stored.with_suffix(".bin").read_bytes())
+        listed = self.shell(*blocks("Read encrypted logs"), keys=str(stored.with_suffix(".keys")))
+        self.assertIn("update shop.orders 1", listed)
 
     def test_recover(self):
         dump, write, load = blocks("Recover from a dump up to a DROP")
@@ -85,11 +167,9 @@ class Recipes(servers.ServerTest):
     def test_go_on_after_a_failed_replay(self):
         dump, write, load = blocks("Recover from a dump up to a DROP")
         self.shell(dump)
-        self.server.execute(WORK)
-        expected = self.server.snapshot()
-        self.server.execute("DROP TABLE shop.orders")
+        expected = self.work_and_drop()
         self.shell(write + load[:load.index("mysql < replay.sql")])
-        said = self.shell("sed '/^INSERT INTO.*paid/, $d' replay.sql | mysql; ! mysql < replay.sql 2>&1")
+        said = self.shell("sed '/^INSERT INTO.*(45,/, $d' replay.sql | mysql; ! mysql < replay.sql 2>&1")
         place = re.findall(r"stands elsewhere: convert with --start-position=(\S+)", said)[-1]
         self.shell(f"place={place}\n" + blocks("Go on after a replay has failed")[0])
         servers.compare(self.server.snapshot(), expected)
@@ -105,18 +185,27 @@ class Recipes(servers.ServerTest):
         servers.compare(self.server.snapshot(), expected)
 
     def test_restore_one_table(self):
-        self.shell(blocks("Recover from a dump up to a DROP")[0])
+        dump, restore = blocks("Restore one table under another database name")
+        self.shell(dump)
         self.server.execute(WORK)
         expected = self.server.rows("SELECT * FROM shop.orders")
         self.server.execute("TRUNCATE shop.orders; INSERT INTO shop.orders (id) VALUES (1)")
         live = self.server.snapshot()
-        self.shell(*blocks("Restore one table under another database name"))
-        self.assertEqual(self.server.rows("SHOW TABLES IN rescue; SELECT * FROM rescue.orders"),
-                         [["orders"], *expected])
-        self.server.rows("DROP DATABASE rescue")
+        self.shell(restore)
+        self.assertEqual(self.server.rows("SELECT * FROM rescue.orders; DROP DATABASE rescue"), expected)
+        servers.compare(self.server.snapshot(), live)
+
+    def test_a_dump_that_names_its_database_spares_the_live_one(self):
+        dump, restore = blocks("Restore one table under another database name")
+        self.shell(dump.replace(" shop >", " --databases shop >"))
+        self.server.execute(WORK + "TRUNCATE shop.orders")
+        live = self.server.snapshot()
+        with self.assertRaisesRegex(AssertionError, "rescue.orders"):
+            self.shell(restore)
         servers.compare(self.server.snapshot(), live)
 
     def test_who_changed_a_row(self):
+        self.log_rows()
         thread = self.server.execute("""
             USE shop; UPDATE orders SET total = total + 1; UPDATE orders SET id = 9042 WHERE id = 42;
             DELETE FROM orders; SELECT CONNECTION_ID()""", "-N")
@@ -129,6 +218,7 @@ class Recipes(servers.ServerTest):
             self.assertEqual(changes[-1]["thread_id"], int(thread))
 
     def test_why_a_log_grew(self):
+        self.log_rows()
         self.server.execute("USE shop; UPDATE orders SET note = REPEAT('x', 100000) WHERE id = 42;"
                             + "UPDATE orders SET total = total + 1 WHERE id = 42;" * 5
                             + "INSERT INTO zones VALUES " + ",".join(f"({n})" for n in range(2, 3000)))
