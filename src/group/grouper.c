@@ -1,8 +1,11 @@
 #include "group/grouper.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "base/utf8.h"
+#include "event/place.h"
 #include "group/branches.h"
 #include "group/savepoints.h"
 
@@ -119,6 +122,22 @@ static blc_status settle(blc_grouper *self)
                : BLC_OK;
 }
 
+/* A stop is placed at its event, but the option that it may advise takes the start of the transaction. So
+ * that is filled in, unless the stop is one of an earlier transaction which a worker has only now reached. */
+BLC_OUTLINE void complete_remedy(blc_report *report, const blc_transaction_info *info)
+{
+    static const char remedy[] = " out with --exclude-transaction";
+    char *end = strstr(report->message, remedy);
+    if (!end || report->position < info->position || report->position >= info->end_position ||
+        strncmp(report->message, info->log->path, strlen(info->log->path)) != 0)
+        return;
+    end += strlen(remedy);
+    char raw[BLC_MESSAGE_SIZE];
+    if (snprintf(raw, sizeof raw, "%.*s=%s%s", (int)(end - report->message), report->message,
+                 blc_spell_log_place(info->log->name, info->position).text, end) < (int)sizeof raw)
+        blc_utf8_mask(report->message, sizeof report->message, blc_bytes_of(raw));
+}
+
 static blc_status deliver(blc_grouper *self)
 {
     blc_transaction *transaction = &self->current;
@@ -126,8 +145,10 @@ static blc_status deliver(blc_grouper *self)
     blc_status status = settle(self);
     if (status == BLC_OK)
         status = self->next->take(self->next, transaction);
-    if (BLC_UNLIKELY(status != BLC_OK))
+    if (BLC_UNLIKELY(status != BLC_OK)) {
         status = blc_locate(self->report, status, blc_transaction_place(&transaction->info));
+        complete_remedy(self->report, &transaction->info);
+    }
     reset(self);
     return status;
 }

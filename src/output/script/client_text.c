@@ -352,7 +352,7 @@ static blc_status mend_semicolon(rewriter *self, const uint8_t *at)
             return blc_fail(
                 self->report, BLC_REFUSED,
                 "under its logged sql_mode this reads as more than one statement, which is not what "
-                "the source ran: leave it out, and make the change by hand");
+                "the source ran: leave it out with --exclude-transaction, and make the change by hand");
     }
     self->compound = true;
     if (next_byte(self) == ';') /* two are the client's delimiter */
@@ -367,7 +367,8 @@ static blc_status check_backslash(const rewriter *self)
                : blc_fail(
                      self->report, BLC_REFUSED,
                      "under its logged sql_mode this has a backslash outside quotes, which a client would "
-                     "take for a command: leave it out, and make the change by hand");
+                     "take for a command: leave it out with --exclude-transaction, and make the change by "
+                     "hand");
 }
 
 static bool is_in_bare_name(uint8_t byte, bool of_variable)

@@ -192,12 +192,12 @@ static blc_status check_accounts(blc_script *self, const blc_event *event)
     const blc_log *log = event->log;
     blc_token word = blc_find_current_account(event->data, event->session->dialect, log->mariadb);
     if (word.kind != BLC_TOKEN_END)
-        return blc_tolerate(self->report, BLC_ALLOW_LOSSY, blc_event_place(event),
-                            "%.*s would mean the account that replays, and %s", BLC_SHOW(word.text),
-                            log->from_text
-                                ? "the text has lost which it was: convert the binary log instead"
-                                : "the log does not say which it was: leave the statement out, and make "
-                                  "the change by hand");
+        return blc_tolerate(
+            self->report, BLC_ALLOW_LOSSY, blc_event_place(event),
+            "%.*s would mean the account that replays, and %s", BLC_SHOW(word.text),
+            log->from_text ? "the text has lost which it was: convert the binary log instead"
+                           : "the log does not say which it was: leave it out with --exclude-transaction, "
+                             "and make the change by hand");
     if (blc_role_lacks_admin(event->data, event->session->dialect, log->mariadb))
         blc_note(self->report, blc_event_place(event),
                  "the account that replays becomes the administrator of this role: only the binary log says "
