@@ -166,6 +166,8 @@ static blc_status run_sessions(relay *settings, sink *output, blc_state_store me
             continue;
         if (status != BLC_IO || !output->close || settings->until_end)
             return status;
+        if (stopping)
+            break;
         char cause[BLC_MESSAGE_SIZE];
         blc_note(&settings->report, BLC_NOWHERE, "%s; trying again",
                  (char *)memcpy(cause, settings->report.message, sizeof cause));

@@ -77,7 +77,16 @@ class ToRabbit(RelayTest):
         relay.wait_for(lambda: "blocks all publishers" in relay.said(), "the block")
         self.rabbit.control("set_vm_memory_high_watermark", "0.4")
         self.assertEqual([body["Operation"] for _, _, body in relay.wait_for(self.messages, "the end")], ["DELETE"])
+
+        # This message is larger than the buffers of the sockets.
+        self.rabbit.control("set_vm_memory_high_watermark", "0")
+        self.server.execute("DROP TABLE items; CREATE TABLE items (id INT, big LONGTEXT CHARSET utf8mb4);"
+                            "INSERT INTO items (id, big) VALUES (1, REPEAT('x', 12e6))")
+        relay.wait_for(lambda: relay.said().count("blocks all publishers") == 2, "the second block")
         relay.stop()
+        self.rabbit.control("set_vm_memory_high_watermark", "0.4")
+        self.catch_up(*self.configure())
+        self.assertEqual(self.messages()[-1][2]["Inserted"][0]["big"].count("x"), 12_000_000)
 
     def test_a_change_without_rows_is_not_dropped_unasked(self):
         self.assertEqual(self.messages(), [])

@@ -1,5 +1,8 @@
 #include "relay/th2/rabbit.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/time.h>
 
 #include <amqp.h>
@@ -7,7 +10,12 @@
 
 #include "relay/relay.h"
 
-enum { CHANNEL = 1, CONFIRM_SECONDS = 60 };
+enum {
+    CHANNEL = 1,
+    PATIENCE_SECONDS = 60,
+    PROBE_SECONDS = 30,
+    PIECE_SIZE = AMQP_FRAME_MIN_SIZE - 8, /* every broker takes such a frame, and so does a socket with room */
+};
 
 static blc_status fail_library(rabbit *self, const char *action, int code)
 {
@@ -62,6 +70,9 @@ blc_status rabbit_connect(rabbit *self, const rabbit_login *login, blc_report *r
     int code = amqp_socket_open_noblock(socket, login->host, login->port, &timeout);
     if (code != AMQP_STATUS_OK)
         return fail_library(self, "connect", code);
+    /* There are no heartbeats, so only the kernel's probes can tell that a blocking broker's machine is gone. */
+    (void)setsockopt(amqp_get_sockfd(self->connection), IPPROTO_TCP, TCP_KEEPIDLE, &(int){PROBE_SECONDS},
+                     sizeof(int));
     (void)amqp_set_rpc_timeout(self->connection, &timeout);
     BLC_TRY(check_reply(self, "log in", log_in(self, login)));
     (void)amqp_channel_open(self->connection, CHANNEL);
@@ -82,40 +93,72 @@ static bool take_notice(rabbit *self, amqp_method_t method)
     return true;
 }
 
-/* A message that is sent again after a block would arrive twice, so a block has no time limit. */
-static int await_answer(rabbit *self, amqp_frame_t *frame)
+static bool has_room(const rabbit *self)
 {
-    for (int seconds = 0; seconds < CONFIRM_SECONDS;) {
+    return poll(&(struct pollfd){amqp_get_sockfd(self->connection), POLLOUT, 0}, 1, 1000) > 0;
+}
+
+/* Waits for the broker's answer. With `wants_room` it ends sooner, and with no answer, once a piece can be
+ * sent. A message that is sent again after a block would arrive twice, so a block has no time limit. */
+static int await(rabbit *self, bool wants_room, amqp_method_t *answer)
+{
+    for (int seconds = 0; seconds < PATIENCE_SECONDS;) {
+        amqp_frame_t frame;
+        if (wants_room && has_room(self))
+            return AMQP_STATUS_OK;
         amqp_maybe_release_buffers(self->connection);
-        int code = amqp_simple_wait_frame_noblock(self->connection, frame, &(struct timeval){.tv_sec = 1});
-        if (code == AMQP_STATUS_TIMEOUT && !relay_is_stopping())
+        int code =
+            amqp_simple_wait_frame_noblock(self->connection, &frame, &(struct timeval){.tv_sec = !wants_room});
+        if (code == AMQP_STATUS_TIMEOUT && !relay_is_stopping()) {
             seconds += !self->is_blocked;
-        else if (code != AMQP_STATUS_OK ||
-                 (frame->frame_type == AMQP_FRAME_METHOD && !take_notice(self, frame->payload.method)))
+        } else if (code != AMQP_STATUS_OK) {
             return code;
+        } else if (frame.frame_type == AMQP_FRAME_METHOD && !take_notice(self, frame.payload.method)) {
+            *answer = frame.payload.method;
+            return code;
+        }
     }
     return AMQP_STATUS_TIMEOUT;
 }
 
+/* amqp_basic_publish would wait for room without end, and hear neither the broker nor a signal. */
+static int send_message(rabbit *self, amqp_basic_publish_t *method, blc_bytes body, amqp_method_t *answer)
+{
+    amqp_basic_properties_t properties = {._flags = AMQP_BASIC_DELIVERY_MODE_FLAG,
+                                          .delivery_mode = AMQP_DELIVERY_PERSISTENT};
+    amqp_frame_t frame = {
+        .frame_type = AMQP_FRAME_HEADER,
+        .channel = CHANNEL,
+        .payload.properties = {.class_id = AMQP_BASIC_CLASS, .body_size = body.size, .decoded = &properties}};
+    int code = amqp_send_method(self->connection, CHANNEL, AMQP_BASIC_PUBLISH_METHOD, method);
+    if (code == AMQP_STATUS_OK)
+        code = amqp_send_frame(self->connection, &frame);
+    frame.frame_type = AMQP_FRAME_BODY;
+    for (size_t sent = 0; code == AMQP_STATUS_OK && sent < body.size; sent += PIECE_SIZE) {
+        if ((code = await(self, true, answer)) != AMQP_STATUS_OK || answer->id != 0)
+            return code;
+        frame.payload.body_fragment =
+            (amqp_bytes_t){body.size - sent < PIECE_SIZE ? body.size - sent : PIECE_SIZE, (void *)(body.data + sent)};
+        code = amqp_send_frame(self->connection, &frame);
+    }
+    return code == AMQP_STATUS_OK ? await(self, false, answer) : code;
+}
+
 blc_status rabbit_publish(rabbit *self, const char *exchange, const char *routing_key, blc_bytes body)
 {
-    const amqp_basic_properties_t properties = {._flags = AMQP_BASIC_DELIVERY_MODE_FLAG,
-                                                .delivery_mode = AMQP_DELIVERY_PERSISTENT};
-    int code = amqp_basic_publish(self->connection, CHANNEL, amqp_cstring_bytes(exchange),
-                                  amqp_cstring_bytes(routing_key), 1, 0, &properties,
-                                  (amqp_bytes_t){body.size, (void *)body.data});
-    amqp_frame_t frame = {0};
-    if (code == AMQP_STATUS_OK)
-        code = await_answer(self, &frame);
+    amqp_basic_publish_t method = {
+        .exchange = amqp_cstring_bytes(exchange), .routing_key = amqp_cstring_bytes(routing_key), .mandatory = 1};
+    amqp_method_t answer = {0};
+    int code = send_message(self, &method, body, &answer);
     if (code != AMQP_STATUS_OK)
         return fail_library(self, "publish", code);
-    if (frame.payload.method.id == AMQP_BASIC_RETURN_METHOD) /* its queue may yet be bound */
+    if (answer.id == AMQP_BASIC_RETURN_METHOD) /* its queue may yet be bound */
         return blc_fail(self->report, BLC_IO,
                         "RabbitMQ: no queue is bound to exchange '%s' with routing key '%s'", exchange,
                         routing_key);
-    return frame.payload.method.id == AMQP_BASIC_ACK_METHOD
+    return answer.id == AMQP_BASIC_ACK_METHOD
                ? BLC_OK
-               : fail_closed(self, "publish", frame.payload.method);
+               : fail_closed(self, "publish", answer);
 }
 
 void rabbit_close(rabbit *self, bool politely)
