@@ -288,8 +288,10 @@ BLC_INLINE blc_status get_value(blc_change *change, size_t index, bool after, bl
     _Static_assert(sizeof *value == BLC_FIRST_VALUE_SIZE,
                    "fill in a copy, and hand over client->value_size of it");
     *value = (blc_value){.kind = BLC_VALUE_ABSENT};
-    if (!column)
-        return blc_fail(change->report, BLC_USAGE, "the change has no such column");
+    if (BLC_UNLIKELY(!column)) {
+        blc_fail(change->report, BLC_USAGE, "the change has no such column");
+        return blc_client_keep_failure(change->client, change->report);
+    }
     if (BLC_UNLIKELY(!image || image[index].state < BLC_CELL_VALUE)) {
         value->kind = image && image[index].state == BLC_CELL_NULL ? BLC_VALUE_NULL : BLC_VALUE_ABSENT;
         return BLC_OK;

@@ -49,7 +49,6 @@ static blc_status check_sample(void *context, blc_change *change)
     assert_text(change, "code", BLC_VALUE_BYTES, BLC_LITERAL("a\0\0\0"));
     assert_int_equal(blc_change_before(change, 0, &value), BLC_OK);
     assert_int_equal(value.kind, BLC_VALUE_ABSENT);
-    assert_int_equal(blc_change_after(change, BLC_NO_COLUMN, &value), BLC_USAGE);
     ++*(int *)context;
     return BLC_STOPPED;
 }

@@ -83,6 +83,22 @@ static void a_failed_call_sticks_through_later_good_ones(void **state)
     }
 }
 
+static blc_status ask_for_no_column(void *context, blc_change *change)
+{
+    blc_value value;
+    (void)context;
+    assert_int_equal(blc_change_after(change, blc_change_find_column(change, "typo"), &value), BLC_USAGE);
+    return BLC_OK;
+}
+
+static void a_column_that_the_row_lacks_ends_the_run(void **state)
+{
+    client self = {.run = blc_run_new()};
+    (void)state;
+    assert_int_equal(blc_run_on_tables(self.run, ".*", ask_for_no_column, NULL), BLC_OK);
+    expect_misuse(&self, "no such column");
+}
+
 static void set_option(blc_run *run)
 {
     assert_int_equal(blc_run_set(run, "table", "shop.orders"), BLC_USAGE);
@@ -146,6 +162,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_failed_call_sticks_through_later_good_ones),
+        cmocka_unit_test(a_column_that_the_row_lacks_ends_the_run),
         cmocka_unit_test(a_late_call_ends_the_run_at_once),
         cmocka_unit_test(a_callback_cannot_drive_its_run),
         cmocka_unit_test(a_program_with_larger_structs_is_refused),
