@@ -63,6 +63,21 @@ class Alone(ReplicaTest):
         relay.wait_for(self.is_equal, "the target to equal the source")
         relay.stop()
 
+    def test_the_targets_tls_keys_hold(self):
+        def arguments(keys):
+            login = self.write("target.cnf", self.target.option_file.read_text() + keys)
+            return self.arguments[0], f"--target={login}"
+
+        self.prepare()
+        self.target.rows("SET sql_log_bin=0; ALTER USER relay@'127.0.0.1' REQUIRE SSL")
+        self.addCleanup(self.target.rows, "SET sql_log_bin=0; ALTER USER relay@'127.0.0.1' REQUIRE NONE")
+        self.refuses("target: cannot connect: error 1045", *arguments("ssl-mode=DISABLED"))
+        self.refuses("target: cannot connect: error 2026", *arguments("ssl-mode=VERIFY_IDENTITY"))
+        for number, keys in enumerate(["", f"ssl-mode=VERIFY_IDENTITY\nssl-ca={self.tls}/ca.pem"]):
+            self.server.execute(f"CREATE TABLE t{number} (n INT); INSERT INTO t{number} VALUES (1)")
+            self.catch_up(*arguments(keys))
+            self.assertTrue(self.is_equal())
+
     def test_transactions_share_a_commit_only_while_it_is_behind(self):
         self.prepare("INSERT INTO items VALUES (1, 0, NULL)")
         for start, fewest, most in (LONG_AGO, 2, 20), ("SET TIMESTAMP = UNIX_TIMESTAMP() + 600;", 200, 200):
