@@ -62,9 +62,8 @@ blc_status th2_sink_new(sink **made, relay *relay);
 blc_status tarantool_sink_new(sink **made, relay *relay);
 blc_status replica_sink_new(sink **made, relay *relay);
 
-/* For a sink: sets an option of the run, or selects one more table. */
+/* For a sink: sets an option of the run. */
 blc_status relay_set(relay *relay, blc_run *run, const char *option, const char *value);
-blc_status relay_select_table(relay *relay, blc_run *run, const char *database, const char *table);
 
 /* Whether the command line has this option of the converter. */
 bool relay_has_option(const relay *relay, const char *name);

@@ -102,6 +102,33 @@ replication:
         self.assertEqual(self.spaces(), ([], []))
         self.follows(f"CREATE TABLE items {columns}; INSERT INTO items VALUES (8, 8, 'h')", loads=False)
 
+    def test_a_statement_may_reach_a_table_through_a_trigger_or_a_view(self):
+        self.server.execute("CREATE VIEW shown AS SELECT * FROM items; CREATE TRIGGER echo AFTER INSERT ON plain "
+                            "FOR EACH ROW INSERT INTO items (id, n) VALUES (NEW.n, 0)")
+        self.config()
+        self.follows("INSERT INTO plain VALUES (1)", loads=False)
+        self.follows("SET binlog_format=STATEMENT; INSERT INTO plain VALUES (2)", loads=True)
+        self.follows("SET binlog_format=STATEMENT; UPDATE shown SET n = 5", loads=True)
+        self.server.execute("CREATE TABLE sums (n INT); SET binlog_format=STATEMENT; INSERT INTO sums VALUES (1)")
+        self.assertNotIn("loaded again", self.catch_up("-config", self.config(), r"--exclude-table=d\.sums"))
+
+    def test_follows_a_space_that_is_replaced_or_read_only_for_a_while(self):
+        self.server.execute("INSERT INTO items VALUES (1, 1, 'a')")
+        config = self.config()
+        config.write_text(config.read_text().replace("user: repl, password: secret, ", ""))
+        relay = self.relay("-config", config).start()
+        relay.wait_until_running()
+        self.tarantool.evaluate("make('new') box.space.items:rename('old') box.space.new:rename('items')")
+        self.server.execute("INSERT INTO items VALUES (2, 2, 'b')")
+        self.wait_until_equal(relay)
+        self.assertEqual(self.tarantool.tuples("old"), [[1, 1, "a"]])
+        self.tarantool.evaluate("box.cfg{read_only=true}")
+        self.server.execute("DELETE FROM items WHERE id = 1")
+        relay.wait_for(lambda: "error 7" in relay.said(), "the refusal")
+        self.tarantool.evaluate("box.cfg{read_only=false}")
+        self.wait_until_equal(relay)
+        relay.stop()
+
     def test_follows_cascades_through_other_tables(self):
         self.config()
         self.follows("CREATE TABLE top (id INT PRIMARY KEY, v INT); CREATE TABLE middle (id INT PRIMARY KEY, top INT,"

@@ -17,6 +17,7 @@ enum {
     REQUEST_UPSERT = 9,
     KEY_TYPE = 0x00,
     KEY_SYNC = 0x01,
+    KEY_SCHEMA_VERSION = 0x05,
     KEY_SPACE = 0x10,
     KEY_INDEX = 0x11,
     KEY_LIMIT = 0x12,
@@ -86,7 +87,8 @@ static bool may_pass(uint64_t code)
 {
     static const uint64_t codes[] = {
         2,   135,           /* memtx or vinyl is out of memory */
-        6,   7,   116,      /* it is a replica, read-only or still loading */
+        6,   7,   116, 279, /* it is a replica, read-only, still loading or shutting down */
+        36,  109,           /* its spaces have changed, and must be looked up again */
         40,  115,           /* a write to its disk failed */
         78,  97,  130, 231, /* other work took the time or the tuple */
         214, 216, 217, 225, /* synchronous replication has no quorum */
@@ -139,6 +141,10 @@ static blc_status read_reply(iproto *self, const char *header, const char *end, 
     const char *content =
         is_map(at, end) ? find_in_map(&at, result ? KEY_ERROR : KEY_DATA, result ? MP_STR : MP_ARRAY) : NULL;
     self->data = result ? NULL : content;
+    const char *version =
+        self->schema_version ? NULL : find_in_map(&(const char *){header}, KEY_SCHEMA_VERSION, MP_UINT);
+    if (version)
+        self->schema_version = mp_decode_uint(&version);
     if (result == 0)
         return BLC_OK;
     blc_bytes request = find_request(self, header);
@@ -198,11 +204,13 @@ static size_t open_request(iproto *self, unsigned type, uint32_t pair_count)
     blc_buffer *out = &self->requests;
     size_t start = out->size;
     blc_buffer_add_le(out, 0xce, LENGTH_SIZE);
-    pack_map(out, 2);
+    pack_map(out, 3);
     pack_unsigned(out, KEY_TYPE);
     pack_unsigned(out, type);
     pack_unsigned(out, KEY_SYNC);
     pack_unsigned(out, start);
+    pack_unsigned(out, KEY_SCHEMA_VERSION);
+    pack_unsigned(out, self->holds_to_schema ? self->schema_version : 0);
     pack_map(out, pair_count);
     self->request_count++;
     return start;
@@ -279,7 +287,8 @@ bool iproto_next_upsert(const blc_buffer *requests, size_t *offset, iproto_upser
     return true;
 }
 
-/* The proof is SHA1(password) XOR SHA1(salt, SHA1(SHA1(password))). */
+/* The proof is SHA1(password) XOR SHA1(salt, SHA1(SHA1(password))). A guest needs none, but logs in too: only
+ * so does a server tell that it is still loading its spaces. */
 static blc_status log_in(iproto *self, const iproto_login *login)
 {
     uint8_t once[SHA_DIGEST_LENGTH], salted[2 * SHA_DIGEST_LENGTH], proof[SHA_DIGEST_LENGTH];
@@ -302,11 +311,13 @@ static blc_status log_in(iproto *self, const iproto_login *login)
 
     size_t start = open_request(self, REQUEST_AUTH, 2);
     pack_unsigned(&self->requests, KEY_USER);
-    pack_string(&self->requests, blc_bytes_of(login->user));
+    pack_string(&self->requests, blc_bytes_of(login->user[0] ? login->user : "guest"));
     pack_unsigned(&self->requests, KEY_TUPLE);
-    pack_array(&self->requests, 2);
-    pack_string(&self->requests, BLC_LITERAL("chap-sha1"));
-    pack_string(&self->requests, (blc_bytes){proof, sizeof proof});
+    pack_array(&self->requests, login->user[0] ? 2 : 0);
+    if (login->user[0]) {
+        pack_string(&self->requests, BLC_LITERAL("chap-sha1"));
+        pack_string(&self->requests, (blc_bytes){proof, sizeof proof});
+    }
     return close_request(self, start, true);
 }
 
@@ -342,7 +353,7 @@ blc_status iproto_connect(iproto *self, const iproto_login *login, blc_report *r
     BLC_TRY(receive(self, GREETING_SIZE));
     if (!blc_bytes_start_with(blc_buffer_bytes(&self->replies), BLC_LITERAL("Tarantool")))
         return blc_fail(report, BLC_REFUSED, "%s:%s is no Tarantool server", login->host, login->port);
-    return login->user[0] ? log_in(self, login) : BLC_OK;
+    return log_in(self, login);
 }
 
 void iproto_close(iproto *self)

@@ -18,6 +18,8 @@ typedef struct iproto {
     uint32_t failed_space;   /* of the latest request that was refused */
     blc_buffer duplicates;   /* the upserts that a unique index has refused; the caller empties it */
     bool refuses_duplicates; /* they fail like any other request */
+    uint64_t schema_version; /* at the login */
+    bool holds_to_schema;    /* once that has changed a request is BLC_IO: a space's id may mean another */
 } iproto;
 
 typedef struct iproto_space {

@@ -23,6 +23,7 @@ typedef struct tarantool_sink {
     tarantool_config *config;
     iproto tarantool;
     route **routes;
+    uint32_t *space_ids; /* of each mapping, in the run before */
     stale_spaces stale;
     json_t *old_state; /* the replicator's own */
     blc_run *run;
@@ -116,12 +117,15 @@ static bool truncation_empties_space(const tarantool_sink *self, const route *ta
 static blc_status take_target(void *context, const char *database, const char *name)
 {
     tarantool_sink *self = context;
-    bool truncates = blc_statement_classify(self->statement, (blc_dialect){0}) == BLC_SQL_TRUNCATE;
+    blc_statement_kind kind = blc_statement_classify(self->statement, (blc_dialect){0});
+    /* The account sees neither triggers nor what a view reads. The server's own tables have no triggers. */
+    bool may_reach_any = blc_statement_changes_data(kind) && !(database && strcmp(database, "mysql") == 0);
     for (size_t i = 0; i < self->config->mapping_count; i++) {
         const route *table = self->routes[i];
-        if (truncates && truncation_empties_space(self, table, database, name))
+        if (kind == BLC_SQL_TRUNCATE && truncation_empties_space(self, table, database, name))
             BLC_TRY(space_sweep(&self->tarantool, &table->space, NULL, NULL));
-        else if (concerns(table, database, name) && unlogged_by_statement(table, self->statement))
+        else if (may_reach_any ||
+                 (concerns(table, database, name) && unlogged_by_statement(table, self->statement)))
             BLC_TRY(make_stale(table, "a statement whose rows are not logged may have changed"));
     }
     return BLC_OK;
@@ -137,11 +141,19 @@ static blc_status take_statement(void *context, blc_change *change)
 static blc_status subscribe(tarantool_sink *self, const char *database, const char *table,
                             blc_callback callback, void *context)
 {
-    relay *settings = self->sink.relay;
-    BLC_TRY(relay_select_table(settings, self->run, database, table));
     return blc_run_on_table(self->run, database, table, callback, context) == BLC_OK
                ? BLC_OK
-               : blc_fail_memory(&settings->report);
+               : blc_fail_memory(&self->sink.relay->report);
+}
+
+static blc_status notice_new_space(const route *table, uint32_t *known_id)
+{
+    if (*known_id != 0 && *known_id != table->space.id) {
+        BLC_TRY(stale_spaces_read(table->stale));
+        BLC_TRY(make_stale(table, "another space has taken its name, and has missed changes to"));
+    }
+    *known_id = table->space.id;
+    return BLC_OK;
 }
 
 static blc_status open_routes(tarantool_sink *self, blc_server *source)
@@ -159,6 +171,7 @@ static blc_status open_routes(tarantool_sink *self, blc_server *source)
         BLC_TRY(route_new(&self->routes[i], map, source, &self->tarantool));
         route *table = self->routes[i];
         table->stale = &self->stale;
+        BLC_TRY(notice_new_space(table, &self->space_ids[i]));
         if (table->is_absent && !self->has_opened)
             blc_note(&settings->report, BLC_NOWHERE, "source.table: %s.%s is missing", map->database,
                      map->table);
@@ -178,9 +191,9 @@ static blc_status open_sink(sink *base, blc_run *run)
     self->run = run;
     self->opened_ms = relay_now_ms();
     BLC_TRY(iproto_connect(&self->tarantool, &self->config->tarantool, source.report));
-    /* Nothing is written, but for a script the filter would refuse a statement that also names other tables.
-     */
+    /* Nothing is written, so what a script could not do, or a table that is not mapped, does not matter. */
     BLC_TRY(relay_set(base->relay, run, "format", "json"));
+    BLC_TRY(relay_set(base->relay, run, "quiet", NULL));
     blc_run_on_statement(run, take_statement, self);
     blc_status status = open_routes(self, &source);
     blc_server_close(&source);
@@ -271,6 +284,7 @@ static blc_status take_pulse(sink *base, blc_live_phase phase)
         BLC_TRY(stale_spaces_read(stale));
         if (stale->is_first_load || stale->names.size > 0)
             BLC_TRY(load_stale_spaces(self));
+        self->tarantool.holds_to_schema = true; /* not before, or a long load might never end */
         return self->only_loads ? BLC_STOPPED : BLC_OK;
     }
     int64_t now = relay_now_ms();
@@ -311,6 +325,7 @@ static void free_sink(sink *base)
     json_decref(self->old_state);
     stale_spaces_free(&self->stale);
     free(self->routes);
+    free(self->space_ids);
     free(self);
 }
 
@@ -347,7 +362,8 @@ blc_status tarantool_sink_new(sink **made, relay *settings)
     if (!(self->config = blc_object_new(sizeof *self->config, NULL)))
         return blc_fail_memory(&settings->report);
     BLC_TRY(tarantool_config_read(self->config, settings));
-    if (!(self->routes = calloc(self->config->mapping_count, sizeof(route *))))
+    if (!(self->routes = calloc(self->config->mapping_count, sizeof(route *))) ||
+        !(self->space_ids = calloc(self->config->mapping_count, sizeof *self->space_ids)))
         return blc_fail_memory(&settings->report);
     BLC_TRY(make_directories_of(settings->state_path, &settings->report));
     return stale_spaces_open(&self->stale, settings->state_path, &settings->report);

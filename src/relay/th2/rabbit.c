@@ -14,7 +14,8 @@ enum {
     CHANNEL = 1,
     PATIENCE_SECONDS = 60,
     PROBE_SECONDS = 30,
-    PIECE_SIZE = AMQP_FRAME_MIN_SIZE - 8, /* every broker takes such a frame, and so does a socket with room */
+    PIECE_SIZE =
+        AMQP_FRAME_MIN_SIZE - 8, /* every broker takes such a frame, and so does a socket with room */
 };
 
 static blc_status fail_library(rabbit *self, const char *action, int code)
@@ -70,7 +71,8 @@ blc_status rabbit_connect(rabbit *self, const rabbit_login *login, blc_report *r
     int code = amqp_socket_open_noblock(socket, login->host, login->port, &timeout);
     if (code != AMQP_STATUS_OK)
         return fail_library(self, "connect", code);
-    /* There are no heartbeats, so only the kernel's probes can tell that a blocking broker's machine is gone. */
+    /* There are no heartbeats, so only the kernel's probes can tell that a blocking broker's machine is gone.
+     */
     (void)setsockopt(amqp_get_sockfd(self->connection), IPPROTO_TCP, TCP_KEEPIDLE, &(int){PROBE_SECONDS},
                      sizeof(int));
     (void)amqp_set_rpc_timeout(self->connection, &timeout);
@@ -107,8 +109,8 @@ static int await(rabbit *self, bool wants_room, amqp_method_t *answer)
         if (wants_room && has_room(self))
             return AMQP_STATUS_OK;
         amqp_maybe_release_buffers(self->connection);
-        int code =
-            amqp_simple_wait_frame_noblock(self->connection, &frame, &(struct timeval){.tv_sec = !wants_room});
+        int code = amqp_simple_wait_frame_noblock(self->connection, &frame,
+                                                  &(struct timeval){.tv_sec = !wants_room});
         if (code == AMQP_STATUS_TIMEOUT && !relay_is_stopping()) {
             seconds += !self->is_blocked;
         } else if (code != AMQP_STATUS_OK) {
@@ -137,8 +139,8 @@ static int send_message(rabbit *self, amqp_basic_publish_t *method, blc_bytes bo
     for (size_t sent = 0; code == AMQP_STATUS_OK && sent < body.size; sent += PIECE_SIZE) {
         if ((code = await(self, true, answer)) != AMQP_STATUS_OK || answer->id != 0)
             return code;
-        frame.payload.body_fragment =
-            (amqp_bytes_t){body.size - sent < PIECE_SIZE ? body.size - sent : PIECE_SIZE, (void *)(body.data + sent)};
+        frame.payload.body_fragment = (amqp_bytes_t){
+            body.size - sent < PIECE_SIZE ? body.size - sent : PIECE_SIZE, (void *)(body.data + sent)};
         code = amqp_send_frame(self->connection, &frame);
     }
     return code == AMQP_STATUS_OK ? await(self, false, answer) : code;
@@ -146,8 +148,9 @@ static int send_message(rabbit *self, amqp_basic_publish_t *method, blc_bytes bo
 
 blc_status rabbit_publish(rabbit *self, const char *exchange, const char *routing_key, blc_bytes body)
 {
-    amqp_basic_publish_t method = {
-        .exchange = amqp_cstring_bytes(exchange), .routing_key = amqp_cstring_bytes(routing_key), .mandatory = 1};
+    amqp_basic_publish_t method = {.exchange = amqp_cstring_bytes(exchange),
+                                   .routing_key = amqp_cstring_bytes(routing_key),
+                                   .mandatory = 1};
     amqp_method_t answer = {0};
     int code = send_message(self, &method, body, &answer);
     if (code != AMQP_STATUS_OK)
@@ -156,9 +159,7 @@ blc_status rabbit_publish(rabbit *self, const char *exchange, const char *routin
         return blc_fail(self->report, BLC_IO,
                         "RabbitMQ: no queue is bound to exchange '%s' with routing key '%s'", exchange,
                         routing_key);
-    return answer.id == AMQP_BASIC_ACK_METHOD
-               ? BLC_OK
-               : fail_closed(self, "publish", answer);
+    return answer.id == AMQP_BASIC_ACK_METHOD ? BLC_OK : fail_closed(self, "publish", answer);
 }
 
 void rabbit_close(rabbit *self, bool politely)

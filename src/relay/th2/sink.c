@@ -1,4 +1,5 @@
 /* The sink that publishes the lines of --format=th2 as th2 transport batches. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -101,6 +102,28 @@ static blc_status check_table(blc_server *source, const char *database, const ch
                                   database, table);
 }
 
+static void add_literally(blc_buffer *pattern, const char *name)
+{
+    for (; *name; name++) {
+        if (ispunct((unsigned char)*name))
+            BLC_ADD(pattern, "\\");
+        blc_buffer_add_byte(pattern, (uint8_t)*name);
+    }
+}
+
+static blc_status select_table(relay *settings, blc_run *run, const char *database, const char *table)
+{
+    blc_buffer pattern = {0};
+    add_literally(&pattern, database);
+    BLC_ADD(&pattern, "\\.");
+    add_literally(&pattern, table);
+    const char *text = blc_buffer_text(&pattern);
+    blc_status status =
+        pattern.failed ? blc_fail_memory(&settings->report) : relay_set(settings, run, "table", text);
+    blc_buffer_free(&pattern);
+    return status;
+}
+
 /* The tables must exist when the relay starts; later they may come and go. */
 static blc_status select_tables(th2_sink *self, blc_run *run)
 {
@@ -114,7 +137,7 @@ static blc_status select_tables(th2_sink *self, blc_run *run)
         for (size_t i = 0; status == BLC_OK && i < json_array_size(tables); i++) {
             const char *table = json_string_value(json_array_get(tables, i));
             if (self->checked || (status = check_table(&source, database, table)) == BLC_OK)
-                status = relay_select_table(settings, run, database, table);
+                status = select_table(settings, run, database, table);
         }
     }
     blc_server_close(&source);
@@ -141,6 +164,8 @@ static blc_status open_sink(sink *base, blc_run *run)
 {
     th2_sink *self = (th2_sink *)base;
     BLC_TRY(select_tables(self, run));
+    BLC_TRY(
+        relay_set(base->relay, run, "quiet", NULL)); /* a table without changes is not worth a note here */
     BLC_TRY(relay_set(base->relay, run, "format", "th2"));
     BLC_TRY(relay_set(base->relay, run, "jobs", "1")); /* so that output comes on this thread */
     blc_run_write_to(run, take_output, self);
