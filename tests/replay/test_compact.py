@@ -41,7 +41,8 @@ class Compact(servers.ServerTest):
         before = self.server.snapshot()
         log = self.server.record(workload.transactions(200), "--force")
         after = self.server.snapshot()
-        for options in (["--compact"], ["--compact", f"--merge={2 + seed % 40}"], ["--compact", "--check-rows"], []):
+        for options in (["--compact"], ["--compact", f"--merge={2 + seed % 40}"], ["--compact", "--check-rows"],
+                        ["--compact", "--table=.*"], []):
             if reversible:
                 self.server.replay(self.convert("--undo", *options, log))
                 servers.compare(self.server.snapshot(), before)
@@ -90,6 +91,15 @@ class Compact(servers.ServerTest):
         self.schema = complete
         self.server.replay(self.convert("--compact", log))
         self.assertEqual(self.server.rows("SELECT v FROM d.p; SELECT COUNT(*) FROM d.c"), [["2"], ["0"]])
+
+    def test_a_foreign_key_sees_what_a_filter_leaves(self):
+        self.prepare("""CREATE TABLE p (id INT PRIMARY KEY);
+            CREATE TABLE c (id INT PRIMARY KEY, p INT, FOREIGN KEY (p) REFERENCES p (id));""",
+                     "INSERT INTO p VALUES (1); INSERT INTO c VALUES (1, 1)")
+        log = self.server.record("DELETE FROM c; DELETE FROM p; INSERT INTO p VALUES (2); INSERT INTO c VALUES (2, 2)")
+        for option in "--table=p", "--table=c":
+            with self.assertRaisesRegex(Failure, "a foreign key constraint fails"):
+                self.replayed("--compact", option, log)
 
     def test_a_missing_row_stops_the_whole_window(self):
         self.prepare("CREATE TABLE t (id INT PRIMARY KEY, v INT);", "INSERT INTO t VALUES (1, 0), (2, 0)")

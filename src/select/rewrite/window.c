@@ -2,7 +2,8 @@
  * must stay in order waits only for its own table's net changes, or for those of all that have foreign keys.
  *
  * Net changes run without foreign key checks, which is exact for every change that cannot cascade. An undo
- * relies on those checks, so there a foreign key keeps in order whatever it could notice. */
+ * relies on those checks, and so does a script that lacks some of the log's changes. There a foreign key
+ * keeps in order whatever it could notice. */
 #include "select/rewrite/window.h"
 
 #include <stdlib.h>
@@ -24,10 +25,20 @@ typedef struct blc_window_table {
     char name[];
 } window_table;
 
+/* A parent's insert or a child's delete may be among them. */
+static bool leaves_changes_out(const blc_options *options)
+{
+    return options->operations || options->tables.count || options->exclude_tables.count ||
+           options->wheres.count || options->skips.count || options->transactions.count ||
+           options->exclude_transactions.count || options->include_gtids.count ||
+           options->exclude_gtids.count || options->server_ids.count || options->thread_ids.count;
+}
+
 void blc_window_open(blc_window *window, const blc_options *options, blc_spool *out, blc_report *report)
 {
     *window = (blc_window){
         .options = options,
+        .checks_keys = options->undo || leaves_changes_out(options),
         .out = out,
         .space = {.report = report,
                   .compares = options->undo || options->check_rows,
@@ -91,7 +102,6 @@ static blc_hindrance hindrance_of(const blc_window *window, const blc_table *tab
 
 static bool study(const blc_window *window, window_table *record, blc_table *table)
 {
-    bool undo = window->options->undo;
     char *watched = blc_buffer_reserve(&record->watched, table->column_count);
     if (!watched)
         return false;
@@ -103,14 +113,15 @@ static bool study(const blc_window *window, window_table *record, blc_table *tab
     for (size_t i = 0; i < table->column_count; i++) {
         const blc_column *column = &table->columns[i];
         record->linked |= column->refers;
-        watched[i] = (char)(undo && column->refers);
-        if (column->auto_increment && !undo)
+        watched[i] = (char)(window->checks_keys && column->refers);
+        if (column->auto_increment && !window->options->undo)
             record->net.counter = column;
     }
     for (const blc_reference *key = table->references; key < table->references + table->reference_count;
          key++) {
         record->deletes_cascade |= key->on_delete != BLC_ON_RESTRICT;
-        for (size_t i = 0; (undo || key->on_update != BLC_ON_RESTRICT) && i < key->column_count; i++)
+        for (size_t i = 0;
+             (window->checks_keys || key->on_update != BLC_ON_RESTRICT) && i < key->column_count; i++)
             watched[key->columns[i]] = true;
     }
     record->watches = memchr(watched, true, table->column_count) != NULL;
@@ -211,8 +222,8 @@ static blc_hindrance judge(const blc_window *window, const window_table *record,
     bool unchecked = event->flags & BLC_NO_FOREIGN_KEY_CHECKS;
     if (record->hindrance != BLC_NOT_HINDERED)
         return record->hindrance;
-    if (found.foreign_key ||
-        (window->options->undo && (unchecked || (record->linked && event->operation != BLC_OP_UPDATE))))
+    if (found.foreign_key || (window->options->undo && unchecked) ||
+        (window->checks_keys && record->linked && (unchecked || event->operation != BLC_OP_UPDATE)))
         return BLC_HINDERED_BY_FOREIGN_KEY;
     if (found.counter)
         return BLC_HINDERED_BY_UNIQUE_KEY;
@@ -225,12 +236,12 @@ static blc_hindrance judge(const blc_window *window, const window_table *record,
 static blc_status add_in_order(blc_window *window, window_table *record, blc_event event, findings found)
 {
     bool undo = window->options->undo, inserts = event.operation == BLC_OP_INSERT;
-    bool checked = record->linked && !(event.flags & BLC_NO_FOREIGN_KEY_CHECKS);
+    bool sees_held = record->linked && !window->checks_keys && !(event.flags & BLC_NO_FOREIGN_KEY_CHECKS);
     if (record->hindrance == BLC_HINDERED_BY_NO_DEFINITION)
         BLC_TRY(write_lists(window));
-    else if (found.foreign_key || (checked && !undo && !inserts))
+    else if (found.foreign_key || (sees_held && !inserts))
         BLC_TRY(write_list(window, true));
-    else if (checked && !undo) /* its parent may be held */
+    else if (sees_held) /* its parent may be held */
         event.flags |= BLC_NO_FOREIGN_KEY_CHECKS;
     /* An undo holds only updates of such a table, and without moves those mean nothing to an insert. */
     if (!(undo && record->linked && inserts && record->net.moves == 0))
@@ -249,7 +260,7 @@ static void take_as_model(const blc_window *window, window_table *record, const 
     model->table = record->net.table;
     model->context = (blc_bytes){0};
     model->flags = (uint8_t)(flags | BLC_ENDS_STATEMENT |
-                             (record->linked && !window->options->undo ? BLC_NO_FOREIGN_KEY_CHECKS : 0));
+                             (record->linked && !window->checks_keys ? BLC_NO_FOREIGN_KEY_CHECKS : 0));
 }
 
 static blc_status hold(blc_window *window, window_table *record, const blc_event *event)

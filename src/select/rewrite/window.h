@@ -25,6 +25,7 @@ typedef struct blc_held_list {
 
 typedef struct blc_window {
     const blc_options *options;
+    bool checks_keys; /* the target's foreign keys are to see every change that concerns them */
     blc_net_workspace space;
     blc_spool *out;
     struct blc_window_table *tables, *latest;
