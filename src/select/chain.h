@@ -28,6 +28,9 @@ blc_status blc_chain_add_gate(blc_chain *chain);
 blc_status blc_chain_add_unmatched(blc_chain *chain);
 blc_status blc_chain_add_changes(blc_chain *chain);
 
+/* Asks the stage of changes whether it would write a column that has the name of an omitted one. */
+blc_status blc_changes_find_namesake(blc_stage *stage, const blc_table *table, const char **namesake);
+
 /* Finishes the next stage, as incomplete if `verdict` is a failure, which is then the result. */
 blc_status blc_link_conclude(blc_link *link, bool complete, blc_status verdict);
 

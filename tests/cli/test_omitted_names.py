@@ -35,10 +35,34 @@ class OmittedNames(TestCase):
     def test_a_copy_that_only_its_later_rename_gives_away(self):
         log = write_row(Log().query("CREATE TABLE u " + COLUMNS).query("CREATE TABLE new " + COLUMNS), "new")
         log.query("RENAME TABLE u TO old, new TO u").stop()
-        self.assert_stops("d.new.ssn is an omitted column, and its values are already written", *OMIT, stdin=bytes(log))
-        for output in (convert(*OMIT, self.write("log", log)),
-                       convert(*OMIT, r"--omit-column=d\.new\.ssn", stdin=bytes(log))):
-            self.assertIn(b'{"name":"public"}', output)
+        for inputs, stdin in self.both_ways(log):
+            self.assertIn(b'{"name":"public"}', convert(*OMIT, *inputs, stdin=stdin))
+
+    def test_a_copy_that_is_written_before_the_column_is_known(self):
+        log = write_row(Log().query("CREATE TABLE new " + COLUMNS), "new").query("CREATE TABLE u " + COLUMNS)
+        log = write_row(log, "u").query("RENAME TABLE u TO old, new TO u").stop()
+        self.assertNotIn(b"secret", convert(*OMIT, stdin=bytes(log)))
+
+    def filled_by(self, sql, columns=COLUMNS):
+        """A log in which `sql` fills the table t, and the position of a later write to t."""
+        log = Log().query("CREATE TABLE u " + COLUMNS).query("CREATE TABLE t " + columns)
+        log.query("CREATE VIEW v AS SELECT * FROM u").gtid(1).begin().event(29, b"\0" + sql.encode())
+        position = log.table_map("t", "ss").insert(["public", "secret"]).commit().position
+        return bytes(write_row(log.gtid(2), "t").stop()), position
+
+    def test_a_query_that_copies_the_column(self):
+        for sql in ("INSERT INTO t SELECT * FROM u", "INSERT INTO t SELECT * FROM v", "INSERT INTO t TABLE u",
+                    "REPLACE t SELECT name, UPPER(`ssn`) FROM d.u WHERE 1", "UPDATE t, u SET t.ssn = u.ssn"):
+            log, position = self.filled_by(sql)
+            for options in [], [f"--start-position={position}"]:
+                self.assertIn(b'{"name":"public"}', convert(*OMIT, *options, stdin=log), sql)
+        log, _ = self.filled_by("INSERT INTO t SELECT * FROM u", "(name VARCHAR(100), tax VARCHAR(100))")
+        self.assertNotIn(b"secret", self.assert_stops("u.ssn and writes d.t", *OMIT, stdin=log).stdout)
+        self.assertIn(b'{"name":"public"}', convert(*OMIT, r"--omit-column=d\.t\.tax", stdin=log))
+
+    def test_a_query_that_does_not_copy_it(self):
+        for sql in ("INSERT INTO t SELECT name, COUNT(*) FROM u WHERE ssn > ''", "INSERT INTO t SELECT * FROM e.u"):
+            self.assertIn(b"secret", convert(*OMIT, stdin=self.filled_by(sql)[0]), sql)
 
     def test_a_statement_on_what_may_be_a_view(self):
         log = bytes(Log().query("CREATE TABLE u " + COLUMNS).begin().query("INSERT INTO v SET x='secret'").commit())

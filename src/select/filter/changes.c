@@ -67,6 +67,17 @@ static blc_status fill_plan(changes *state, const blc_table *table, table_plan *
     return blc_rename_table(&state->renamer, table, &plan->renamed);
 }
 
+blc_status blc_changes_find_namesake(blc_stage *stage, const blc_table *table, const char **namesake)
+{
+    changes *state = (changes *)stage;
+    bool selected = false;
+    *namesake = NULL;
+    if (!table->memos[BLC_MEMO_SELECT]) /* else its rows have gone by already */
+        BLC_TRY(blc_table_filter_selects(&state->filter, (blc_qualified){table->database, table->name},
+                                         &selected));
+    return selected ? blc_lineage_find_namesake(&state->omitter.lineage, table, namesake) : BLC_OK;
+}
+
 static blc_status plan_table(changes *state, blc_table *table)
 {
     table_plan *plan = blc_object_new(sizeof *plan, release_plan);

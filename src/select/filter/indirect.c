@@ -2,7 +2,8 @@
  * view, a trigger, a routine or a foreign key.
  *
  * It comes first among the stages, where the catalog is as the statement met it. What it finds goes with the
- * transaction as an objection, which counts only if that is selected. */
+ * transaction as an objection, which counts only if that is selected. It also shows the original statements to
+ * --omit-column, whether they are selected or not. */
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -10,6 +11,7 @@
 #include "select/chain.h"
 #include "select/filter/tables.h"
 #include "select/rewrite/lineage.h"
+#include "select/rewrite/queries.h"
 
 typedef struct kept_objection {
     UT_hash_handle hh;
@@ -23,6 +25,7 @@ typedef struct indirect {
     blc_table_filter filter;
     blc_lineage *lineage;
     blc_names names;
+    blc_queries queries;
     blc_buffer name, key, text;
     kept_objection *objections;
 
@@ -243,11 +246,14 @@ static blc_status check_statement(indirect *self, const blc_event *statement)
 
 static blc_status take_event(void *context, blc_event *event)
 {
+    indirect *self = context;
+    if (self->options->omit_columns.count > 0)
+        BLC_TRY(blc_queries_follow(&self->queries, event));
     if (event->kind != BLC_EVENT_STATEMENT ||
         !(blc_statement_changes_data(event->statement) || event->statement == BLC_SQL_CREATE_TABLE))
         return BLC_OK;
     /* A name that cannot be read is for the filter to refuse, if it gets the statement. */
-    blc_status status = check_statement(context, event);
+    blc_status status = check_statement(self, event);
     return status == BLC_REFUSED ? BLC_OK : status;
 }
 
@@ -266,6 +272,7 @@ static void free_stage(blc_stage *stage)
     indirect *self = (indirect *)stage;
     blc_table_filter_free(&self->filter);
     blc_names_free(&self->names);
+    blc_queries_free(&self->queries);
     blc_buffer_free(&self->name);
     blc_buffer_free(&self->key);
     blc_buffer_free(&self->text);
@@ -285,6 +292,7 @@ blc_status blc_chain_add_indirect(blc_chain *chain)
         return blc_fail_memory(chain->report);
     self->options = options;
     self->lineage = chain->lineage;
+    self->queries = (blc_queries){.lineage = chain->lineage, .catalog = options->catalog};
     self->names.lists_calls = true;
     return blc_table_filter_open(&self->filter, options, chain->report);
 }

@@ -8,7 +8,8 @@
 typedef enum tie_kind {
     SOURCE,  /* its columns are those of the same name in `other` */
     RENAMED, /* `column` and `new_column` are one */
-    FED,     /* a trigger of `other` reads `column` there, and writes this table */
+    FED,     /* a trigger or a query reads `column` of `other`, and writes this table */
+    MATCHED, /* a pattern has matched its `column` */
 } tie_kind;
 
 typedef struct tie {
@@ -24,7 +25,7 @@ typedef struct blc_kin {
     tie *ties;
     blc_buffer written; /* the columns whose values have gone out, each with a NUL */
     bool may_match;     /* a pattern may match a column of it */
-    bool in_family;
+    bool has_short_name, in_family;
 } kin;
 
 /* Both parts in lower case, each with a NUL. */
@@ -106,6 +107,19 @@ static blc_status add_tie(blc_lineage *self, kin *table, tie wanted)
     return BLC_OK;
 }
 
+/* The log does not have the default database of an original statement. So a table that matters is also known
+ * by its name alone. */
+static blc_status claim_with_short_name(blc_lineage *self, blc_qualified table, kin **claimed)
+{
+    kin *short_name;
+    if ((*claimed = find(self, table)) && (*claimed)->has_short_name)
+        return BLC_OK;
+    BLC_TRY(claim(self, table, claimed));
+    BLC_TRY(claim(self, (blc_qualified){"", table.name}, &short_name));
+    (*claimed)->has_short_name = true;
+    return add_tie(self, short_name, (tie){.kind = SOURCE, *claimed});
+}
+
 static bool add_to_family(blc_lineage *self, kin *table)
 {
     if (table->in_family)
@@ -116,7 +130,7 @@ static bool add_to_family(blc_lineage *self, kin *table)
     return table->in_family = true;
 }
 
-/* The table and all that its columns may come from. A trigger counts only for the `column` that it reads. */
+/* The table and all that its columns may come from. What feeds it counts only for the `column` that it reads. */
 static blc_status gather_family(blc_lineage *self, kin *table, const char *column)
 {
     while (self->family_count > 0)
@@ -173,6 +187,9 @@ blc_status blc_lineage_judge(blc_lineage *self, blc_qualified table, const char 
         for (size_t k = 0; !matched && k < self->alias_count; k++) {
             if (relative->may_match)
                 BLC_TRY(match(self, &self->columns, relative->name, self->aliases[k], &matched));
+            if (!*relative->name.database && relative != self->any)
+                for (const tie *at = relative->ties; at; at = at->next)
+                    matched |= at->kind == MATCHED && blc_names_match(at->column, self->aliases[k]);
             matched |=
                 relative == self->any && blc_dictionary_get(&self->matched, fold(self, "", self->aliases[k]));
         }
@@ -190,7 +207,41 @@ blc_status blc_lineage_may_omit(blc_lineage *self, blc_qualified table, bool *ma
     return BLC_OK;
 }
 
-blc_status blc_lineage_check_triggers(blc_lineage *self, blc_qualified table)
+blc_status blc_lineage_note_query(blc_lineage *self, blc_qualified source, const char *column,
+                                  blc_qualified target)
+{
+    kin *from = find(self, source), *to;
+    blc_omission omission = BLC_KEPT;
+    if (from && column)
+        BLC_TRY(blc_lineage_judge(self, source, column, &omission));
+    if (!from || (column && omission == BLC_KEPT))
+        return BLC_OK;
+    BLC_TRY(claim_with_short_name(self, target, &to));
+    if (column)
+        return add_tie(self, to, (tie){.kind = FED, from, column});
+    BLC_TRY(gather_family(self, from, NULL));
+    for (size_t i = 0; i < self->family_count; i++)
+        for (const tie *at = self->family[i]->ties; at; at = at->next)
+            if (at->kind == MATCHED)
+                BLC_TRY(add_tie(self, to, (tie){.kind = FED, from, at->column}));
+    return BLC_OK;
+}
+
+blc_status blc_lineage_find_namesake(blc_lineage *self, const blc_table *table, const char **namesake)
+{
+    *namesake = NULL;
+    for (size_t i = 0; !*namesake && i < table->column_count; i++) {
+        const char *column = table->columns[i].name;
+        blc_omission omission;
+        if (!column || !blc_dictionary_get(&self->matched, fold(self, "", column)))
+            continue;
+        BLC_TRY(blc_lineage_judge(self, (blc_qualified){table->database, table->name}, column, &omission));
+        *namesake = omission == BLC_KEPT ? column : NULL;
+    }
+    return BLC_OK;
+}
+
+blc_status blc_lineage_check_feeders(blc_lineage *self, blc_qualified table)
 {
     const kin *own = find(self, table);
     for (const tie *at = own ? own->ties : NULL; at; at = at->next) {
@@ -200,9 +251,9 @@ blc_status blc_lineage_check_triggers(blc_lineage *self, blc_qualified table)
         if (omission != BLC_KEPT)
             return blc_fail(
                 self->report, BLC_REFUSED,
-                "a trigger reads the omitted column %s.%s.%s and writes %s.%s: give --omit-column the "
-                "columns that it fills there, or leave that table out with --exclude-table",
-                at->other->name.database, at->other->name.name, at->column, table.database, table.name);
+                "a trigger or a query reads the omitted column %s%s%s.%s and writes %s.%s: give --omit-column "
+                "the columns that it fills there, or leave that table out with --exclude-table",
+                at->other->name.database, *at->other->name.database ? "." : "", at->other->name.name, at->column, table.database, table.name);
     }
     return BLC_OK;
 }
@@ -256,10 +307,12 @@ static blc_status hear_of_column(blc_lineage *self, blc_qualified table, const c
     BLC_TRY(match(self, &self->columns, table, column, &matched));
     if (!*table.database)
         BLC_TRY(match_in_any_database(self, table, column, &matched));
-    if (!matched || blc_dictionary_get(&self->matched, fold(self, "", column)))
+    if (!matched)
         return BLC_OK;
-    self->generation++;
-    return blc_dictionary_put(&self->matched, blc_buffer_bytes(&self->key), true)
+    kin *own;
+    BLC_TRY(claim_with_short_name(self, table, &own));
+    BLC_TRY(add_tie(self, own, (tie){.kind = MATCHED, .column = column}));
+    return blc_dictionary_put(&self->matched, fold(self, "", column), true)
                ? BLC_OK
                : blc_fail_memory(self->report);
 }
@@ -272,7 +325,7 @@ static blc_status hear(void *context, const blc_news *news)
         return hear_of_column(self, news->table, news->column);
     BLC_TRY(claim(self, news->table, &table));
     if (news->other.name)
-        BLC_TRY(claim(self, news->other, &other));
+        BLC_TRY(claim_with_short_name(self, news->other, &other));
     self->may_match_later |= other && other->may_match;
     switch (news->kind) {
     case BLC_NEWS_RENAMED_COLUMN:

@@ -40,8 +40,16 @@ blc_status blc_lineage_judge(blc_lineage *lineage, blc_qualified table, const ch
 /* Whether some column of the table may be omitted, as far as its name tells. */
 blc_status blc_lineage_may_omit(blc_lineage *lineage, blc_qualified table, bool *may);
 
-/* Fails if a trigger may fill this table, which has no omitted column, from one that is. */
-blc_status blc_lineage_check_triggers(blc_lineage *lineage, blc_qualified table);
+/* A statement fills `target` and reads `column` of `source`, or with NULL all of them. The database of `source`
+ * is "" if it is not known. */
+blc_status blc_lineage_note_query(blc_lineage *lineage, blc_qualified source, const char *column,
+                                  blc_qualified target);
+
+/* A column that is kept although it has the name of an omitted one, and so may be its copy; or NULL. */
+blc_status blc_lineage_find_namesake(blc_lineage *lineage, const blc_table *table, const char **namesake);
+
+/* Fails if a trigger or a query may fill this table, which has no omitted column, from one that is. */
+blc_status blc_lineage_check_feeders(blc_lineage *lineage, blc_qualified table);
 
 /* Has the run fail if a later rename shows that one of these columns should have been omitted. `omitted` is a
  * bitmap, or NULL. */

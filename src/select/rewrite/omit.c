@@ -71,7 +71,7 @@ blc_status blc_omit_plan(blc_omitter *omitter, const blc_table *table, void *own
         }
     }
     BLC_TRY(*omitted ? omit_derived(omitter, table, bitmap)
-                     : blc_lineage_check_triggers(&omitter->lineage, name));
+                     : blc_lineage_check_feeders(&omitter->lineage, name));
     return blc_catalog_was_previewed(omitter->options->catalog)
                ? BLC_OK
                : blc_lineage_note_written(&omitter->lineage, table, *omitted);
