@@ -100,7 +100,7 @@ static bool needs_originals(const blc_run *run)
     const blc_options *options = &run->options;
     return options->format > BLC_FORMAT_SQL || options->annotate || options->stop_before ||
            options->skips.count > 0 || options->start_position || options->stop_position ||
-           has_callbacks(run);
+           options->omit_columns.count > 0 || has_callbacks(run);
 }
 
 static blc_status load_schemas(blc_run *run, const blc_dump_point **dump)
@@ -280,6 +280,33 @@ static void preview(blc_run *run, const char *const *paths, size_t count)
     blc_catalog_end_preview(run->catalog);
 }
 
+/* An undo reads past its selection only to learn whether a later dump describes its rows. */
+static blc_status end_reading(blc_run *run, blc_status status)
+{
+    if (!needs_whole_input(run))
+        return blc_selection_end_reading(&run->selection, status, &run->report);
+    bool is_damage = status == BLC_TRUNCATED || status == BLC_CORRUPT || status == BLC_GAP;
+    blc_report damage = run->report;
+    if (!is_damage || !blc_selection_ends_before_failure(&run->selection, &damage))
+        return status;
+    blc_place place = BLC_NOWHERE;
+    if (run->options.save_schema)
+        return blc_fail_at(&run->report, status, place,
+                           "%s; the selection ends before that, but --save-schema needs the whole input: "
+                           "leave it out",
+                           damage.message);
+    if (blc_catalog_awaits_dump(run->catalog))
+        BLC_TRY(
+            blc_tolerate(&run->report, BLC_ALLOW_GAPS, place,
+                         "%s; the selection ends before that, but the dump is from later, and columns could "
+                         "have changed places in between: give a dump from before the selection",
+                         damage.message));
+    else
+        blc_note(&run->report, place, "the input is not read past the end of the selection: %s",
+                 damage.message);
+    return BLC_STOPPED;
+}
+
 blc_status blc_run_read(blc_run *run, const char *const *paths, size_t count)
 {
     bool first = !run->started;
@@ -294,9 +321,7 @@ blc_status blc_run_read(blc_run *run, const char *const *paths, size_t count)
         if (first && blc_catalog_wants_preview(run->catalog) && blc_input_can_reread(paths, count))
             preview(run, paths, count);
         blc_input_sink sink = input_sink(run);
-        run->status = blc_input_read(paths, count, input_options(run), &sink, &run->report);
-        if (!needs_whole_input(run))
-            run->status = blc_selection_end_reading(&run->selection, run->status, &run->report);
+        run->status = end_reading(run, blc_input_read(paths, count, input_options(run), &sink, &run->report));
     }
     run->options.inputs = (blc_strings){0};
     return ready(run);

@@ -37,7 +37,10 @@ static blc_status look_for_start(blc_stage *stage, blc_transaction *transaction)
 static blc_status add_lookout(blc_chain *chain)
 {
     blc_passing *passing = &chain->selection->passing;
-    if ((passing->is_over = !passing->is_before || chain->selection->keeps_state))
+    /* --omit-column learns of columns and their copies from rows that are not selected, too. */
+    passing->is_over =
+        !passing->is_before || chain->selection->keeps_state || chain->options->omit_columns.count > 0;
+    if (passing->is_over)
         return BLC_OK;
     lookout *self = blc_chain_prepend(
         chain, sizeof *self,
@@ -69,6 +72,14 @@ blc_status blc_select_new(blc_stage **stage, blc_stage *next, const blc_options 
         chain.first->free(chain.first);
     *stage = status == BLC_OK ? chain.first : NULL;
     return status;
+}
+
+bool blc_selection_ends_before_failure(blc_selection *selection, const blc_report *failure)
+{
+    selection->is_cut_at_stop =
+        selection->stop_position != 0 && failure->position >= selection->stop_position;
+    return selection->is_cut_at_stop ||
+           ((selection->has_ended || selection->has_stopped) && !selection->range_in_doubt);
 }
 
 blc_status blc_selection_end_reading(blc_selection *selection, blc_status status, blc_report *report)

@@ -19,6 +19,7 @@ typedef struct blc_selection {
     /* From the stages. */
     bool range_in_doubt, patterns_in_doubt; /* the rest of the input may yet show that an option is wrong */
     bool has_refused;                       /* one of the two checks has failed */
+    bool has_ended;                         /* at a bound, or with the last --transaction */
     bool has_stopped;                       /* at --stop-before */
     uint64_t stop_position;                 /* while the log that it is in is being read; else 0 */
     bool is_cut_at_stop;                    /* a fault at or past that position has ended the reading */
@@ -29,6 +30,9 @@ typedef struct blc_selection {
  * options, the selection and the report must outlive the stage. On failure `next` is freed. */
 blc_status blc_select_new(blc_stage **stage, blc_stage *next, const blc_options *options,
                           const blc_dump_point *dump, blc_selection *selection, blc_report *report);
+
+/* For a run that reads on past its selection: whether all of that came before this fault of the input. */
+bool blc_selection_ends_before_failure(blc_selection *selection, const blc_report *failure);
 
 /* Takes the status with which the reading of an input has ended. A fault past the end of the selection is no
  * fault of the run, and becomes BLC_STOPPED. */

@@ -425,6 +425,13 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     return blc_pipeline_submit(&self->pipeline);
 }
 
+/* A bare position counts in the first log that the user named. Its text has no name for it, and gives the
+ * same script. */
+static bool needs_name(const blc_log *log, blc_strings inputs)
+{
+    return log->name && !log->from_text && inputs.count > 0 && strcmp(log->path, inputs.items[0]) != 0;
+}
+
 /* Messages name the logs after the script's first, each as the log before it did. So no script depends on the
  * names of files, and text gives the same one. */
 static blc_status mark(blc_stage *stage, const blc_event *event)
@@ -438,6 +445,8 @@ static blc_status mark(blc_stage *stage, const blc_event *event)
     } else if (event->kind == BLC_EVENT_LOG_START) {
         const char *name = blc_buffer_text(&self->next_log);
         bool named = name[0] && self->started && !(self->options->allowed & BLC_ALLOW_GAPS);
+        if (!named && (named = needs_name(event->log, self->options->inputs)))
+            name = event->log->name;
         blc_release(self->named_log);
         self->named_log = named ? blc_log_new("", name) : NULL;
         self->next_log.failed |= named && !self->named_log;

@@ -49,6 +49,9 @@ void blc_catalog_rewind(blc_catalog *catalog)
 static blc_status advance(blc_catalog *catalog, const blc_event *event)
 {
     blc_clock_advance(&catalog->clock, event);
+    if (event->kind == BLC_EVENT_LOG_END)
+        catalog->log_end =
+            blc_spell_log_place(event->log->name ? event->log->name : "LOG", event->end_position);
     catalog->dump_ahead = false;
     for (blc_dump *dump = catalog->dumps; dump; dump = dump->next) {
         BLC_TRY(blc_dump_advance(dump, &catalog->clock, event, catalog->report));
@@ -176,16 +179,25 @@ void blc_catalog_end_preview(blc_catalog *catalog)
     blc_catalog_rewind(catalog);
 }
 
+bool blc_catalog_awaits_dump(const blc_catalog *catalog)
+{
+    for (const blc_dump *dump = catalog->dumps; dump; dump = dump->next)
+        if (dump->lent && dump->phase != BLC_AFTER_DUMP)
+            return true;
+    return false;
+}
+
 blc_status blc_catalog_check_undo(blc_catalog *catalog)
 {
     for (const blc_dump *dump = catalog->dumps; dump; dump = dump->next) {
         if (dump->lent && !dump->reached && !catalog->clock.in_use)
-            BLC_TRY(
-                blc_tolerate(catalog->report, BLC_ALLOW_GAPS, (blc_place){.path = dump->point.path},
-                             "this dump may have been made after the input ends, and columns could have "
-                             "changed places in between; also name the later logs, up to the dump or to the "
-                             "log that is in use, and keep to the changes that you mean with --transaction "
-                             "or --stop-position"));
+            BLC_TRY(blc_tolerate(catalog->report, BLC_ALLOW_GAPS, (blc_place){.path = dump->point.path},
+                                 "this dump may have been made after the input ends, and columns could have "
+                                 "changed places in between; also name the later logs, up to the dump or to "
+                                 "the log that is in use. "
+                                 "Without a stop bound or --transaction those would be undone too: then add "
+                                 "--stop-position=%s",
+                                 catalog->log_end.text));
     }
     return BLC_OK;
 }

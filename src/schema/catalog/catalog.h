@@ -53,6 +53,9 @@ blc_status blc_catalog_follow(blc_catalog *catalog, const blc_event *event);
  * input, since a log in between could have moved columns. */
 blc_status blc_catalog_check_undo(blc_catalog *catalog);
 
+/* Whether rows were described by a dump that the input has not come to yet. */
+bool blc_catalog_awaits_dump(const blc_catalog *catalog);
+
 /* Replaces event->table, made from a table map alone, with the table as it is defined at this point: lent
  * until the next call on the catalog. Quick for a table that it has bound since the last change to it. */
 blc_status blc_catalog_bind(blc_catalog *catalog, blc_event *event);

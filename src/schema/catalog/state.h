@@ -5,6 +5,7 @@
 #ifndef BLC_SCHEMA_CATALOG_STATE_H
 #define BLC_SCHEMA_CATALOG_STATE_H
 
+#include "event/place.h"
 #include "schema/catalog/dump_point.h"
 #include "schema/catalog/store.h"
 #include "schema/catalog/watch.h"
@@ -20,7 +21,8 @@ struct blc_catalog {
     bool previewing, previewed;
     blc_watcher watcher;
     blc_clock clock;
-    uint64_t statement_number; /* counts DDL in the log */
+    blc_log_place_text log_end; /* of the latest log that ended before some dump */
+    uint64_t statement_number;  /* counts DDL in the log */
 
     const char *const *homes; /* the databases of the definitions that name none, if the user has said */
     size_t home_count;

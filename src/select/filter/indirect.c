@@ -2,7 +2,8 @@
  * view, a trigger, a routine or a foreign key.
  *
  * It comes first among the stages, where the catalog is as the statement met it. What it finds goes with the
- * transaction as an objection, which counts only if that is selected. It also shows the original statements to
+ * transaction as an objection, which counts only if that is selected. It also shows the original statements
+ * to
  * --omit-column, whether they are selected or not. */
 #include <stdlib.h>
 

@@ -1,7 +1,10 @@
 /* Two things about a log may show only later: its name, when it comes through a pipe, as text or in a renamed
  * file, and that it is the last. Where a criterion needs one of them, transactions wait for it. */
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "binary/skim.h"
 #include "select/range/criterion.h"
 #include "select/range/queue.h"
 
@@ -70,16 +73,32 @@ static blc_status finish_naming(blc_stage *stage, bool complete)
     return finish_waiting((waiting_stage *)stage, complete);
 }
 
-/* In a pipe, a text or an archive, only the next log shows that one was not the last. There, what lies past a
- * bare stop position waits until then. */
+/* In a pipe, a text, an archive or a file of several logs, only the next log shows that one was not the last.
+ * There, what lies past a bare stop position waits until then. */
+
+/* In a file of several logs, the last event ends at another position than the file does. */
+static bool ends_with_later_log(const char *path, off_t file_size)
+{
+    uint8_t tail[4096];
+    off_t start = file_size > (off_t)sizeof tail ? file_size - (off_t)sizeof tail : 0;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t count = fd < 0 ? 0 : pread(fd, tail, sizeof tail, start);
+    if (fd >= 0)
+        close(fd);
+    for (ssize_t size = BLC_HEADER_SIZE; size <= count; size++)
+        if (blc_header_size(tail + count - size) == size)
+            return !blc_may_be_header(tail + count - size, (uint64_t)(start + count - size));
+    return false;
+}
 
 static void rank_log(waiting_stage *self, const blc_log *log)
 {
     blc_strings inputs = self->range->options->inputs;
     const char *last = inputs.count > 0 ? inputs.items[inputs.count - 1] : "";
     struct stat file;
-    self->range->facts.is_last =
-        !log->from_text && strcmp(log->path, last) == 0 && stat(last, &file) == 0 && S_ISREG(file.st_mode);
+    self->range->facts.is_last = !log->from_text && strcmp(log->path, last) == 0 && stat(last, &file) == 0 &&
+                                 S_ISREG(file.st_mode) &&
+                                 !(self->range->bare_stop != 0 && ends_with_later_log(last, file.st_size));
     self->may_be_last = !self->range->facts.is_last;
     for (size_t i = 0; i + 1 < inputs.count; i++)
         self->may_be_last &= log->from_text || strcmp(log->path, inputs.items[i]) != 0;

@@ -126,7 +126,8 @@ static blc_status mark(blc_criterion *criterion, const blc_event *event)
         return BLC_OK;
     if (self->bare && (range->log_count > 1 || range->options->inputs.count > 1)) {
         (void)blc_fail_at(range->report, BLC_USAGE, BLC_NOWHERE,
-                          "the position %s does not say which of the logs it is in: write LOG:POS",
+                          "the position %s does not say which of the logs it is in: write LOG:POS. If a "
+                          "script gave it, it is in the first log",
                           self->bare);
         return refuse(self);
     }

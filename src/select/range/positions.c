@@ -14,12 +14,13 @@ typedef struct bound {
     bool is_stop, is_bare;
 
     side side;
-    bool is_met;     /* its log has come */
-    bool is_ordered; /* that, or a log with a name like it */
-    bool is_reached; /* its log, or for a bare stop the current one, has come to the position */
-    bool cuts_event; /* and had an event around it */
-    bool is_sound;   /* a bare number is known to be a boundary */
-    bool from_group; /* a log came out of a directory, an index or an archive */
+    bool is_met;                   /* its log has come */
+    bool is_ordered;               /* that, or a log with a name like it */
+    bool is_reached;               /* its log, or for a bare stop the current one, has come to the position */
+    bool cuts_event;               /* and had an event around it */
+    bool is_sound;                 /* a bare number is known to be a boundary */
+    bool from_group;               /* a log came out of a directory, an index or an archive */
+    uint64_t maps_start, maps_end; /* of the latest statement that was searched for a boundary */
 } bound;
 
 static blc_log_place_text spell(const bound *self)
@@ -63,6 +64,18 @@ static blc_status find_boundary(void *context, blc_event *event)
     uint64_t position = self->place.position;
     self->cuts_event &= position != event->position && position != event->end_position &&
                         position != event->end_position - event->size;
+    if (event->kind != BLC_EVENT_ROWS)
+        return BLC_OK;
+    /* A statement's table maps count in the size of its first rows. Each is as long as its table tells. */
+    if (event->end_position - event->size < event->position) {
+        self->maps_start = event->end_position - event->size;
+        self->maps_end = event->position;
+    }
+    enum { FIXED_PART = 19 + 8 + 4, CHECKSUM = 4 }; /* header, id and flags, and what is around two names */
+    const blc_table *table = event->table;
+    uint64_t bare_size = FIXED_PART + strlen(table->database) + strlen(table->name) + table->map.size;
+    for (uint64_t size = bare_size; size <= bare_size + CHECKSUM; size += CHECKSUM)
+        self->cuts_event &= position != self->maps_start + size && position != self->maps_end - size;
     return BLC_OK;
 }
 

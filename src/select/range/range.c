@@ -97,6 +97,7 @@ static blc_status go_on(range_stage *self, blc_status status, bool has_ended)
     if (status != BLC_OK && status != BLC_STOPPED)
         return status;
     self->is_over |= has_ended || status == BLC_STOPPED;
+    self->range.selection->has_ended = self->is_over;
     return self->is_over && !self->range.selection->range_in_doubt ? BLC_STOPPED : BLC_OK;
 }
 

@@ -130,7 +130,8 @@ static bool add_to_family(blc_lineage *self, kin *table)
     return table->in_family = true;
 }
 
-/* The table and all that its columns may come from. What feeds it counts only for the `column` that it reads. */
+/* The table and all that its columns may come from. What feeds it counts only for the `column` that it reads.
+ */
 static blc_status gather_family(blc_lineage *self, kin *table, const char *column)
 {
     while (self->family_count > 0)
@@ -249,11 +250,12 @@ blc_status blc_lineage_check_feeders(blc_lineage *self, blc_qualified table)
         if (at->kind == FED)
             BLC_TRY(blc_lineage_judge(self, at->other->name, at->column, &omission));
         if (omission != BLC_KEPT)
-            return blc_fail(
-                self->report, BLC_REFUSED,
-                "a trigger or a query reads the omitted column %s%s%s.%s and writes %s.%s: give --omit-column "
-                "the columns that it fills there, or leave that table out with --exclude-table",
-                at->other->name.database, *at->other->name.database ? "." : "", at->other->name.name, at->column, table.database, table.name);
+            return blc_fail(self->report, BLC_REFUSED,
+                            "a trigger or a query reads the omitted column %s%s%s.%s and writes %s.%s: give "
+                            "--omit-column "
+                            "the columns that it fills there, or leave that table out with --exclude-table",
+                            at->other->name.database, *at->other->name.database ? "." : "",
+                            at->other->name.name, at->column, table.database, table.name);
     }
     return BLC_OK;
 }
@@ -312,9 +314,8 @@ static blc_status hear_of_column(blc_lineage *self, blc_qualified table, const c
     kin *own;
     BLC_TRY(claim_with_short_name(self, table, &own));
     BLC_TRY(add_tie(self, own, (tie){.kind = MATCHED, .column = column}));
-    return blc_dictionary_put(&self->matched, fold(self, "", column), true)
-               ? BLC_OK
-               : blc_fail_memory(self->report);
+    return blc_dictionary_put(&self->matched, fold(self, "", column), true) ? BLC_OK
+                                                                            : blc_fail_memory(self->report);
 }
 
 static blc_status hear(void *context, const blc_news *news)

@@ -40,8 +40,8 @@ blc_status blc_lineage_judge(blc_lineage *lineage, blc_qualified table, const ch
 /* Whether some column of the table may be omitted, as far as its name tells. */
 blc_status blc_lineage_may_omit(blc_lineage *lineage, blc_qualified table, bool *may);
 
-/* A statement fills `target` and reads `column` of `source`, or with NULL all of them. The database of `source`
- * is "" if it is not known. */
+/* A statement fills `target` and reads `column` of `source`, or with NULL all of them. The database of
+ * `source` is "" if it is not known. */
 blc_status blc_lineage_note_query(blc_lineage *lineage, blc_qualified source, const char *column,
                                   blc_qualified target);
 

@@ -20,7 +20,8 @@ static blc_status add_token(blc_queries *self, blc_buffer *list, blc_token token
 static blc_status list_columns(blc_queries *self, blc_tokenizer tokenizer)
 {
     size_t depth = 0, condition_depth = SIZE_MAX;
-    for (blc_token token, last = {0}; (token = blc_sql_next(&tokenizer)).kind != BLC_TOKEN_END; last = token) {
+    for (blc_token token, last = {0}; (token = blc_sql_next(&tokenizer)).kind != BLC_TOKEN_END;
+         last = token) {
         depth += blc_token_is_symbol(token, '(');
         depth -= depth > 0 && blc_token_is_symbol(token, ')');
         if (depth < condition_depth ||
@@ -30,8 +31,9 @@ static blc_status list_columns(blc_queries *self, blc_tokenizer tokenizer)
             continue;
         if (blc_token_is(token, "WHERE"))
             continue;
-        if (blc_token_is(token, "TABLE") || (blc_token_is_symbol(token, '*') && !blc_token_is_symbol(last, '(') &&
-                                             (blc_sql_accept_symbol(&tokenizer, ',') || blc_sql_accept(&tokenizer, "FROM"))))
+        if (blc_token_is(token, "TABLE") ||
+            (blc_token_is_symbol(token, '*') && !blc_token_is_symbol(last, '(') &&
+             (blc_sql_accept_symbol(&tokenizer, ',') || blc_sql_accept(&tokenizer, "FROM"))))
             add_name(&self->columns, "");
         else if (token.kind == BLC_TOKEN_WORD || token.kind == BLC_TOKEN_NAME)
             BLC_TRY(add_token(self, &self->columns, token));

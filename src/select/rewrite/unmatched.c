@@ -1,8 +1,8 @@
 /* A misspelt --omit-column would let out what it is meant to hide. So no value goes on until each pattern has
  * matched a column, and one that never does is an error.
  *
- * Nor does a column go on that has the name of an omitted one, while input that has not been looked through may
- * yet rename its table and show it to be a copy. */
+ * Nor does a column go on that has the name of an omitted one, while input that has not been looked through
+ * may yet rename its table and show it to be a copy. */
 #include "select/chain.h"
 #include "select/range/queue.h"
 #include "select/rewrite/lineage.h"
@@ -64,11 +64,12 @@ static blc_status look_for_namesake(void *context, blc_event *event)
         BLC_TRY(blc_changes_find_namesake(self->link.next, event->table, &column));
     self->has_namesake |= column != NULL;
     if (column)
-        blc_note(self->link.report, BLC_NOWHERE,
-                 "%s.%s.%s has the name of an omitted column, and a later rename may show that it is a copy, so "
-                 "the output waits for the end of the input; to have it sooner, omit that column too, or "
-                 "exclude its table",
-                 event->table->database, event->table->name, column);
+        blc_note(
+            self->link.report, BLC_NOWHERE,
+            "%s.%s.%s has the name of an omitted column, and a later rename may show that it is a copy, so "
+            "the output waits for the end of the input; to have it sooner, omit that column too, or "
+            "exclude its table",
+            event->table->database, event->table->name, column);
     return BLC_OK;
 }
 
@@ -79,13 +80,15 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     bool is_matched = !find_unmatched(self);
     if (is_matched && !self->has_namesake)
         BLC_TRY(release(self, stage)); /* what has waited for the match may have a namesake */
-    if (is_matched && !self->keeps_state && !options->from_server && !blc_catalog_was_previewed(options->catalog))
+    if (is_matched && !self->keeps_state && !options->from_server &&
+        !blc_catalog_was_previewed(options->catalog))
         BLC_TRY(blc_spool_each(&transaction->events, look_for_namesake, self, self->link.report));
     if (self->has_namesake || (!is_matched && can_wait(self)))
         return blc_queue_add(&self->held, transaction, self->link.report);
     if (!is_matched)
-        BLC_TRY(self->keeps_state ? blc_spool_each(&transaction->events, refuse_values, self, self->link.report)
-                                  : refuse(self));
+        BLC_TRY(self->keeps_state
+                    ? blc_spool_each(&transaction->events, refuse_values, self, self->link.report)
+                    : refuse(self));
     return blc_link_take(stage, transaction);
 }
 
@@ -99,7 +102,9 @@ static blc_status mark(blc_stage *stage, const blc_event *event)
 static blc_status finish(blc_stage *stage, bool complete)
 {
     waiting *self = (waiting *)stage;
-    blc_status status = !complete ? BLC_OK : find_unmatched(self) ? refuse(self) : release(self, self->link.next);
+    blc_status status = !complete              ? BLC_OK
+                        : find_unmatched(self) ? refuse(self)
+                                               : release(self, self->link.next);
     return blc_link_conclude(&self->link, complete, status == BLC_STOPPED ? BLC_OK : status);
 }
 
