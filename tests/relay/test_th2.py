@@ -1,4 +1,5 @@
 """The th2 sink, with a real source and a real RabbitMQ."""
+import base64
 import json
 import struct
 
@@ -86,7 +87,7 @@ class ToRabbit(RelayTest):
         relay.stop()
         self.rabbit.control("set_vm_memory_high_watermark", "0.4")
         self.catch_up(*self.configure())
-        self.assertEqual(self.messages()[-1][2]["Inserted"][0]["big"].count("x"), 12_000_000)
+        self.assertEqual(base64.b64decode(self.messages()[-1][2]["Inserted"][0]["big"]).count(b"x"), 12_000_000)
 
     def test_a_change_without_rows_is_not_dropped_unasked(self):
         self.assertEqual(self.messages(), [])
