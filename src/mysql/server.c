@@ -221,45 +221,67 @@ static void add_without_counter(blc_buffer *out, const char *definition)
     BLC_ADD(out, ";\n");
 }
 
+/* A trigger that has no body still tells that its table has one. */
+static void add_bare_trigger(blc_buffer *out, MYSQL_ROW trigger)
+{
+    BLC_ADD(out, "CREATE TRIGGER ");
+    blc_sql_add_name(out, blc_bytes_of(trigger[2]));
+    blc_buffer_printf(out, " %s ON ", trigger[3]);
+    blc_sql_add_name(out, blc_bytes_of(trigger[4]));
+    BLC_ADD(out, " FOR EACH ROW DO 0;\n");
+}
+
+/* From SHOW CREATE of a trigger or a routine: its name, sql_mode and text. The last is NULL if it is hidden.
+ */
+static void add_program(blc_buffer *out, const blc_server *server)
+{
+    if (!server->row || !server->row[2])
+        return;
+    blc_buffer_printf(out, "SET sql_mode='%s';\nDELIMITER ;;\n", blc_server_field(server, 1));
+    blc_buffer_add(out, (blc_bytes){(const uint8_t *)server->row[2], mysql_fetch_lengths(server->result)[2]});
+    BLC_ADD(out, "\n;;\nDELIMITER ;\nSET sql_mode='';\n");
+}
+
 /* `object` is the kind, the database and the name; and for a trigger its timing, operation and table. */
-static blc_status dump_object(blc_server *server, MYSQL_ROW object, blc_buffer *out)
+static blc_status dump_object(blc_server *server, MYSQL_ROW object, bool with_bodies, blc_buffer *out)
 {
     blc_buffer sql = {0};
-    bool is_database = strcmp(object[0], "DATABASE") == 0;
+    bool is_database = strcmp(object[0], "DATABASE") == 0, is_trigger = strcmp(object[0], "TRIGGER") == 0;
+    bool is_program = is_trigger || strcmp(object[0], "FUNCTION") == 0 || strcmp(object[0], "PROCEDURE") == 0;
     if (!is_database) {
         BLC_ADD(out, "USE ");
         blc_sql_add_name(out, blc_bytes_of(object[1]));
         BLC_ADD(out, ";\n");
     }
-    if (strcmp(object[0], "TRIGGER") == 0) { /* its body does not matter */
-        BLC_ADD(out, "CREATE TRIGGER ");
-        blc_sql_add_name(out, blc_bytes_of(object[2]));
-        blc_buffer_printf(out, " %s ON ", object[3]);
-        blc_sql_add_name(out, blc_bytes_of(object[4]));
-        BLC_ADD(out, " FOR EACH ROW DO 0;\n");
-        return BLC_OK;
+    blc_status status = BLC_REFUSED;
+    if (with_bodies || !is_trigger) {
+        blc_buffer_printf(&sql, "SHOW CREATE %s ", object[0]);
+        blc_sql_add_name(&sql, blc_bytes_of(object[1]));
+        if (!is_database) {
+            BLC_ADD(&sql, ".");
+            blc_sql_add_name(&sql, blc_bytes_of(object[2]));
+        }
+        status = blc_server_run_buffer(server, &sql);
     }
-    blc_buffer_printf(&sql, "SHOW CREATE %s ", object[0]);
-    blc_sql_add_name(&sql, blc_bytes_of(object[1]));
-    if (!is_database) {
-        BLC_ADD(&sql, ".");
-        blc_sql_add_name(&sql, blc_bytes_of(object[2]));
-    }
-    blc_status status = blc_server_run_buffer(server, &sql);
-    if (status == BLC_OK)
+    if (status == BLC_OK && is_program)
+        add_program(out, server);
+    else if (status == BLC_OK)
         add_without_counter(out, blc_server_field(server, 1));
-    /* Dropped meanwhile, or not the account's to see: its rows will have no names. */
+    else if (is_trigger)
+        add_bare_trigger(out, object);
+    /* Dropped meanwhile, or not the account's to see: the rows of such a table will have no names. */
     unsigned code = mysql_errno(server->mysql);
-    return code == ER_NO_SUCH_TABLE || code == ER_BAD_DB_ERROR || code == ER_TABLEACCESS_DENIED_ERROR ||
-                   code == ER_DBACCESS_DENIED_ERROR
-               ? BLC_OK
-               : status;
+    bool is_lacking = is_program || strcmp(object[0], "VIEW") == 0 || code == ER_NO_SUCH_TABLE ||
+                      code == ER_BAD_DB_ERROR || code == ER_TABLEACCESS_DENIED_ERROR ||
+                      code == ER_DBACCESS_DENIED_ERROR;
+    return status == BLC_REFUSED && is_lacking ? BLC_OK : status;
 }
 
 #define NOT_SYSTEM " NOT IN ('mysql','sys','information_schema','performance_schema','binlogconv')"
 
-blc_status blc_server_dump_schema(blc_server *server, blc_buffer *out)
+blc_status blc_server_dump_schema(blc_server *server, bool with_bodies, blc_buffer *out)
 {
+    enum { LISTS_WITHOUT_BODIES = 3 };
     static const char *const lists[] = {
         "SELECT 'DATABASE', schema_name FROM information_schema.schemata WHERE schema_name" NOT_SYSTEM
         " ORDER BY 2",
@@ -269,14 +291,18 @@ blc_status blc_server_dump_schema(blc_server *server, blc_buffer *out)
         "SELECT 'TRIGGER', trigger_schema, trigger_name, CONCAT(action_timing,' ',event_manipulation), "
         "event_object_table "
         "FROM information_schema.triggers WHERE trigger_schema" NOT_SYSTEM " ORDER BY 2, 3",
+        "SELECT 'VIEW', table_schema, table_name FROM information_schema.tables "
+        "WHERE table_type='VIEW' AND table_schema" NOT_SYSTEM " ORDER BY 2, 3",
+        "SELECT routine_type, routine_schema, routine_name FROM information_schema.routines "
+        "WHERE routine_type IN ('FUNCTION','PROCEDURE') AND routine_schema" NOT_SYSTEM " ORDER BY 2, 3, 1",
     };
     blc_status status = blc_server_query(server, "SET NAMES utf8mb4, sql_mode='', sql_quote_show_create=1");
-    for (size_t i = 0; status == BLC_OK && i < BLC_COUNT(lists); i++) {
+    for (size_t i = 0; status == BLC_OK && i < (with_bodies ? BLC_COUNT(lists) : LISTS_WITHOUT_BODIES); i++) {
         BLC_TRY(blc_server_query(server, lists[i]));
         MYSQL_RES *objects = server->result;
         server->result = NULL;
         for (MYSQL_ROW object = server->row; status == BLC_OK && object; object = mysql_fetch_row(objects))
-            status = dump_object(server, object, out);
+            status = dump_object(server, object, with_bodies, out);
         mysql_free_result(objects);
     }
     return status == BLC_OK ? blc_buffer_status(out, server->report) : status;

@@ -42,7 +42,8 @@ const char *blc_server_field(const blc_server *server, unsigned index);
 const char *blc_server_named(const blc_server *server, const char *name, const char *other_name);
 
 /* Appends the definitions of all databases and tables that the account can see, as a dump has them. Equal
- * definitions give equal text. */
-blc_status blc_server_dump_schema(blc_server *server, blc_buffer *out);
+ * definitions give equal text. `with_bodies` adds views, routines and what triggers do, which filters need.
+ */
+blc_status blc_server_dump_schema(blc_server *server, bool with_bodies, blc_buffer *out);
 
 #endif

@@ -144,11 +144,11 @@ static blc_status find_end(blc_live *live, blc_point *end)
 static blc_status take_snapshot(blc_live *live, blc_buffer *schema, blc_point *end)
 {
     blc_buffer again = {0};
-    blc_status status = blc_server_dump_schema(&live->server, schema);
+    blc_status status = blc_server_dump_schema(&live->server, true, schema);
     for (int tries = 0; status == BLC_OK && end; tries++) {
         again.size = 0;
         if ((status = find_end(live, end)) != BLC_OK ||
-            (status = blc_server_dump_schema(&live->server, &again)) != BLC_OK ||
+            (status = blc_server_dump_schema(&live->server, true, &again)) != BLC_OK ||
             blc_bytes_equal(blc_buffer_bytes(schema), blc_buffer_bytes(&again)))
             break;
         blc_buffer earlier = *schema;

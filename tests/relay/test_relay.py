@@ -59,6 +59,23 @@ class StandardOutput(RelayTest):
         for _ in range(2):
             self.catch_up(*script, f"--exclude-transaction={start}")
 
+    def test_filters_know_the_sources_triggers_views_and_routines(self):
+        self.server.execute("""
+            CREATE VIEW shown AS SELECT * FROM items; CREATE TABLE other (n INT);
+            CREATE TABLE gone (n INT); CREATE VIEW broken AS SELECT * FROM gone; DROP TABLE gone;
+            SET sql_mode='NO_BACKSLASH_ESCAPES';
+            DELIMITER //
+            CREATE PROCEDURE fill() BEGIN DO ';;\\'; UPDATE items SET n = 1; END //
+            CREATE TRIGGER echo AFTER INSERT ON plain FOR EACH ROW BEGIN DO ';;\\'; CALL fill(); END //""")
+        arguments = f"--source={self.server.option_file}", f"--state={self.folder}/state", "--table=d.items"
+        self.catch_up(*arguments)
+        self.server.execute("SET binlog_format=STATEMENT; INSERT INTO other VALUES (1)")
+        self.catch_up(*arguments)
+        for sql, way in ("INSERT INTO plain VALUES (1)", "procedure d.fill"), ("DELETE FROM shown", "view d.shown"):
+            self.server.execute("SET binlog_format=STATEMENT;" + sql)
+            self.refuses(f"d.items through the {way}", *arguments)
+            self.catch_up(*arguments, "--allow=lossy")
+
     def test_bad_usage(self):
         self.refuses("--password' is unknown", "--password=s3cret", status=2)
         self.refuses("--source", status=2)

@@ -9,6 +9,7 @@
 
 enum { FINGERPRINT_SIZE = 2 * sizeof(uint64_t) + 1 };
 
+/* It is stored, so what it covers cannot change from one release to the next. */
 static blc_status take_fingerprint(const blc_login *login, char fingerprint[FINGERPRINT_SIZE],
                                    blc_report *report)
 {
@@ -16,7 +17,7 @@ static blc_status take_fingerprint(const blc_login *login, char fingerprint[FING
     blc_buffer schema = {0};
     blc_status status = blc_server_connect(&other, login, 0);
     if (status == BLC_OK)
-        status = blc_server_dump_schema(&other, &schema);
+        status = blc_server_dump_schema(&other, false, &schema);
     (void)snprintf(fingerprint, FINGERPRINT_SIZE, "%016" PRIx64,
                    crc64_ecma_refl(0, blc_buffer_bytes(&schema).data, schema.size));
     blc_buffer_free(&schema);

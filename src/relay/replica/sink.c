@@ -60,7 +60,7 @@ static blc_status try_takeover(replica_sink *self)
     self->has_taken_over = self->is_trying = true;
     self->stopped_threads |= self->native.running;
     BLC_TRY(native_replica_take_over(&self->native, &first->delivered));
-    BLC_TRY(blc_server_dump_schema(&self->target, &self->first_schema));
+    BLC_TRY(blc_server_dump_schema(&self->target, true, &self->first_schema));
     first->resume = first->delivered;
     first->schema = blc_buffer_text(&self->first_schema);
     return BLC_OK;
