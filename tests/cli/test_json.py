@@ -129,9 +129,10 @@ class Th2(TestCase):
         self.assertEqual([tuple(line["body"].values()) for line in th2_lines(self.write("log", log.stop()))],
                          [(*message, sql) for sql, messages in statements.items() for message in messages])
 
-    def test_a_change_logged_as_a_statement_gets_one_note(self):
+    def test_a_change_logged_as_a_statement_stops_the_run(self):
         log = Log().begin().query("DELETE FROM t").query("DELETE FROM u").commit().stop()
-        done = run("--format=th2", self.write("log", log))
+        self.assert_stops("no message for 'DELETE FROM t'", "--format=th2", self.write("log", log))
+        done = run("--format=th2", "--allow=lossy", self.folder / "log")
         self.assertEqual((done.stdout, done.stderr.count(b"logged as a statement")), (b"", 1))
 
     def test_inserts_and_deletes_are_cut_between_rows(self):

@@ -12,7 +12,7 @@ typedef struct lines {
     blc_report *report;
     blc_json_flavor flavor;
     uint64_t expected_output; /* of the current batch */
-    bool noted_statements;
+    bool warned_of_statements;
 
     const blc_transaction_info *info;
     bool introduced;      /* the current batch has the transaction's info */
@@ -65,13 +65,13 @@ static blc_status take_statement(lines *self, const blc_event *event)
         return BLC_OK;
     if (self->flavor != BLC_FLAVOR_TH2 || !blc_statement_changes_data(kind))
         return add_change(self, event, 0);
-    if (!self->noted_statements)
-        blc_note(
-            self->report, blc_event_place(event),
-            "th2 has no message for a change that is logged as a statement, so this one and any others are "
-            "left out; --format=json shows them");
-    self->noted_statements = true;
-    return BLC_OK;
+    if (self->warned_of_statements)
+        return BLC_OK;
+    self->warned_of_statements = true;
+    return blc_tolerate(self->report, BLC_ALLOW_LOSSY, blc_event_place(event),
+                        "--format=th2 has no message for '%.*s', which is logged as a statement; "
+                        "--format=json shows those, and --table leaves out other tables",
+                        BLC_SHOW(event->data));
 }
 
 static blc_status take_event(void *context, blc_event *event)
