@@ -151,6 +151,11 @@ class Undo(servers.ServerTest):
         self.assert_conflict("if not convert with --allow=duplicate-rows")
         self.assert_restored("--allow=duplicate-rows")
 
+    def test_twins_that_a_second_run_would_delete(self):
+        self.accident("CREATE TABLE t (a INT); INSERT INTO t VALUES (1), (2)", "INSERT INTO t VALUES (1), (2)")
+        self.assert_conflict("a second run would delete: .* --allow=duplicate-rows")
+        self.assert_restored("--allow=duplicate-rows")
+
     def test_same_column_changed_since(self):
         self.accident(USERS, "UPDATE u SET bal = 0")
         self.server.execute("UPDATE u SET bal = bal + 5, city = 'Paris' WHERE id = 42")

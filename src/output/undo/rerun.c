@@ -16,7 +16,7 @@ enum {
 typedef struct sampled_row {
     uint64_t hash;
     int64_t gain;    /* how many more such rows the table has after the undo */
-    char *condition; /* that finds them; made once the gain is positive */
+    char *condition; /* that finds them */
 } sampled_row;
 
 struct blc_row_sample {
@@ -106,7 +106,7 @@ static blc_status count_image(blc_row_sample *self, blc_row_writer *writer, blc_
     row->gain += gain;
     if (row->gain == 0)
         drop(self, row);
-    else if (row->gain > 0 && !row->condition)
+    else if (!row->condition)
         BLC_TRY(describe(self, row, writer, image));
     while (self->count > MOST_ROWS || (self->size > MOST_SIZE && self->count > 1)) {
         self->left_out = self->rows[self->count - 1].hash;
@@ -137,25 +137,28 @@ blc_status blc_row_sample_add(blc_row_sample **sample, const blc_event *rows, bl
 
 /* A row that is there already may also be a twin that the log never touched. If the undo removes rows too, a
  * second run is likely to miss those, so it takes all rows being there to stop it. Otherwise one is enough.
- */
+ *
+ * An undo that only removes rows leaves no sign of its run, so it stops if there are enough for two. */
 bool blc_guard_rerun(blc_buffer *out, blc_style style, const blc_table *table, const blc_row_sample *sample)
 {
+    if (sample->count == 0 && sample->fingerprint == 0)
+        return false;
     size_t gains = 0;
     for (size_t i = 0; i < sample->count; i++)
         gains += sample->rows[i].gain > 0;
-    if (gains == 0 && (sample->count > 0 || sample->fingerprint == 0))
-        return false;
 
     blc_check_open(out);
-    if (gains == 0) { /* every sampled row cancelled out, and others did not */
+    if (sample->count == 0) { /* every sampled row cancelled out, and others did not */
         BLC_ADD(out, "FALSE");
     } else {
         const char *joint = gains < sample->count ? " AND " : " OR ";
         BLC_ADD(out, "(SELECT ");
-        for (size_t i = 0, sought = 0; i < sample->count && sought < MOST_SOUGHT; i++)
-            if (sample->rows[i].gain > 0)
+        for (size_t i = 0, sought = 0; i < sample->count && sought < MOST_SOUGHT; i++) {
+            int64_t copies = sample->rows[i].gain * (gains > 0 ? 1 : -2);
+            if (copies > 0)
                 blc_buffer_printf(out, "%sSUM(%s)>=%" PRId64, sought++ ? joint : "",
-                                  sample->rows[i].condition, sample->rows[i].gain);
+                                  sample->rows[i].condition, copies);
+        }
         BLC_ADD(out, " FROM ");
         blc_sql_add_name(out, blc_bytes_of(table->database));
         BLC_ADD(out, ".");
@@ -164,7 +167,9 @@ bool blc_guard_rerun(blc_buffer *out, blc_style style, const blc_table *table, c
     }
     blc_guard_close(
         out, style, table,
-        "has no key and may have had this undo already: if not convert with --allow=duplicate-rows");
+        gains == 0 && sample->count > 0
+            ? "has no key and twins that a second run would delete: to run once convert with --allow=duplicate-rows"
+            : "has no key and may have had this undo already: if not convert with --allow=duplicate-rows");
     return true;
 }
 
