@@ -66,6 +66,20 @@ class RowStatements(servers.ServerTest):
         self.server.replay(self.convert(log))
         self.assertEqual(self.server.snapshot(), after)
 
+    def test_a_row_that_its_own_statement_cascaded_to_is_not_missing(self):
+        self.define("CREATE TABLE p (id INT PRIMARY KEY); CREATE TABLE t (id INT PRIMARY KEY, p INT,"
+                    "FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE)")
+        rows = "INSERT INTO p VALUES (1), (2); INSERT INTO t VALUES (1, 1), (2, 2), (3, 2)"
+        self.server.execute(rows)
+        script = self.convert(self.server.record("BEGIN; DELETE p, t FROM p JOIN t ON t.p = p.id WHERE p.id = 1;"
+                                                 "DELETE FROM t WHERE id = 2; COMMIT"))
+        self.server.execute(f"DELETE FROM p; {rows}")
+        self.server.replay(script)
+        self.assertEqual(self.ids(), "3")
+        self.server.execute("INSERT INTO p VALUES (1); INSERT INTO t VALUES (1, 1)")
+        with self.assertRaisesRegex(Failure, r"no such row in d\.t"):
+            self.server.replay(script)
+
     def test_a_transaction_that_the_server_passes_over_misses_no_row(self):
         if self.server.mariadb:
             self.skipTest("it runs a GTID again")

@@ -6,6 +6,7 @@
 #include "output/script/row_statements.h"
 #include "output/script/statement.h"
 #include "output/script/tracking.h"
+#include "sql/calls.h"
 
 typedef struct row_writers {
     blc_sql_writer sql;
@@ -121,16 +122,29 @@ static void start_transaction(rendering *self, const blc_event *text)
                                                                     : BLC_CHECK_FOUND;
 }
 
+static blc_status render_statement(rendering *self, const blc_event *event)
+{
+    blc_token call = blc_find_unlogged_call(event->data, event->statement, event->session->dialect);
+    if (BLC_UNLIKELY(call.kind != BLC_TOKEN_END)) {
+        if (!(self->options->allowed & BLC_ALLOW_LOSSY))
+            return blc_tolerate(
+                self->report, BLC_ALLOW_LOSSY, blc_event_place(event),
+                "the log does not hold what %.*s() gave this statement, and a replay gets another value",
+                BLC_SHOW(call.text));
+        blc_batch_report(self->batch, event);
+    }
+    self->sql->written = NULL;
+    return blc_add_statement(&self->batch->out, self->style, &self->stamp, event,
+                             event->marks & BLC_MARK_SEND, self->report);
+}
+
 static blc_status render_event(rendering *self, const blc_event *event)
 {
     blc_buffer *out = &self->batch->out;
     if (event->kind == BLC_EVENT_ROWS)
         return render_rows(self, event);
-    if (event->kind == BLC_EVENT_STATEMENT) {
-        self->sql->written = NULL;
-        return blc_add_statement(out, self->style, &self->stamp, event, event->marks & BLC_MARK_SEND,
-                                 self->report);
-    }
+    if (event->kind == BLC_EVENT_STATEMENT)
+        return render_statement(self, event);
     if (event->kind == BLC_EVENT_ORIGINAL) {
         blc_annotate_original(out, self->style, event->data);
         return BLC_OK;

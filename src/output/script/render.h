@@ -18,11 +18,13 @@ enum {
     BLC_MARK_BINLOG = 1 << 4,
     BLC_MARK_EXPLAINED = 1 << 14, /* if they go as BINLOG, comments say what they are */
     BLC_MARK_SEQUEL = 1 << 10,    /* they go on with the event before, and are in its batch */
+    BLC_MARK_CASCADED = 1 << 15,  /* deletes that an earlier cascade of their statement may have made */
     /* On a statement. */
     BLC_MARK_SEND = 1 << 5,
 };
 
-/* Its findings are rows that became BINLOG for a value that no SQL spells. */
+/* Its findings are rows that became BINLOG for a value that no SQL spells, and statements with a call
+ * whose result is not logged, if that is allowed. */
 blc_renderer blc_script_renderer(blc_status (*review)(void *context, const blc_event *finding),
                                  void *context);
 

@@ -153,14 +153,20 @@ BLC_INLINE void check_found(blc_sql_writer *writer, size_t count, blc_slice cond
     blc_buffer_commit(out, blc_put_end(BLC_PUT(to, "')"), writer->style));
 }
 
+bool blc_table_is_child(const blc_table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].refers)
+            return true;
+    return false;
+}
+
 /* MySQL 9.6 logs a row's delete twice where a cascade comes back to it. And where a table is its own child,
  * it may log cascaded deletes in an event with foreign key checks, whose replay has by then made them. */
 BLC_OUTLINE bool may_be_gone(const blc_event *event)
 {
     const blc_table *table = event->table;
-    bool is_child = false, cascades = false;
-    for (size_t i = 0; i < table->column_count; i++)
-        is_child |= table->columns[i].refers;
+    bool cascades = false;
     for (const blc_reference *key = table->references; key < table->references + table->reference_count;
          key++) {
         cascades |= key->on_delete == BLC_ON_CASCADE;
@@ -169,12 +175,13 @@ BLC_OUTLINE bool may_be_gone(const blc_event *event)
             return true;
     }
     return event->flags & BLC_NO_FOREIGN_KEY_CHECKS &&
-           ((is_child && cascades) || table->origin == BLC_NAMES_FROM_METADATA);
+           ((cascades && blc_table_is_child(table)) || table->origin == BLC_NAMES_FROM_METADATA);
 }
 
 BLC_INLINE blc_row_checks checks_for(const blc_sql_writer *writer, const blc_event *event)
 {
-    return event->flags & BLC_CASCADES_LOGGED && event->operation == BLC_OP_DELETE && may_be_gone(event)
+    return event->marks & BLC_MARK_CASCADED || (event->flags & BLC_CASCADES_LOGGED &&
+                                                event->operation == BLC_OP_DELETE && may_be_gone(event))
                ? BLC_CHECK_NOTHING
                : writer->checks;
 }

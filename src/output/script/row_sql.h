@@ -47,4 +47,7 @@ blc_status blc_add_rows_as_sql(blc_sql_writer *writer, const blc_event *event);
 
 void blc_sql_writer_free(blc_sql_writer *writer);
 
+/* Whether it is known to have a foreign key. */
+bool blc_table_is_child(const blc_table *table);
+
 #endif

@@ -110,6 +110,20 @@ static void enter_row_settings(blc_script *self, unsigned wanted)
     self->row_settings = wanted;
 }
 
+/* MySQL's DELETE from several tables may log a child's row after that of the parent which took it along. */
+BLC_OUTLINE unsigned follow_cascades(blc_script *self, const blc_event *event)
+{
+    const blc_table *table = event->table;
+    bool deletes = event->operation == BLC_OP_DELETE && !(event->flags & BLC_NO_FOREIGN_KEY_CHECKS);
+    bool cascaded = deletes && self->cascading && self->cascading != table && blc_table_is_child(table);
+    for (size_t i = 0; deletes && !table->mariadb && !self->cascading && i < table->reference_count; i++)
+        if (table->references[i].on_delete == BLC_ON_CASCADE)
+            self->cascading = table;
+    if (event->flags & BLC_ENDS_STATEMENT)
+        self->cascading = NULL;
+    return cascaded ? BLC_MARK_CASCADED : 0;
+}
+
 BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
 {
     blc_table_plan *plan = blc_table_records_plan(self->tables, event->table);
@@ -140,11 +154,10 @@ BLC_INLINE blc_status plan_rows(blc_script *self, const blc_event *event)
     bool sequel = self->unended == plan->record && self->unended_operation == event->operation;
     self->unended = event->flags & BLC_ENDS_STATEMENT ? NULL : plan->record;
     self->unended_operation = event->operation;
-    return blc_script_add_change(self, event,
-                                 (binlog   ? BLC_MARK_BINLOG
-                                  : sequel ? BLC_MARK_SEQUEL
-                                           : 0) |
-                                     (explained ? BLC_MARK_EXPLAINED : 0));
+    unsigned marks = binlog ? BLC_MARK_BINLOG : sequel ? BLC_MARK_SEQUEL : 0;
+    if (BLC_UNLIKELY(self->cascading || (self->unended && event->operation == BLC_OP_DELETE)))
+        marks |= follow_cascades(self, event);
+    return blc_script_add_change(self, event, marks | (explained ? BLC_MARK_EXPLAINED : 0));
 }
 
 #define IS_ODD_IN_NAME(c) ((c) >= 0x80 || (c) == '\n' || (c) == '\\')
@@ -402,6 +415,7 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     self->marks = spilled ? BLC_MARK_SPILLED : 0;
     self->needs_description = self->has_statements = self->after_atomic_create = false;
     self->explicit_defaults = -1;
+    self->cascading = NULL;
     self->all_binlog = self->options->rows == BLC_ROWS_BINLOG;
     BLC_TRY(blc_spool_each(&transaction->events, inspect_event, self, self->report));
     bool joins = keeps_gtid && needs_one_statement(self, transaction);
@@ -482,10 +496,16 @@ static blc_status finish(blc_stage *stage, bool complete)
     return flush(stage);
 }
 
-static blc_status note_unspelt(void *context, const blc_event *rows)
+static blc_status review(void *context, const blc_event *finding)
 {
     blc_script *self = context;
-    blc_table_note_binlog(rows, rows->table->memos[BLC_MEMO_OUTPUT],
+    if (finding->kind == BLC_EVENT_STATEMENT)
+        return self->unlogged_calls++ > 0
+                   ? BLC_OK
+                   : blc_tolerate(self->report, BLC_ALLOW_LOSSY, blc_event_place(finding),
+                                  "this is the first statement that gets another value in a replay, from "
+                                  "USER(), UUID() or the like");
+    blc_table_note_binlog(finding, finding->table->memos[BLC_MEMO_OUTPUT],
                           "some hold a value that no SQL spells exactly; --format=json shows them",
                           self->report);
     return BLC_OK;
@@ -526,10 +546,9 @@ blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_wri
         .tracking = {.options = options},
         .tables = blc_table_records_new(),
     };
-    blc_status status = self->tables
-                            ? blc_pipeline_open(&self->pipeline, blc_script_renderer(note_unspelt, self),
-                                                writer, options, report)
-                            : blc_fail_memory(report);
+    blc_status status = self->tables ? blc_pipeline_open(&self->pipeline, blc_script_renderer(review, self),
+                                                         writer, options, report)
+                                     : blc_fail_memory(report);
     if (status != BLC_OK) {
         free_script(&self->stage);
         return status;

@@ -34,6 +34,7 @@ typedef struct blc_script {
     /* The replaying session. */
     bool noted_lost_session;
     bool started;
+    uint64_t unlogged_calls; /* statements that have one */
     blc_threads threads;
     blc_settings settings;
     blc_session *session;                        /* a reference, if the settings are exactly its own */
@@ -51,8 +52,9 @@ typedef struct blc_script {
 
     const blc_table_record *unended; /* the table of the last rows, if their statement goes on */
     uint8_t unended_operation;
-    size_t run;         /* the allowances of the last event that is no sequel, and of its sequels */
-    blc_buffer parents; /* for its cascade guard */
+    const blc_table *cascading; /* the first whose deletes in that statement cascade; only compared */
+    size_t run;                 /* the allowances of the last event that is no sequel, and of its sequels */
+    blc_buffer parents;         /* for its cascade guard */
 
     blc_table_records *tables;
     blc_names names; /* scratch */

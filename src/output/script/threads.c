@@ -6,6 +6,7 @@
 
 #include "output/script/checks.h"
 #include "output/script/settings.h"
+#include "sql/calls.h"
 
 /* Past this many at once, the script asks for the privilege and stops following them. */
 enum { MOST_TEMPORARY_TABLES = 256 };
@@ -15,30 +16,9 @@ typedef struct blc_temporary_table {
     char *name; /* database.table */
 } temporary_table;
 
-/* Nearly every statement is passed over by what stands before its closing parentheses. */
-static bool may_call_connection_id(blc_bytes sql)
-{
-    const blc_bytes name = BLC_LITERAL("CONNECTION_ID");
-    const uint8_t *end = sql.data + sql.size;
-    for (const uint8_t *next = sql.data; (next = memchr(next, ')', (size_t)(end - next))) != NULL;) {
-        const uint8_t *at = next++;
-        while (at > sql.data && at[-1] <= ' ')
-            at--;
-        if (at == sql.data || *--at != '(')
-            continue;
-        while (at > sql.data && at[-1] <= ' ')
-            at--;
-        if ((size_t)(at - sql.data) >= name.size &&
-            strncasecmp((const char *)at - name.size, (const char *)name.data, name.size) == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool calls_connection_id(const blc_event *statement)
 {
-    return may_call_connection_id(statement->data) &&
-           blc_sql_has_word(statement->data, statement->session->dialect, "CONNECTION_ID");
+    return blc_calls_connection_id(statement->data, statement->session->dialect);
 }
 
 static void set_plainly(blc_buffer *out, blc_style style, uint64_t thread)

@@ -168,7 +168,8 @@ bool blc_guard_rerun(blc_buffer *out, blc_style style, const blc_table *table, c
     blc_guard_close(
         out, style, table,
         gains == 0 && sample->count > 0
-            ? "has no key and twins that a second run would delete: to run once convert with --allow=duplicate-rows"
+            ? "has no key and twins that a second run would delete: to run once convert with "
+              "--allow=duplicate-rows"
             : "has no key and may have had this undo already: if not convert with --allow=duplicate-rows");
     return true;
 }

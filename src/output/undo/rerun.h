@@ -1,9 +1,9 @@
 /* Telling whether an undo has been run already, for a table without a key.
  *
  * A second run fails by itself on a table with a key. Without one it would insert its rows again, so the
- * script first looks for rows that it would bring back for good, or else for twins of those that it deletes. Each look is a scan of the table, so it
- * takes a sample: those rows whose hashes are lowest, which lets it count each of them exactly in bounded
- * memory. */
+ * script first looks for rows that it would bring back for good, or else for twins of those that it deletes.
+ * Each look is a scan of the table, so it takes a sample: those rows whose hashes are lowest, which lets it
+ * count each of them exactly in bounded memory. */
 #ifndef BLC_OUTPUT_UNDO_RERUN_H
 #define BLC_OUTPUT_UNDO_RERUN_H
 
