@@ -60,6 +60,11 @@ class OmittedNames(TestCase):
         self.assertNotIn(b"secret", self.assert_stops("u.ssn and writes d.t", *OMIT, stdin=log).stdout)
         self.assertIn(b'{"name":"public"}', convert(*OMIT, r"--omit-column=d\.t\.tax", stdin=log))
 
+    def test_a_statement_that_copies_it_before_the_range(self):
+        log = Log().query("CREATE TABLE u " + COLUMNS).query("CREATE TABLE t " + COLUMNS)
+        start = f"--start-position={log.begin().query('INSERT INTO t SELECT * FROM u').commit().position}"
+        self.assertIn(b'{"name":"public"}', convert(*OMIT, start, stdin=bytes(write_row(log, "t").stop())))
+
     def test_a_query_that_does_not_copy_it(self):
         for sql in ("INSERT INTO t SELECT name, COUNT(*) FROM u WHERE ssn > ''", "INSERT INTO t SELECT * FROM e.u"):
             self.assertIn(b"secret", convert(*OMIT, stdin=self.filled_by(sql)[0]), sql)

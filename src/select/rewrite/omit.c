@@ -51,6 +51,20 @@ static blc_status omit_derived(blc_omitter *omitter, const blc_table *table, uin
     return BLC_OK;
 }
 
+/* Without original statements, a log does not show which table an INSERT .. SELECT has read. */
+static blc_status note_namesake(blc_omitter *omitter, const blc_table *table)
+{
+    const char *column;
+    BLC_TRY(blc_lineage_find_namesake(&omitter->lineage, table, &column));
+    if (column && !omitter->has_noted_namesake)
+        blc_note(omitter->report, BLC_NOWHERE,
+                 "%s.%s.%s has the name of an omitted column, and is written; if it may hold copies, add "
+                 "--omit-column='.*\\.%s'",
+                 table->database, table->name, column, column);
+    omitter->has_noted_namesake |= column != NULL;
+    return BLC_OK;
+}
+
 blc_status blc_omit_plan(blc_omitter *omitter, const blc_table *table, void *owner, const uint8_t **omitted)
 {
     blc_qualified name = {table->database, table->name};
@@ -72,6 +86,7 @@ blc_status blc_omit_plan(blc_omitter *omitter, const blc_table *table, void *own
     }
     BLC_TRY(*omitted ? omit_derived(omitter, table, bitmap)
                      : blc_lineage_check_feeders(&omitter->lineage, name));
+    BLC_TRY(note_namesake(omitter, table));
     return blc_catalog_was_previewed(omitter->options->catalog)
                ? BLC_OK
                : blc_lineage_note_written(&omitter->lineage, table, *omitted);

@@ -14,6 +14,7 @@ typedef struct blc_omitter {
     blc_dictionary noted; /* the columns that no pattern matches, and that the user has been told of */
     blc_rows rows;
     blc_buffer name, data;
+    bool has_noted_namesake;
 } blc_omitter;
 
 /* `omitter` is all zero. Free it also after a failure. */

@@ -15,6 +15,7 @@ typedef struct blc_queries {
     /* Of the statement whose rows come next. Each name ends with a NUL. */
     blc_buffer sources; /* database and table in turn */
     blc_buffer columns; /* every word that may be one; "" for all of them */
+    blc_buffer target;
 } blc_queries;
 
 /* Takes the events of each transaction, and tells the lineage what they copy. */
