@@ -113,7 +113,7 @@ static blc_bytes spell_xa_start(blc_buffer *out, blc_cursor *body)
  * and an xid; then more flags (1) and what those say. */
 blc_status blc_decode_mariadb_gtid(blc_decoder *decoder, blc_reading *reading)
 {
-    enum { STANDALONE = 1, HAS_COMMIT_ID = 2, PREPARES_XA = 64, COMPLETES_XA = 128 };
+    enum { STANDALONE = 1, HAS_COMMIT_ID = 2, TRANSACTIONAL = 4, PREPARES_XA = 64, COMPLETES_XA = 128 };
     enum { MANY_ENGINES = 1, ENDS_ALTER = 4 | 8, HAS_THREAD_ID = 16 };
     blc_gtid_event *id = &decoder->id;
     *id = (blc_gtid_event){.gtid = {.kind = BLC_GTID_MARIADB, .server_id = reading->event->server_id}};
@@ -121,6 +121,7 @@ blc_status blc_decode_mariadb_gtid(blc_decoder *decoder, blc_reading *reading)
     id->gtid.number = blc_cursor_le(body, 8);
     id->gtid.domain = blc_cursor_u32(body);
     uint8_t flags = blc_cursor_u8(body);
+    id->transactional = flags & TRANSACTIONAL;
     blc_cursor_skip(body, flags & HAS_COMMIT_ID ? 8 : 0);
     blc_bytes begin = BLC_LITERAL("BEGIN");
     if (BLC_UNLIKELY(flags & (PREPARES_XA | COMPLETES_XA))) {

@@ -109,6 +109,7 @@ typedef struct blc_gtid_event {
     blc_gtid gtid;
     uint64_t sequence_number;     /* of MySQL's logical clock; else 0 */
     uint64_t commit_microseconds; /* MySQL 8's immediate commit time; else 0 */
+    bool transactional;           /* MariaDB says that a rollback would have taken all of it back */
 } blc_gtid_event;
 
 /* Where a front end sends its events. */

@@ -140,6 +140,47 @@ class Checkpoint(servers.ServerTest):
         servers.output(self.attempt(self.convert(onwards, *logs)))
         self.check_rows(expected)
 
+    def test_a_rolled_back_transaction_that_leaves_a_part_is_shown(self):
+        self.user = "root"
+        logs, expected = self.record(
+            "SET binlog_format=STATEMENT; INSERT INTO a VALUES (1);"
+            "BEGIN; INSERT INTO a VALUES (2); INSERT INTO steps VALUES (7); COMMIT; INSERT INTO a VALUES (3)")
+        script = self.convert("--merge=100", *logs)
+        self.attempt(script[:script.index(b"UPDATE", script.index(b"INSERT INTO steps"))])
+        self.assertEqual(self.server.rows("SELECT n FROM d.a; SELECT n FROM d.steps"), [["1"], ["7"]])
+        self.assertRegex(said := self.refusal(script), "take back any change to MyISAM .* INSERT INTO a VALUES .2")
+        self.server.execute("DELETE FROM steps")
+        servers.output(self.attempt(self.convert("--merge=100", re.search(r"--start-position=\S+", said)[0], *logs)))
+        self.check_rows(expected)
+        self.assertIn("stands elsewhere", self.refusal(script))
+
+    def test_a_temporary_table_does_not_outlive_its_replay(self):
+        self.user = "root"
+        logs, expected = self.record(
+            "SET binlog_format=STATEMENT; INSERT INTO b VALUES (1); CREATE TEMPORARY TABLE a (n INT);"
+            "INSERT INTO plain VALUES (1); INSERT INTO a VALUES (2); INSERT INTO b SELECT n FROM a")
+        script = self.convert(*logs)
+        for end in b"INSERT INTO a", b"CREATE TEMPORARY":
+            self.restore()
+            self.attempt(script[:script.index(end)])
+            option = re.search(r"--start-position=\S+", self.refusal(script))[0]
+            if end == b"INSERT INTO a":
+                harness.run("-fsql", OPTION, option, *logs, status=1, cause="needs the temporary table d.a")
+        servers.output(self.attempt(self.convert(option, *logs)))
+        self.check_rows(expected)
+
+    def test_no_trigger_waits_for_the_end(self):
+        """A script that goes on from a later place would lack it."""
+        self.user = "root"
+        logs, expected = self.record(
+            "CREATE TRIGGER copies AFTER INSERT ON a FOR EACH ROW INSERT INTO b VALUES (NEW.n);"
+            "INSERT INTO plain VALUES (1)", "INSERT INTO a VALUES (1)")
+        harness.run("-fsql", OPTION, f"--schema={self.schema}", "--rows=sql", *logs, status=1,
+                    cause="with --checkpoint the trigger d.copies cannot wait")
+        servers.output(self.attempt(script := self.convert("--rows=sql", logs[0])))
+        servers.output(self.attempt(self.convert(self.follow_advice(script, logs), *logs)))
+        self.check_rows(expected)
+
     def test_merged_transactions_that_commit_early_store_their_place(self):
         """A value that no SQL spells needs a BINLOG statement, whose description must come between commits."""
         kind, sql = "JSON", "INSERT INTO bits VALUES (257); INSERT INTO odd SELECT JSON_ARRAY(f) FROM bits"

@@ -32,6 +32,12 @@ typedef struct holder {
     const blc_transaction_info *info;
 } holder;
 
+/* The option, if any, under which each transaction has to run in its own turn. */
+static const char *option_against_waiting(const holder *self)
+{
+    return self->options->keep_gtids ? "--keep-gtids" : self->options->checkpoint ? "--checkpoint" : NULL;
+}
+
 static void release_trigger(void *object)
 {
     blc_release(((trigger *)object)->create.log);
@@ -150,7 +156,7 @@ static blc_status hold(holder *self, const blc_event *statement, const blc_head 
     } else {
         self->keeps_back = true;
     }
-    self->keeps_back &= !self->options->keep_gtids;
+    self->keeps_back &= !option_against_waiting(self);
 
     trigger *held = BLC_ARRAY_GROW(self->triggers, self->count, self->capacity)
                         ? blc_object_new(sizeof *held, release_trigger)
@@ -245,12 +251,11 @@ static blc_status take_rows(holder *self, const blc_event *rows)
         trigger *each = self->triggers[i];
         if (!each->on_target || !is_on(each, table))
             continue;
-        if (self->options->keep_gtids)
-            return blc_fail_at(
-                self->link.report, BLC_REFUSED, blc_event_place(rows),
-                "with --keep-gtids the trigger %s cannot wait until its table has had these rows: "
-                "convert without --rows=sql",
-                each->name);
+        if (option_against_waiting(self))
+            return blc_fail_at(self->link.report, BLC_REFUSED, blc_event_place(rows),
+                               "with %s the trigger %s cannot wait until its table has had these rows: "
+                               "convert without --rows=sql",
+                               option_against_waiting(self), each->name);
         BLC_TRY(drop(self, each));
     }
     return BLC_OK;

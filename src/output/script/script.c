@@ -410,7 +410,7 @@ static blc_status take(blc_stage *stage, blc_transaction *transaction)
     /* One that ends in a statement, not an Xid, changes tables without transactions. A server that enforces
      * GTID consistency refuses that after a change to any other table. */
     bool merges = self->options->merge > 1 && enclosed && !info->rolled_back && !info->has_end_time &&
-                  !info->defines && !spilled && info->folded == 0;
+                  !info->defines && !spilled && info->folded == 0 && !self->tracking.may_leave_part;
 
     self->marks = spilled ? BLC_MARK_SPILLED : 0;
     self->needs_description = self->has_statements = self->after_atomic_create = false;
@@ -544,6 +544,7 @@ blc_status blc_script_new(blc_stage **stage, const blc_options *options, blc_wri
         .style = blc_style_of(options),
         .row_settings = BLC_NO_ROW_SETTINGS,
         .tracking = {.options = options},
+        .threads = {.catalog = options->checkpoint && options->start_position ? options->catalog : NULL},
         .tables = blc_table_records_new(),
     };
     blc_status status = self->tables ? blc_pipeline_open(&self->pipeline, blc_script_renderer(review, self),

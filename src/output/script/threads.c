@@ -6,6 +6,7 @@
 
 #include "output/script/checks.h"
 #include "output/script/settings.h"
+#include "schema/catalog/reach.h"
 #include "sql/calls.h"
 
 /* Past this many at once, the script asks for the privilege and stops following them. */
@@ -135,6 +136,24 @@ static void forget(blc_threads *self, temporary_table *table)
     *table = self->temporaries[--self->temporary_count];
 }
 
+/* For self->name, which the script has not made a temporary table of. */
+static blc_status check_not_lost(blc_threads *self, const blc_event *statement, size_t database_size,
+                                 blc_report *report)
+{
+    char *text = self->name.data;
+    bool lost;
+    text[database_size] = '\0';
+    BLC_TRY(blc_catalog_has_temporary(self->catalog, statement,
+                                      (blc_qualified){text, text + database_size + 1}, &lost));
+    text[database_size] = '.';
+    return lost ? blc_tolerate(report, BLC_ALLOW_LOSSY, blc_event_place(statement),
+                               "this statement needs the temporary table %s, which ended with the session of "
+                               "the failed "
+                               "replay: load the dump again, and replay from its start",
+                               text)
+                : BLC_OK;
+}
+
 /* Follows what the statement does to temporary tables, and sets *clashes if it names one of another thread.
  */
 static blc_status follow(blc_threads *self, const blc_event *statement, const blc_head *head, bool *clashes,
@@ -154,6 +173,9 @@ static blc_status follow(blc_threads *self, const blc_event *statement, const bl
         const char *name = blc_buffer_text(&self->name);
         temporary_table *own = find(self, name, statement->thread_id, true);
         *clashes |= find(self, name, statement->thread_id, false) != NULL;
+        if (self->catalog && !own && each->role != BLC_ROLE_MENTION &&
+            !(creates && each->role == BLC_ROLE_TARGET))
+            BLC_TRY(check_not_lost(self, statement, database_size, report));
         if (each->role != BLC_ROLE_TARGET)
             continue;
         if (own && head->verb == BLC_HEAD_DROP)
@@ -180,8 +202,10 @@ blc_status blc_threads_enter(blc_threads *self, blc_buffer *out, blc_style style
     bool defines = !blc_statement_changes_data(kind) && !blc_statement_is_control(kind);
     blc_head head = defines ? blc_head_of(statement->data, statement->session->dialect, NULL) : (blc_head){0};
     bool had_tables = self->temporary_count > 0, clashes = false;
-    if (!self->proven &&
-        (head.temporary || (had_tables && (defines || has_foreign_tables(self, statement->thread_id)))))
+    bool checks = self->catalog && self->temporary_count <= MOST_TEMPORARY_TABLES;
+    if ((!self->proven || checks) &&
+        (head.temporary || (checks && blc_catalog_has_temporaries(self->catalog)) ||
+         (had_tables && (defines || has_foreign_tables(self, statement->thread_id)))))
         BLC_TRY(follow(self, statement, &head, &clashes, report));
     if (!self->proven && (clashes || self->temporary_count > MOST_TEMPORARY_TABLES))
         demand_privilege(self, out, style);

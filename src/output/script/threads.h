@@ -22,7 +22,10 @@ typedef struct blc_threads {
     bool needed; /* from here on only a privileged account can go on, so it is set plainly */
     bool proven; /* the script has checked that it runs as one */
 
-    struct blc_temporary_table *temporaries; /* that exist; no longer followed once `proven` */
+    /* Set if the script goes on from a replay whose session is gone, with its temporary tables. */
+    struct blc_catalog *catalog;
+
+    struct blc_temporary_table *temporaries; /* that exist; once `proven`, followed only for `catalog` */
     size_t temporary_count, temporary_capacity;
     blc_names names;
     blc_buffer name;
@@ -38,6 +41,8 @@ static inline bool blc_may_use_its_thread(const blc_event *statement)
 /* Whether a data change can run without a call of blc_threads_enter. */
 BLC_INLINE bool blc_threads_suit(const blc_threads *threads, const blc_event *statement)
 {
+    if (BLC_UNLIKELY(threads->catalog != NULL) && blc_may_use_its_thread(statement))
+        return false;
     if (BLC_LIKELY(threads->temporary_count == 0))
         return !blc_may_use_its_thread(statement) || threads->current == statement->thread_id;
     return threads->proven &&

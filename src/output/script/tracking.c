@@ -72,7 +72,7 @@ void blc_tracking_add_place(const blc_options *options, blc_buffer *out, blc_sty
     blc_add_end(out, style);
 }
 
-/* Writes all of row 1, and commits. */
+/* Writes all of row 1. */
 static void add_row(const blc_tracking *self, blc_buffer *out, blc_style style, const blc_log_place *second,
                     const char *doubt)
 {
@@ -86,13 +86,21 @@ static void add_row(const blc_tracking *self, blc_buffer *out, blc_style style, 
     };
     blc_restart_add_update(out, name_table(self->options).sql, 1, values);
     blc_add_end(out, style);
+}
+
+static void add_commit(blc_buffer *out, blc_style style)
+{
     BLC_ADD(out, "COMMIT");
     blc_add_send(out, style);
 }
 
 void blc_tracking_store(blc_tracking *self, blc_buffer *out, blc_style style)
 {
-    blc_tracking_add_place(self->options, out, style, self->place.log, self->place.position);
+    if (self->is_marked)
+        add_row(self, out, style, &(blc_log_place){0}, "");
+    else
+        blc_tracking_add_place(self->options, out, style, self->place.log, self->place.position);
+    self->is_marked = false;
     self->is_stored = !self->next_log[0];
 }
 
@@ -102,7 +110,9 @@ void blc_tracking_store_alone(blc_tracking *self, blc_buffer *out, blc_style sty
     if (self->next_log[0])
         set_place(&second, self->next_log, FIRST_POSITION);
     add_row(self, out, style, &second, "");
+    add_commit(out, style);
     self->is_stored = true;
+    self->is_marked = false;
 }
 
 /* Whether the place in the columns that start with `prefix` lies from the script's start to self->place. */
@@ -136,6 +146,9 @@ static void add_verdict(const blc_tracking *self, blc_buffer *out, const char *t
     BLC_ADD(out,
             " THEN NULL\n  WHEN LENGTH(in_doubt)=0 THEN CONCAT('the replay stands elsewhere: convert with "
             "--start-position=',delivered_log,':',delivered_position,' or empty the --checkpoint table')\n"
+            "  WHEN LENGTH(resume_log)=0 THEN CONCAT('take back any change to MyISAM or the like from one "
+            "rolled-back transaction: --start-position=',delivered_log,':',delivered_position,' It has: ',"
+            "in_doubt)\n"
             "  ELSE CONCAT('a statement may have run. If not: --start-position=',delivered_log,':',"
             "delivered_position,' If so: --start-position=',resume_log,':',resume_position,' It is: ',"
             "in_doubt) END");
@@ -227,6 +240,28 @@ void blc_tracking_pass(blc_tracking *self, const blc_transaction_info *info)
     self->is_stored = false;
 }
 
+static blc_status stop_at_data_statement(void *context, blc_event *event)
+{
+    (void)context;
+    return event->kind == BLC_EVENT_STATEMENT && blc_statement_changes_data(event->statement) ? BLC_STOPPED
+                                                                                              : BLC_OK;
+}
+
+/* A server logs the rows of a table without transactions apart, but a statement on one in its transaction.
+ * MariaDB says where it has not, and MySQL gives no such transaction a GTID. */
+static blc_status find_doubt(blc_tracking *self, blc_transaction *transaction, blc_report *report)
+{
+    const blc_transaction_info *info = &transaction->info;
+    /* One that ends in a statement, not an Xid, changes tables without transactions. */
+    self->in_doubt = !info->enclosed || info->defines || info->rolled_back || info->has_end_time;
+    bool vouched = info->id.gtid.kind == BLC_GTID_MYSQL || (info->id.transactional && !info->xa);
+    blc_status status = self->in_doubt || vouched
+                            ? BLC_OK
+                            : blc_spool_each(&transaction->events, stop_at_data_statement, NULL, report);
+    self->may_leave_part = status == BLC_STOPPED;
+    return self->may_leave_part ? BLC_OK : status;
+}
+
 blc_status blc_tracking_see(blc_tracking *self, blc_transaction *transaction, blc_buffer *out,
                             blc_report *report)
 {
@@ -245,7 +280,7 @@ blc_status blc_tracking_see(blc_tracking *self, blc_transaction *transaction, bl
         self->next_log[0] = '\0';
         add_check(self, out);
     }
-    return BLC_OK;
+    return find_doubt(self, transaction, report);
 }
 
 /* Describes the first change of a transaction, in the buffer that is its context. */
@@ -268,17 +303,18 @@ blc_status blc_tracking_open(blc_tracking *self, blc_transaction *transaction, b
                              blc_style style, blc_report *report)
 {
     const blc_transaction_info *info = &transaction->info;
-    /* One that ends in a statement, not an Xid, changes tables without transactions. */
-    self->in_doubt = !info->enclosed || info->defines || info->rolled_back || info->has_end_time;
-    if (!self->in_doubt)
+    if (!self->in_doubt && !self->may_leave_part)
         return BLC_OK;
     blc_buffer found = {0}, words = {0};
     blc_log_place end = {0};
     blc_status status = blc_spool_each(&transaction->events, describe_change, &found, report);
     blc_check_add_words(&words, found.size ? blc_buffer_text(&found) : "?");
     set_place(&self->place, blc_transaction_first_log(info)->name, info->position);
-    set_place(&end, info->log->name, info->end_position);
+    if (self->in_doubt)
+        set_place(&end, info->log->name, info->end_position);
     add_row(self, out, style, &end, blc_buffer_text(&words));
+    add_commit(out, style);
+    self->is_marked = true;
     out->failed |= found.failed || words.failed;
     blc_buffer_free(&found);
     blc_buffer_free(&words);

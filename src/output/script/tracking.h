@@ -3,7 +3,10 @@
  *
  * In row 1, `delivered` is the end of what has been applied. `resume`, if it is set, is a second place at
  * which a script may start: the end of the statement that is in doubt, or the start of the next log. Row 2
- * says whether the latest script was refused, so that the operator has seen the doubt. */
+ * says whether the latest script was refused, so that the operator has seen the doubt.
+ *
+ * A doubt without a second place is about a transaction that clears it as it commits. So that one was rolled
+ * back, but for what it did to tables without transactions. */
 #ifndef BLC_OUTPUT_SCRIPT_TRACKING_H
 #define BLC_OUTPUT_SCRIPT_TRACKING_H
 
@@ -19,7 +22,9 @@ typedef struct blc_tracking {
     char next_log[BLC_NAME_SIZE]; /* that starts right at `place`, or "" */
     bool has_checked;             /* the script's opening has been written */
     bool is_stored;               /* the script has stored `place` */
+    bool is_marked;               /* it has stored a doubt, and has yet to clear it */
     bool in_doubt;                /* the current transaction cannot take its place along */
+    bool may_leave_part;          /* it can, but a rollback may not take all of it back */
 } blc_tracking;
 
 /* Refuses a name that is not DB.TABLE. */
@@ -27,11 +32,11 @@ blc_status blc_tracking_check_option(const blc_options *options, blc_report *rep
 
 void blc_tracking_mark(blc_tracking *self, const blc_event *event);
 
-/* First of all for each transaction, also an empty one. */
+/* First of all for each transaction, also an empty one. Sets `in_doubt` and `may_leave_part`. */
 blc_status blc_tracking_see(blc_tracking *self, blc_transaction *transaction, blc_buffer *out,
                             blc_report *report);
 
-/* Outside any transaction, before this one. Sets `in_doubt`. */
+/* Before the transaction; outside any other, if one of those two is set. */
 blc_status blc_tracking_open(blc_tracking *self, blc_transaction *transaction, blc_buffer *out,
                              blc_style style, blc_report *report);
 

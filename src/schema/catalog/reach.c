@@ -163,12 +163,24 @@ blc_status blc_catalog_reach(blc_catalog *catalog, const blc_access *access,
     return conclude(catalog, take_steps(&self));
 }
 
+bool blc_catalog_has_temporaries(const blc_catalog *catalog)
+{
+    return catalog->store.temporary_count > 0;
+}
+
+blc_status blc_catalog_has_temporary(blc_catalog *catalog, const blc_event *statement, blc_qualified name,
+                                     bool *has)
+{
+    *has = blc_catalog_find(catalog,
+                            (blc_address){BLC_ENTRY_TEMPORARY, name, blc_session_number(statement)}) != NULL;
+    return blc_catalog_settle(catalog);
+}
+
 blc_status blc_catalog_has(blc_catalog *catalog, const blc_event *statement, blc_qualified name, bool *has)
 {
     const blc_entry *table = blc_catalog_find(catalog, blc_table_address(name));
-    *has = (table && table->knowledge != BLC_ABSENT) || find_program(catalog, BLC_ENTRY_VIEW, name) ||
-           blc_catalog_find(catalog, (blc_address){BLC_ENTRY_TEMPORARY, name, blc_session_number(statement)});
-    return blc_catalog_settle(catalog);
+    *has = (table && table->knowledge != BLC_ABSENT) || find_program(catalog, BLC_ENTRY_VIEW, name);
+    return *has ? blc_catalog_settle(catalog) : blc_catalog_has_temporary(catalog, statement, name, has);
 }
 
 bool blc_catalog_is_flat(const blc_catalog *catalog)

@@ -30,6 +30,11 @@ blc_status blc_catalog_reach(blc_catalog *catalog, const blc_access *access,
 /* Whether the name stands for a table or a view that the catalog has, in the session of the statement. */
 blc_status blc_catalog_has(blc_catalog *catalog, const blc_event *statement, blc_qualified name, bool *has);
 
+/* Whether any connection has a temporary table, and whether that of the statement has this one. */
+bool blc_catalog_has_temporaries(const blc_catalog *catalog);
+blc_status blc_catalog_has_temporary(blc_catalog *catalog, const blc_event *statement, blc_qualified name,
+                                     bool *has);
+
 /* Whether there is no view, trigger, routine or foreign key, and never was. */
 bool blc_catalog_is_flat(const blc_catalog *catalog);
 

@@ -42,6 +42,7 @@ static blc_status open_gtid(blc_assembler *self, blc_bytes text)
         self->gtid = (blc_gtid_event){0};
         if (!blc_gtid_parse(&self->gtid.gtid, blc_cursor_until(&fields, ' ')))
             return blc_fail(self->report, BLC_CORRUPT, "the GTID of this event is damaged");
+        self->gtid.transactional = blc_bytes_contain(blc_cursor_rest(&fields), BLC_LITERAL(" trans"));
         self->in_alter_phase = blc_bytes_contain(blc_cursor_rest(&fields), BLC_LITERAL(" ALTER"));
         BLC_TRY(blc_assembler_yield_gtid(self));
         self->expected = BLC_EXPECT_BEGIN;
