@@ -123,7 +123,7 @@ class Recipes(servers.ServerTest):
         self.write("backup/xtrabackup_binlog_info", f"{log}\t{position}\t\n")
         expected = self.work_and_drop()
         self.server.replay(b"SET sql_log_bin=0; DROP DATABASE shop;" + dump)
-        self.shell(*blocks("Recover from a physical backup"))
+        self.shell("".join(blocks("Recover from a physical backup")))
         servers.compare(self.server.snapshot(), expected)
 
     def test_dump_made_on_a_replica(self):
