@@ -119,7 +119,7 @@ class Places(Series):
     def test_a_bare_number_needs_logs_that_are_named_one_by_one(self):
         for option in (f"--start-position={self.position[1]}", f"--stop-position={self.position[8]}"):
             for group in self.groups():
-                self.assert_refused(r"LOG:POS, such as --st\w+-position=bin\.00000", option, group, status=2)
+                self.assert_refused("write LOG:POS", option, group, status=2)
             self.assert_refused("LOG:POS", option, "--undo", *self.files, status=2)
         alone = self.write("alone/bin.000001", self.logs[0]).parent
         self.assertEqual(ids(f"--start-position={self.position[2]}", f"--stop-position={self.position[3]}", alone), [2])

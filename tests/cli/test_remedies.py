@@ -43,6 +43,21 @@ class Remedies(harness.TestCase):
             changes = harness.json_lines("--operation=insert", *part, path)
             self.assertEqual([change["after"]["id"] for change in changes], [row])
 
+    def test_a_missing_row_names_the_first_transaction_that_is_rolled_back(self):
+        log = Log().query("CREATE TABLE t (id INT, n INT)")
+        starts = []
+        for row in range(4):
+            starts.append(log.position)
+            log.begin().table_map("t", "ii").delete([row, 0]).commit()
+        self.write("bin.000001", log.rotate("bin.000002"))
+        later = Log()
+        start = later.position
+        self.write("bin.000002", later.begin().table_map("t", "ii").delete([4, 0]).commit().stop())
+        script = harness.convert("--merge=3", self.folder).decode()
+        self.assertEqual(re.findall(r"binlogconv: ([^']*): no such row", script),
+                         [f"bin.000001:{starts[0]}", *[f"at or after bin.000001:{starts[0]}"] * 2,
+                          f"bin.000001:{starts[3]}", f"bin.000002:{start}"])
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -316,11 +316,15 @@ static blc_status open_transaction(blc_script *self, blc_transaction *transactio
     }
 
     self->text_start = self->text.size;
-    self->position = info->position;
+    /* A stop rolls the merged transactions back too, so it names the first. A checkpoint has its own place.
+     */
+    bool shares_place = self->merged > 0 && !self->options->checkpoint;
+    if (!shares_place)
+        self->position = info->position;
     self->marks |=
         BLC_MARK_STARTS | (described ? BLC_MARK_DESCRIBED : 0) | (self->merged > 0 ? BLC_MARK_JOINS : 0);
     self->marks |= (self->style == BLC_STYLE_PACKED ? BLC_MARK_PACKED : 0) |
-                   (info->folded > 1 ? BLC_MARK_WINDOW : 0) |
+                   (info->folded > 1 || shares_place ? BLC_MARK_WINDOW : 0) |
                    (keeps_gtid && info->id.gtid.kind == BLC_GTID_MYSQL ? BLC_MARK_HAS_GTID : 0);
     self->text_marks = self->marks;
     if (self->options->annotate)
@@ -457,6 +461,8 @@ static blc_status mark(blc_stage *stage, const blc_event *event)
         self->next_log.size = 0;
         blc_buffer_add(&self->next_log, event->data);
     } else if (event->kind == BLC_EVENT_LOG_START) {
+        if (!self->options->checkpoint) /* those that share a place are of one log */
+            commit_merged(self);
         const char *name = blc_buffer_text(&self->next_log);
         bool named = name[0] && self->started && !(self->options->allowed & BLC_ALLOW_GAPS);
         if (!named && (named = needs_name(event->log, self->options->inputs)))

@@ -28,13 +28,6 @@ static blc_log_place_text spell(const bound *self)
     return blc_spell_log_place(self->place.log, self->place.position);
 }
 
-/* What a bare number would be as a place, for a remedy. */
-static blc_log_place_text suggest(const bound *self)
-{
-    const blc_log *log = self->criterion.range->log;
-    return blc_spell_log_place(log && log->name ? log->name : "LOG", self->place.position);
-}
-
 static bool has_several_logs(const blc_range *range)
 {
     return range->log_count > 1 || range->options->inputs.count > 1 || range->selection->has_earlier_logs;
@@ -135,10 +128,11 @@ static blc_status enter_by_count(bound *self)
     const blc_range *range = self->criterion.range;
     self->from_group |= !is_named_by_itself(range->log, range->options->inputs);
     if (has_several_logs(range) && (self->from_group || range->options->undo))
-        return blc_fail_at(range->report, BLC_USAGE, BLC_NOWHERE,
-                           "%s=%" PRIu64
-                           " does not say which of the logs it is in: write LOG:POS, such as %s=%s",
-                           self->option, self->place.position, self->option, suggest(self).text);
+        return blc_fail_at(
+            range->report, BLC_USAGE, BLC_NOWHERE,
+            "%s=%" PRIu64
+            " does not say which of the logs it is in: write LOG:POS, as --format=list shows it",
+            self->option, self->place.position);
     self->side = self->is_stop || range->log_count == 1 ? SAME : LATER;
     if (self->is_stop)
         self->is_reached = self->cuts_event = false;
