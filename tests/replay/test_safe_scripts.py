@@ -118,6 +118,17 @@ class SafeScripts(servers.ServerTest):
             self.assertNotIn(b"BINLOG '", self.assert_replays("--rows=sql", f"--merge={merge}").stdout)
             self.assertEqual(self.server.rows("INSERT INTO d.u VALUES (100); SELECT MAX(n) FROM d.u"), [["202"]])
 
+    def test_waiting_triggers_through_a_migration(self):
+        on_t = "BEFORE INSERT ON t FOR EACH ROW"
+        self.record(f"""CREATE TABLE t (old INT); CREATE TRIGGER first {on_t} SET NEW.old = 0; INSERT INTO t VALUES (1);
+            ALTER TABLE t CHANGE old n INT; DROP TRIGGER first; {BUMP}
+            SET binlog_format=STATEMENT; INSERT INTO t VALUES (2);
+            CREATE TRIGGER twice {on_t} PRECEDES bump SET NEW.n = NEW.n * 2; INSERT INTO t VALUES (3);
+            CREATE TRIGGER less {on_t} FOLLOWS `twice` SET NEW.n = NEW.n - 7; DROP TRIGGER bump;
+            SET binlog_format=ROW; INSERT INTO t VALUES (4)""")
+        self.assert_replays("--rows=sql")
+        self.assertEqual(self.server.rows("INSERT INTO d.t VALUES (100); SELECT MAX(n) FROM d.t"), [["193"]])
+
     def test_steps_for_a_trigger_on_the_target(self):
         self.server.execute("CREATE TABLE t (id INT PRIMARY KEY, n INT);" + BUMP + "INSERT INTO t VALUES (1, 1)")
         options = ["--format=sql", "--rows=sql", "--schema",

@@ -15,13 +15,16 @@ typedef struct trigger {
     blc_transaction_info info;
     blc_event create;              /* with references to its log and session */
     size_t table_start, table_end; /* of the table's own name in the statement */
+    size_t order_start, order_end; /* of a FOLLOWS or PRECEDES that its place in the list stands for */
     bool renamed;
+    bool has_order;    /* a FOLLOWS or PRECEDES that has to stay */
+    bool may_be_older; /* OR REPLACE or IF NOT EXISTS: the target may have one of that name */
 } trigger;
 
 typedef struct holder {
     blc_link link;
     const blc_options *options;
-    trigger **triggers; /* in the order of the log, which is the order in which they fire */
+    trigger **triggers; /* in the order in which they are created, and fire */
     size_t count, capacity, waiting;
     blc_transaction made;
     blc_names names;
@@ -72,7 +75,8 @@ static blc_status create(holder *self, trigger *held)
     blc_buffer_add(&self->text, (blc_bytes){sql.data, held->renamed ? held->table_start : held->table_end});
     if (held->renamed)
         add_own_name(&self->text, held, held->table);
-    blc_buffer_add(&self->text, (blc_bytes){sql.data + held->table_end, sql.size - held->table_end});
+    blc_buffer_add(&self->text, blc_bytes_between(sql.data + held->table_end, sql.data + held->order_start));
+    blc_buffer_add(&self->text, blc_bytes_between(sql.data + held->order_end, sql.data + sql.size));
     return send(self, held, &statement);
 }
 
@@ -111,26 +115,68 @@ static const blc_name *first_name(const holder *self, blc_role role)
     return NULL;
 }
 
-/* Leaves to the statement itself the triggers that go by this name, or whose table or database does. A server
- * may ignore letter case, so they are created first, which is right either way. */
-static blc_status give_up(holder *self, blc_role role, const char *name)
+/* Leaves to the statement itself the triggers that go by this name, or whose table or database does. One that
+ * it surely ends is never created, since its columns may be gone by now; if the statement names that trigger,
+ * it is kept back too. A server may ignore letter case, so the others are created first. */
+static blc_status give_up(holder *self, blc_role role, const char *name, bool ends)
 {
+    size_t size = strlen(name) + (role != BLC_ROLE_DATABASE);
     size_t kept = 0;
     blc_status status = BLC_OK;
     for (size_t i = 0; i < self->count; i++) {
         trigger *each = self->triggers[i];
-        bool named = role == BLC_ROLE_DATABASE
-                         ? strncasecmp(each->name, name, strlen(name)) == 0
-                         : strcasecmp(role == BLC_ROLE_TRIGGER ? each->name : each->table, name) == 0;
-        if (named && status == BLC_OK) {
-            status = create(self, each);
-            blc_release(each);
-        } else {
+        const char *own = role == BLC_ROLE_TRIGGER ? each->name : each->table;
+        if (status != BLC_OK || strncasecmp(own, name, size) != 0) {
             self->triggers[kept++] = each;
+            continue;
         }
+        if (ends && !each->on_target && strncmp(own, name, size) == 0 &&
+            !(role == BLC_ROLE_TRIGGER && each->may_be_older)) {
+            self->waiting--;
+            self->keeps_back |= role == BLC_ROLE_TRIGGER;
+        } else {
+            status = create(self, each);
+        }
+        blc_release(each);
     }
     self->count = kept;
     return status;
+}
+
+/* The trigger that the latest one FOLLOWS or PRECEDES may be gone by the time that it is created. So if that
+ * one is in the list too, the order of the list takes the place of the clause. */
+static blc_status put_in_order(holder *self, blc_token database)
+{
+    trigger *held = self->triggers[self->count - 1];
+    blc_bytes sql = held->create.data;
+    blc_tokenizer rest = blc_statement_open(sql, held->create.session->dialect);
+    while (rest.next < sql.data + held->table_end && blc_sql_next(&rest).kind != BLC_TOKEN_END)
+        continue;
+    held->order_start = held->order_end = held->table_end;
+    if (!blc_sql_accept(&rest, "FOR") || !blc_sql_accept(&rest, "EACH") || !blc_sql_accept(&rest, "ROW"))
+        return BLC_OK;
+    blc_token word = blc_sql_next(&rest), other = blc_sql_next(&rest);
+    held->has_order = BLC_TOKEN_IS_ANY(word, "FOLLOWS", "PRECEDES") && other.kind != BLC_TOKEN_SYMBOL;
+    if (!held->has_order || held->on_target)
+        return BLC_OK;
+    size_t database_size, at = 0, last = self->count - 1;
+    BLC_TRY(blc_names_qualify(&self->names, &(blc_name){BLC_ROLE_TRIGGER, database, other}, &self->name,
+                              &database_size, self->link.report));
+    while (at < last && strcmp(self->triggers[at]->name, blc_buffer_text(&self->name)) != 0)
+        at++;
+    if (at == last || self->triggers[at]->has_order)
+        return BLC_OK;
+    held->has_order = false;
+    held->order_start = (size_t)(word.text.data - sql.data);
+    held->order_end = (size_t)(rest.next - sql.data);
+    at += blc_token_is(word, "FOLLOWS");
+    for (size_t i = last; i > at; i--)
+        self->triggers[i] = self->triggers[i - 1];
+    self->triggers[at] = held;
+    for (size_t i = at + 1; i < self->count; i++)
+        if (self->triggers[i]->on_target && strcmp(self->triggers[i]->table, held->table) == 0)
+            BLC_TRY(drop(self, self->triggers[i]));
+    return BLC_OK;
 }
 
 static blc_status hold(holder *self, const blc_event *statement, const blc_head *head)
@@ -148,10 +194,10 @@ static blc_status hold(holder *self, const blc_event *statement, const blc_head 
                               &self->other_name, &database_size, report));
     if (head->replaces || head->conditional) {
         size_t count = self->count;
-        BLC_TRY(give_up(self, BLC_ROLE_TRIGGER, blc_buffer_text(&self->name)));
+        BLC_TRY(give_up(self, BLC_ROLE_TRIGGER, blc_buffer_text(&self->name), head->replaces));
         if (self->count < count && head->conditional)
             return BLC_OK;
-        self->keeps_back =
+        self->keeps_back |=
             self->count == count; /* else it has to replace the one that is now on the target */
     } else {
         self->keeps_back = true;
@@ -174,6 +220,7 @@ static blc_status hold(holder *self, const blc_event *statement, const blc_head 
     held->name = blc_object_copy(held, blc_buffer_bytes(&self->name));
     held->table = blc_object_copy(held, blc_buffer_bytes(&self->other_name));
     held->database_size = database_size;
+    held->may_be_older = head->replaces || head->conditional;
     held->table_start = (size_t)(table->name.text.data - statement->data.data);
     held->table_end = held->table_start + table->name.text.size;
     if (!held->create.data.data || !held->name || !held->table) {
@@ -182,7 +229,7 @@ static blc_status hold(holder *self, const blc_event *statement, const blc_head 
     }
     held->on_target = !self->keeps_back;
     self->waiting += self->keeps_back;
-    return BLC_OK;
+    return put_in_order(self, database);
 }
 
 static blc_status follow_renaming(holder *self, const char *from, blc_bytes to)
@@ -197,7 +244,8 @@ static blc_status follow_renaming(holder *self, const char *from, blc_bytes to)
         each->table = table;
         each->renamed = true;
     }
-    return strcasecmp(from, (const char *)to.data) == 0 ? BLC_OK : give_up(self, BLC_ROLE_TARGET, from);
+    return strcasecmp(from, (const char *)to.data) == 0 ? BLC_OK
+                                                        : give_up(self, BLC_ROLE_TARGET, from, false);
 }
 
 static blc_status follow_definition(holder *self, const blc_event *statement)
@@ -212,7 +260,9 @@ static blc_status follow_definition(holder *self, const blc_event *statement)
     if (creates)
         return hold(self, statement, &head);
 
-    bool drops = head.verb == BLC_HEAD_DROP || head.replaces;
+    bool drops =
+        (head.verb == BLC_HEAD_DROP || head.replaces) &&
+        (head.object == BLC_OF_TABLE || head.object == BLC_OF_TRIGGER || head.object == BLC_OF_DATABASE);
     bool renames =
         head.object == BLC_OF_TABLE && blc_sql_has_word(statement->data, session->dialect, "RENAME");
     bool has_old_name = false;
@@ -224,8 +274,8 @@ static blc_status follow_definition(holder *self, const blc_event *statement)
         blc_buffer *name = has_old_name ? &self->other_name : &self->name;
         BLC_TRY(blc_names_qualify(&self->names, each, name, &database_size, self->link.report));
         const char *text = blc_buffer_text(name);
-        if (drops && head.object != BLC_OF_INDEX)
-            BLC_TRY(give_up(self, each->role, text));
+        if (drops)
+            BLC_TRY(give_up(self, each->role, text, true));
         else if (has_old_name)
             BLC_TRY(follow_renaming(self, blc_buffer_text(&self->name), blc_bytes_of(text)));
         has_old_name = renames && !has_old_name;

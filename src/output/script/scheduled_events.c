@@ -78,7 +78,7 @@ void blc_disable_event(blc_buffer *sql, const blc_event *statement, blc_report *
     blc_buffer_add(sql, blc_bytes_between(rest.start, place));
     blc_buffer_add_text(sql, enables ? "DISABLE ON SLAVE" : " DISABLE ON SLAVE");
     place += enables ? found.status.text.size : 0;
-    if (place<rest.end && * place> ' ')
+    if (place != rest.end && *place > ' ')
         BLC_ADD(sql, " ");
     blc_buffer_add(sql, blc_bytes_between(place, rest.end));
     note_how_to_enable(statement, &head, &found, report);
