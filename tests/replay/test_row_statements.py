@@ -47,10 +47,11 @@ class RowStatements(servers.ServerTest):
             self.server.execute(sql)
             logs.append(self.server.rotate())
         after = self.server.snapshot()
-        for remedy, options in [("INSERT INTO t VALUES (2, 0)", []), ("DO 0", ["--allow=missing-rows"])]:
+        for remedy, options, merge in [("INSERT INTO t VALUES (2, 0)", [], 1), ("INSERT INTO t VALUES (2, 0)", [], 9),
+                                       ("DO 0", ["--allow=missing-rows"], 1)]:
             self.set_rows("(1, 0)")
             with self.assertRaisesRegex(Failure, re.escape(logs[1].name) + r":\d+: no such row") as stop:
-                self.server.replay(self.convert(*logs))
+                self.server.replay(self.convert(f"--merge={merge}", *logs))
             place = re.search(r"(\S+): no such row", str(stop.exception))[1]
             self.server.execute(remedy)
             self.server.replay(self.convert(f"--start-position={place}", *options, *logs))
