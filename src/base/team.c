@@ -139,11 +139,6 @@ bool blc_team_has_helpers(const blc_team *team)
     return team->threads > 1;
 }
 
-bool blc_team_has_sleepers(const blc_team *team)
-{
-    return team->sleepers > 0;
-}
-
 void blc_team_announce(blc_team *team)
 {
     team->changes++;

@@ -60,7 +60,6 @@ void blc_team_remove(blc_team *team, blc_task *task);
 void blc_team_gather(blc_team *team);
 
 bool blc_team_has_helpers(const blc_team *team);
-bool blc_team_has_sleepers(const blc_team *team);
 
 /* Tells the waiting threads that something has changed. The end of a step does so by itself. */
 void blc_team_announce(blc_team *team);

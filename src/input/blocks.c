@@ -116,8 +116,10 @@ static bool try_turn(blc_blocks *self, unsigned thread, blc_reach reach)
 {
     if (self->now.in_turn || (thread != 0 && !self->sink->on_any_thread))
         return false;
-    /* If threads sleep, the turns are what they wait for. */
-    bool any = reach == BLC_ANY_WORK || !self->sink->on_any_thread || blc_team_has_sleepers(self->team);
+    /* Where chunks pile up, the turns are the limit. They stay with one thread, which has their state in its
+     * cache. */
+    bool piles_up = self->queue.filled - self->queue.delivered + 1 >= self->queue.count;
+    bool any = reach == BLC_ANY_WORK || !self->sink->on_any_thread || piles_up;
     size_t index = blc_work_queue_head(&self->queue, any ? BLC_ANY_THREAD : thread);
     if (index == BLC_NO_SLOT && !(self->now.stalled && self->queue.delivered == self->queue.filled))
         return false;

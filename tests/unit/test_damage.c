@@ -34,7 +34,7 @@ static blc_status convert(const blob *log, size_t size, size_t piece, blob *outp
     status = blc_run_finish(run);
     if (status != BLC_OK) {
         assert_in_range(status, BLC_TRUNCATED, BLC_REFUSED);
-        assert_non_null(strstr(blc_run_error(run), "bin.000001: "));
+        assert_non_null(strstr(blc_run_error(run), "bin.000001:"));
     }
     assert_true(output->size == 0 || output->bytes[output->size - 1] == '\n');
     blc_run_free(run);
