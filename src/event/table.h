@@ -124,6 +124,7 @@ typedef struct blc_table {
     bool sequence;          /* CREATE SEQUENCE */
     bool zone_dependent;    /* a stored or indexed generated column reads a TIMESTAMP */
     bool non_transactional; /* its definition names an engine such as MyISAM */
+    bool refers_elsewhere;  /* it has a foreign key to another database */
     const blc_reference *references;
     size_t reference_count;
 

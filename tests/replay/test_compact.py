@@ -93,11 +93,11 @@ class Compact(servers.ServerTest):
         self.assertEqual(self.server.rows("SELECT v FROM d.p; SELECT COUNT(*) FROM d.c"), [["2"], ["0"]])
 
     def test_a_foreign_key_sees_what_a_filter_leaves(self):
-        self.prepare("""CREATE TABLE p (id INT PRIMARY KEY);
-            CREATE TABLE c (id INT PRIMARY KEY, p INT, FOREIGN KEY (p) REFERENCES p (id));""",
-                     "INSERT INTO p VALUES (1); INSERT INTO c VALUES (1, 1)")
-        log = self.server.record("DELETE FROM c; DELETE FROM p; INSERT INTO p VALUES (2); INSERT INTO c VALUES (2, 2)")
-        for option in "--table=p", "--table=c":
+        self.prepare("""CREATE DATABASE e; CREATE TABLE e.p (id INT PRIMARY KEY);
+            CREATE TABLE c (id INT PRIMARY KEY, p INT, FOREIGN KEY (p) REFERENCES e.p (id));""",
+                     "INSERT INTO e.p VALUES (1); INSERT INTO c VALUES (1, 1)")
+        log = self.server.record("DELETE FROM c; DELETE FROM e.p; INSERT e.p VALUES (2); INSERT c VALUES (2, 2)")
+        for option in "--table=p", "--table=c", "--database=d", "--database=e":
             with self.assertRaisesRegex(Failure, "a foreign key constraint fails"):
                 self.replayed("--compact", option, log)
 

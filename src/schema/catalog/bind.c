@@ -134,6 +134,9 @@ static bool complete(blc_catalog *catalog, blc_table *table, blc_entry *entry, c
     table->versioned |= facts->definition.versioned;
     table->sequence |= facts->definition.sequence;
     table->non_transactional = !blc_definition_is_transactional(&facts->definition);
+    BLC_EACH (foreign, facts->definition.foreign_keys)
+        table->refers_elsewhere |=
+            foreign->parent.database[0] && strcmp(foreign->parent.database, table->database) != 0;
     if (facts->knowledge == BLC_KNOWN) {
         /* A script checks the columns of a table from a dump, and that also settles a doubt about case. */
         table->origin = facts->other_case ? BLC_NAMES_FROM_DUMP : facts->origin;

@@ -287,10 +287,23 @@ static blc_status hold(blc_window *window, window_table *record, const blc_event
     return BLC_OK;
 }
 
+static bool is_linked_to_another_database(const blc_table *table)
+{
+    bool linked = table->refers_elsewhere;
+    for (size_t i = 0; i < table->reference_count; i++)
+        linked |= strcmp(table->references[i].database, table->database) != 0;
+    return linked;
+}
+
 blc_status blc_window_add(blc_window *window, const blc_event *event)
 {
     window_table *record;
     findings found = {0};
+    if (window->options->databases.count && !window->checks_keys &&
+        is_linked_to_another_database(event->table)) {
+        BLC_TRY(blc_window_write(window));
+        window->checks_keys = true;
+    }
     BLC_TRY(find_table(window, event->table, &record));
     if (record->hindrance == BLC_NOT_HINDERED ||
         (record->linked && record->hindrance != BLC_HINDERED_BY_NO_DEFINITION))
