@@ -43,14 +43,14 @@ BLC_INLINE bool may_call(blc_bytes sql, name_test *is_sought)
             break;
         for (uint64_t bits = marks.bits; bits != 0; bits &= bits - 1) {
             const uint8_t *at = marks.start + __builtin_ctzll(bits);
-            next = at + 1;
-            if (next == end)
+            if (at + 1 == end)
                 break;
             bool suits = *at == '(' ? at[1] == ')' || at[1] <= ' ' || (end - at > 2 && at[2] == ')')
                                     : (at[1] | 0x20) == 'u' || (at[1] | 0x20) == 'r';
             if (BLC_UNLIKELY(suits) && is_sought(word_at(sql, at)))
                 return true;
         }
+        next = end - marks.start > BLC_MARKS_REACH ? marks.start + BLC_MARKS_REACH : end;
     }
     return false;
 }
