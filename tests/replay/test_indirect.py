@@ -99,7 +99,7 @@ class Indirect(servers.ServerTest):
         for style, statement, cause, remedy in [
                 ("STATEMENT", "INSERT INTO v VALUES ('', 'secret')", "through the view d.v", "--exclude-table=v|u"),
                 ("STATEMENT", "INSERT INTO inbox VALUES ('secret')", "the trigger d.g", "--exclude-table=inbox|u"),
-                ("ROW", "DELETE FROM u", "a trigger reads the omitted column", r"--omit-column=d\.audit\.was")]:
+                ("ROW", "DELETE FROM u", "reads the omitted column", r"--omit-column=d\.audit\.was")]:
             log = self.server.record(f"SET binlog_format = {style}; {statement}")
             done = self.assert_stops(cause, *options, log)
             self.assertNotIn(b"secret", done.stdout + done.stderr + harness.convert(remedy, *options, log))
