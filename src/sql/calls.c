@@ -2,9 +2,6 @@
 
 #include "base/scan.h"
 
-#define IS_SIGN_OF_CALL(c) ((c) == '(' || (c) == '_')
-static const blc_byte_set sign_of_call = BLC_BYTE_SET(IS_SIGN_OF_CALL);
-
 typedef bool name_test(blc_token name);
 
 static bool is_connection_id(blc_token name)
@@ -32,27 +29,37 @@ static blc_token word_at(blc_bytes sql, const uint8_t *at)
     return (blc_token){.kind = BLC_TOKEN_WORD, .text = {at, blc_scan_ascii_word(blc_bytes_between(at, end))}};
 }
 
-/* Passes over nearly every statement without tokens. These functions take a digit at most, and only those
- * that start with CURRENT_ go without parentheses. */
-BLC_INLINE bool may_call(blc_bytes sql, name_test *is_sought)
+/* These functions take a digit at most, and only those that start with CURRENT_ go without parentheses. It works on
+ * bytes, and on vectors of them. */
+#define MAY_FOLLOW_NAME(first, second, third)                                                                \
+    ((((first) == '(') & (((second) == ')') | ((second) <= ' ') | ((third) == ')'))) |                       \
+     (((first) == '_') & ((((second) | 0x20) == 'u') | (((second) | 0x20) == 'r'))))
+
+BLC_OUTLINE bool names_one(blc_bytes sql, size_t from, size_t to)
 {
-    const uint8_t *end = sql.data + sql.size;
-    for (const uint8_t *next = sql.data; next < end;) {
-        blc_marks marks = blc_scan_marks(blc_bytes_between(next, end), &sign_of_call);
-        if (marks.bits == 0)
-            break;
-        for (uint64_t bits = marks.bits; bits != 0; bits &= bits - 1) {
-            const uint8_t *at = marks.start + __builtin_ctzll(bits);
-            if (at + 1 == end)
-                break;
-            bool suits = *at == '(' ? at[1] == ')' || at[1] <= ' ' || (end - at > 2 && at[2] == ')')
-                                    : (at[1] | 0x20) == 'u' || (at[1] | 0x20) == 'r';
-            if (BLC_UNLIKELY(suits) && is_sought(word_at(sql, at)))
-                return true;
-        }
-        next = end - marks.start > BLC_MARKS_REACH ? marks.start + BLC_MARKS_REACH : end;
-    }
+    for (const uint8_t *at = sql.data + from, *end = sql.data + sql.size; at < sql.data + to && at + 1 < end; at++)
+        if (MAY_FOLLOW_NAME(at[0], at[1], at + 2 < end ? at[2] : 0) &&
+            (is_unlogged(word_at(sql, at)) || is_connection_id(word_at(sql, at))))
+            return true;
     return false;
+}
+
+bool blc_may_call_for_context(blc_bytes sql)
+{
+    typedef uint8_t block __attribute__((vector_size(16), aligned(1), may_alias));
+    typedef uint64_t halves __attribute__((vector_size(16)));
+    enum { REACH = sizeof(block) + 2 };
+    if (sql.size < REACH)
+        return names_one(sql, 0, sql.size);
+    for (size_t next = 0, last = sql.size - REACH;; next += sizeof(block)) {
+        size_t at = next < last ? next : last;
+        const uint8_t *bytes = sql.data + at;
+        halves found = (halves)MAY_FOLLOW_NAME(*(const block *)bytes, *(const block *)(bytes + 1), *(const block *)(bytes + 2));
+        if (BLC_UNLIKELY(found[0] | found[1]) && names_one(sql, at, at + sizeof(block)))
+            return true;
+        if (at == last)
+            return sql.data[sql.size - 2] == '(' && names_one(sql, sql.size - 2, sql.size);
+    }
 }
 
 static bool accept_arguments(blc_tokenizer tokenizer, blc_token name)
@@ -75,15 +82,12 @@ static blc_token find_call(blc_tokenizer tokenizer, name_test *is_sought)
 
 bool blc_calls_connection_id(blc_bytes sql, blc_dialect dialect)
 {
-    return may_call(sql, is_connection_id) &&
-           find_call(blc_tokenizer_over(sql, dialect), is_connection_id).kind != BLC_TOKEN_END;
+    return blc_may_call_for_context(sql) && find_call(blc_tokenizer_over(sql, dialect), is_connection_id).kind != BLC_TOKEN_END;
 }
 
 blc_token blc_find_unlogged_call(blc_bytes sql, blc_statement_kind kind, blc_dialect dialect)
 {
     blc_token token = {.kind = BLC_TOKEN_END};
-    if (BLC_LIKELY(!may_call(sql, is_unlogged)))
-        return token;
     blc_tokenizer tokenizer = blc_statement_open(sql, dialect);
     if (!blc_statement_changes_data(kind)) {
         blc_head head = blc_head_of(sql, dialect, NULL);

@@ -4,6 +4,9 @@
 
 #include "sql/statement.h"
 
+/* False for nearly every statement that calls none of the functions below, and quick. */
+bool blc_may_call_for_context(blc_bytes sql);
+
 bool blc_calls_connection_id(blc_bytes sql, blc_dialect dialect);
 
 /* The first function, such as USER or UUID, that gives the statement's rows a value which no log holds; or

@@ -6,6 +6,7 @@
 #include "output/script/row_statements.h"
 #include "output/script/statement.h"
 #include "output/script/tracking.h"
+#include "output/script/threads.h"
 #include "sql/calls.h"
 
 typedef struct row_writers {
@@ -122,7 +123,7 @@ static void start_transaction(rendering *self, const blc_event *text)
                                                                     : BLC_CHECK_FOUND;
 }
 
-static blc_status render_statement(rendering *self, const blc_event *event)
+BLC_OUTLINE blc_status render_calls(rendering *self, const blc_event *event)
 {
     blc_token call = blc_find_unlogged_call(event->data, event->statement, event->session->dialect);
     if (BLC_UNLIKELY(call.kind != BLC_TOKEN_END)) {
@@ -133,6 +134,15 @@ static blc_status render_statement(rendering *self, const blc_event *event)
                 BLC_SHOW(call.text));
         blc_batch_report(self->batch, event);
     }
+    if ((event->flags & BLC_THREAD_SPECIFIC || event->log->from_text) && blc_may_use_its_thread(event))
+        blc_add_thread_for_call(&self->batch->out, self->style, event);
+    return BLC_OK;
+}
+
+static blc_status render_statement(rendering *self, const blc_event *event)
+{
+    if (BLC_UNLIKELY(blc_may_call_for_context(event->data)))
+        BLC_TRY(render_calls(self, event));
     self->sql->written = NULL;
     return blc_add_statement(&self->batch->out, self->style, &self->stamp, event,
                              event->marks & BLC_MARK_SEND, self->report);

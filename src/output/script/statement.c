@@ -4,7 +4,6 @@
 #include "base/number.h"
 #include "base/scan.h"
 #include "base/utf8.h"
-#include "output/script/threads.h"
 
 /* A statement without these bytes is copied as it is. */
 #define MATTERS_TO_OSP(c) ((c) == '\n')
@@ -55,9 +54,6 @@ bool blc_view_has_utf8_head(const blc_event *statement, blc_bytes *query)
 blc_status blc_add_statement(blc_buffer *out, blc_style style, blc_stamp *stamp, const blc_event *statement,
                              bool send, blc_report *report)
 {
-    if ((statement->flags & BLC_THREAD_SPECIFIC || statement->log->from_text) &&
-        blc_may_use_its_thread(statement))
-        blc_add_thread_for_call(out, style, statement);
     if (statement->context.size > 0)
         blc_add_context(out, style, statement->context);
     if (statement->flags & BLC_HAS_TIMESTAMP)
