@@ -66,7 +66,10 @@ void blc_encode_table_map(blc_buffer *out, const blc_event *rows)
     const blc_table *table = rows->table;
     size_t start = start_event(out, BLC_RAW_TABLE_MAP, rows->time.seconds, rows->server_id);
     blc_buffer_add_le(out, TABLE_ID, BLC_TABLE_ID_SIZE);
-    blc_buffer_add_le(out, BLC_MAP_EXACT_BIT_LENGTH | (table->has_triggers ? BLC_MAP_HAS_TRIGGERS : 0), 2);
+    blc_buffer_add_le(out,
+                      BLC_MAP_EXACT_BIT_LENGTH | (table->has_triggers ? BLC_MAP_HAS_TRIGGERS : 0) |
+                          (table->has_generated_key ? BLC_MAP_GENERATED_KEY : 0),
+                      2);
     add_name(out, table->database);
     add_name(out, table->name);
     blc_buffer_add(out, table->map);

@@ -99,7 +99,11 @@ enum {
 };
 
 /* The flags of a table map. */
-enum { BLC_MAP_EXACT_BIT_LENGTH = 0x01, BLC_MAP_HAS_TRIGGERS = 0x4000 /* MariaDB */ };
+enum {
+    BLC_MAP_EXACT_BIT_LENGTH = 0x01,
+    BLC_MAP_GENERATED_KEY = 0x04 /* MySQL */,
+    BLC_MAP_HAS_TRIGGERS = 0x4000 /* MariaDB */
+};
 
 /* A format description is: the format's version (2), the server's (50), the time of its start or 0 (4), the
  * size of a header (1), the size of the post-header of each type from 1 on (1 each), and from MySQL 5.6.1

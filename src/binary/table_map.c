@@ -217,6 +217,7 @@ blc_status blc_table_map_read(blc_bytes map, const blc_log *log, blc_transcoder 
     if (status == BLC_OK) {
         made->map = (blc_bytes){(const uint8_t *)copy + map.size - layout.size, layout.size};
         made->mariadb = log->mariadb;
+        made->has_generated_key = flags & BLC_MAP_GENERATED_KEY && !log->mariadb;
         made->has_triggers = flags & BLC_MAP_HAS_TRIGGERS;
         status = blc_table_metadata_read(made, blc_cursor_rest(&cursor), log, transcoder, report);
     }

@@ -120,6 +120,7 @@ typedef struct blc_table {
 
     unsigned triggers;      /* a bit for each blc_operation that fires one */
     bool has_triggers;      /* MariaDB's map says that there are some, of whatever kind */
+    bool has_generated_key; /* MySQL's map says so; without that a target shifts the columns by one */
     bool versioned;         /* WITH SYSTEM VERSIONING */
     bool sequence;          /* CREATE SEQUENCE */
     bool zone_dependent;    /* a stored or indexed generated column reads a TIMESTAMP */

@@ -29,15 +29,16 @@ static blc_token word_at(blc_bytes sql, const uint8_t *at)
     return (blc_token){.kind = BLC_TOKEN_WORD, .text = {at, blc_scan_ascii_word(blc_bytes_between(at, end))}};
 }
 
-/* These functions take a digit at most, and only those that start with CURRENT_ go without parentheses. It works on
- * bytes, and on vectors of them. */
+/* These functions take a digit at most, and only those that start with CURRENT_ go without parentheses. It
+ * works on bytes, and on vectors of them. */
 #define MAY_FOLLOW_NAME(first, second, third)                                                                \
     ((((first) == '(') & (((second) == ')') | ((second) <= ' ') | ((third) == ')'))) |                       \
      (((first) == '_') & ((((second) | 0x20) == 'u') | (((second) | 0x20) == 'r'))))
 
 BLC_OUTLINE bool names_one(blc_bytes sql, size_t from, size_t to)
 {
-    for (const uint8_t *at = sql.data + from, *end = sql.data + sql.size; at < sql.data + to && at + 1 < end; at++)
+    for (const uint8_t *at = sql.data + from, *end = sql.data + sql.size; at < sql.data + to && at + 1 < end;
+         at++)
         if (MAY_FOLLOW_NAME(at[0], at[1], at + 2 < end ? at[2] : 0) &&
             (is_unlogged(word_at(sql, at)) || is_connection_id(word_at(sql, at))))
             return true;
@@ -54,7 +55,8 @@ bool blc_may_call_for_context(blc_bytes sql)
     for (size_t next = 0, last = sql.size - REACH;; next += sizeof(block)) {
         size_t at = next < last ? next : last;
         const uint8_t *bytes = sql.data + at;
-        halves found = (halves)MAY_FOLLOW_NAME(*(const block *)bytes, *(const block *)(bytes + 1), *(const block *)(bytes + 2));
+        halves found = (halves)MAY_FOLLOW_NAME(*(const block *)bytes, *(const block *)(bytes + 1),
+                                               *(const block *)(bytes + 2));
         if (BLC_UNLIKELY(found[0] | found[1]) && names_one(sql, at, at + sizeof(block)))
             return true;
         if (at == last)
@@ -82,7 +84,8 @@ static blc_token find_call(blc_tokenizer tokenizer, name_test *is_sought)
 
 bool blc_calls_connection_id(blc_bytes sql, blc_dialect dialect)
 {
-    return blc_may_call_for_context(sql) && find_call(blc_tokenizer_over(sql, dialect), is_connection_id).kind != BLC_TOKEN_END;
+    return blc_may_call_for_context(sql) &&
+           find_call(blc_tokenizer_over(sql, dialect), is_connection_id).kind != BLC_TOKEN_END;
 }
 
 blc_token blc_find_unlogged_call(blc_bytes sql, blc_statement_kind kind, blc_dialect dialect)

@@ -5,8 +5,8 @@
 #include "output/script/row_sql.h"
 #include "output/script/row_statements.h"
 #include "output/script/statement.h"
-#include "output/script/tracking.h"
 #include "output/script/threads.h"
+#include "output/script/tracking.h"
 #include "sql/calls.h"
 
 typedef struct row_writers {
