@@ -19,11 +19,13 @@ static bool is_unlogged(blc_token name)
  */
 static blc_token word_at(blc_bytes sql, const uint8_t *at)
 {
+    enum { REACH = 32 }; /* no name that is sought is as long */
     while (at > sql.data && at[-1] <= ' ')
         at--;
-    while (at > sql.data && blc_ascii_word_bytes[at[-1]])
+    const uint8_t *start = at - sql.data > REACH ? at - REACH : sql.data, *end = sql.data + sql.size;
+    end = end - at > REACH ? at + REACH : end;
+    while (at > start && blc_ascii_word_bytes[at[-1]])
         at--;
-    const uint8_t *end = sql.data + sql.size;
     while (at < end && *at - (unsigned)'0' <= 9)
         at++;
     return (blc_token){.kind = BLC_TOKEN_WORD, .text = {at, blc_scan_ascii_word(blc_bytes_between(at, end))}};
