@@ -86,7 +86,7 @@ static blc_status log_in(blc_server *server, const blc_login *login, blc_tls_mod
 {
     char *const *values = login->values;
     const blc_place place = {.path = server->role};
-    const unsigned connect_timeout = CONNECT_TIMEOUT;
+    const unsigned connect_timeout = CONNECT_TIMEOUT, off = 0;
     const unsigned protocol = blc_login_uses_tcp(login) ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
     blc_server_close(server);
     server->version = 0;
@@ -94,6 +94,7 @@ static blc_status log_in(blc_server *server, const blc_login *login, blc_tls_mod
     if (!mysql || mysql_options(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &connect_timeout) != 0 ||
         mysql_options(mysql, MYSQL_OPT_READ_TIMEOUT, &timeout) != 0 ||
         mysql_options(mysql, MYSQL_OPT_PROTOCOL, &protocol) != 0 ||
+        (!server->sends_files && mysql_options(mysql, MYSQL_OPT_LOCAL_INFILE, &off) != 0) ||
         mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4") != 0 ||
         mysql_options(mysql, MYSQL_PLUGIN_DIR, values[BLC_LOGIN_PLUGIN_DIR]) != 0)
         return blc_fail_memory(server->report);

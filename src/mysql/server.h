@@ -12,6 +12,7 @@ typedef struct blc_server {
     MYSQL *mysql;     /* NULL: not connected */
     const char *role; /* for messages: "source" or "target" */
     blc_report *report;
+    bool sends_files; /* for a query that starts with LOAD; set it before connecting */
     bool mariadb;
     unsigned long version;
     MYSQL_RES *result; /* of the latest query */

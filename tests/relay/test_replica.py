@@ -112,6 +112,28 @@ class Alone(ReplicaTest):
         self.catch_up(*self.arguments)
         self.assertTrue(self.is_equal())
 
+    def test_load_data_in_statement_format(self):
+        self.prepare()
+        self.target.rows("SET GLOBAL local_infile=1")
+        self.server.rows("SET GLOBAL local_infile=1")
+        rows = self.write("rows.txt", "1\n2\n")
+        load = f"LOAD DATA LOCAL INFILE '{rows}' INTO TABLE plain;"
+        subprocess.run(self.server.client("--local-infile", "d", "-e", "SET binlog_format=STATEMENT;" + load * 2),
+                       check=True)
+        self.catch_up(*self.arguments, f"--local-load={rows.parent}")
+        self.assertTrue(self.is_equal())
+
+    def test_a_statement_past_the_targets_packet_limit_stops_it(self):
+        self.prepare("CREATE TABLE big (b LONGBLOB)")
+        restore = "SET GLOBAL max_allowed_packet=" + self.target.rows("SELECT @@max_allowed_packet")[0][0]
+        self.addCleanup(self.target.rows, restore)
+        self.target.rows("SET GLOBAL max_allowed_packet=131072")
+        self.server.execute("INSERT INTO big VALUES (REPEAT('x', 3000000))")
+        self.refuses(r"does not fit in its max_allowed_packet.* transaction bin\.\d+:\d+", *self.arguments)
+        self.target.rows(restore)
+        self.catch_up(*self.arguments)
+        self.assertTrue(self.is_equal())
+
     def test_events_arrive_and_do_not_run(self):
         self.prepare()
         self.server.execute("CREATE EVENT tick ON SCHEDULE EVERY 1 DAY STARTS NOW() + INTERVAL 1 DAY DO DO 0")

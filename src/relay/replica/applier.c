@@ -172,6 +172,8 @@ static blc_status take_script_statement(applier *self, blc_bytes statement)
         return run_definition(self, statement);
     if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK)
         self->in_transaction = kind == BLC_SQL_BEGIN;
+    if (kind == BLC_SQL_LOAD) /* the client library sends a file only for a query that starts with LOAD */
+        BLC_TRY(statement_queue_send(self->queue));
     /* A GTID that an earlier run has delivered comes as an empty transaction, and with no commit callback. */
     if (kind == BLC_SQL_COMMIT && (self->grouping || !self->is_empty))
         self->commit_waits = true;

@@ -18,9 +18,17 @@ blc_status statement_queue_send(statement_queue *self)
     BLC_TRY(blc_buffer_status(&self->text, self->target->report));
     if (self->text.size == 0)
         return BLC_OK;
-    int result = mysql_real_query(mysql, self->text.data, self->text.size - strlen(STATEMENT_END));
+    size_t size = self->text.size - strlen(STATEMENT_END);
+    int result = mysql_real_query(mysql, self->text.data, size);
     blc_buffer_reset(&self->text, (size_t)4 * PACKET_SIZE);
     for (; result == 0 && mysql_errno(mysql) == 0; result = mysql_next_result(mysql))
         mysql_free_result(mysql_store_result(mysql));
-    return mysql_errno(mysql) == 0 ? BLC_OK : blc_server_fail(self->target, "apply a change");
+    if (mysql_errno(mysql) == 0)
+        return BLC_OK;
+    /* The server hangs up on such a packet, which looks like a failure that another try would get past. */
+    if (size + 1 >= self->packet_limit)
+        return blc_fail(self->target->report, BLC_REFUSED,
+                        "target: a statement of %zu bytes does not fit in its max_allowed_packet: raise that",
+                        size);
+    return blc_server_fail(self->target, "apply a change");
 }

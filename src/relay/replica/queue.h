@@ -11,6 +11,7 @@
 /* Set `target`, whose connection must allow several statements in a query; the rest starts as zero. */
 typedef struct statement_queue {
     blc_server *target;
+    uint64_t packet_limit; /* the target's max_allowed_packet, once it is connected */
     blc_buffer text; /* each statement with its STATEMENT_END; a caller may append to it */
 } statement_queue;
 

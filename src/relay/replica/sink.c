@@ -35,9 +35,10 @@ static blc_status connect_target(replica_sink *self)
     if (mysql_set_server_option(target->mysql, MYSQL_OPTION_MULTI_STATEMENTS_ON) != 0)
         return blc_server_fail(target, "set up the connection");
     /* It also waits for whatever a killed relay left running. */
-    BLC_TRY(blc_server_query(target, "SELECT GET_LOCK('binlogconv-relay', 3)"));
+    BLC_TRY(blc_server_query(target, "SELECT GET_LOCK('binlogconv-relay', 3), @@max_allowed_packet"));
     if (strcmp(blc_server_field(target, 0), "1") != 0)
         return blc_fail(target->report, BLC_IO, "target: another relay's session is still at work");
+    self->queue.packet_limit = strtoull(blc_server_field(target, 1), NULL, 10);
     BLC_TRY(blc_server_query(target, "SET autocommit=1, completion_type=0, sql_safe_updates=0, "
                                      "wait_timeout=31536000 /*M!100100 , max_statement_time=0*/"));
     BLC_TRY(restart_point_open(&self->restart));
@@ -264,7 +265,7 @@ blc_status replica_sink_new(sink **made, relay *settings)
                         .free = free_sink,
                         .relay = settings,
                         .store = {load_state, save_state, self}};
-    self->target = (blc_server){.role = "target", .report = &settings->report};
+    self->target = (blc_server){.role = "target", .report = &settings->report, .sends_files = true};
     self->queue.target = self->native.target = &self->target;
     self->restart.queue = &self->queue;
     *made = &self->sink;
