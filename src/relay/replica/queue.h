@@ -12,7 +12,7 @@
 typedef struct statement_queue {
     blc_server *target;
     uint64_t packet_limit; /* the target's max_allowed_packet, once it is connected */
-    blc_buffer text; /* each statement with its STATEMENT_END; a caller may append to it */
+    blc_buffer text;       /* each statement with its STATEMENT_END; a caller may append to it */
 } statement_queue;
 
 /* It first sends what is queued, if that would grow too large. */
