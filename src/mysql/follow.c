@@ -58,22 +58,30 @@ static blc_status start_log(blc_live *live, const char *name)
 
 /* The server makes up a Rotate before each log that it sends. To the run, that says that events may be left
  * out. Its body is a position and a name. */
-static blc_status open_log(blc_live *live, blc_bytes rotate, blc_cursor body)
+static blc_status hold_rotate(blc_live *live, blc_bytes rotate, blc_cursor body)
 {
     blc_cursor_skip(&body, 8);
     blc_bytes name = blc_cursor_take(&body, body.left - (live->checksums ? CHECKSUM_SIZE : 0));
     if (blc_bytes_equal(name, blc_buffer_bytes(&live->log_name)))
         return BLC_OK;
-    if (live->previewer && live->log_name.size > 0 && blc_feeder_close(live->previewer) != BLC_OK)
+    if (live->previewer && live->log_name.size > 0 && live->described &&
+        blc_feeder_close(live->previewer) != BLC_OK)
         return BLC_STOPPED;
-    live->log_name.size = 0;
+    live->log_name.size = live->rotate.size = 0;
     blc_buffer_add(&live->log_name, name);
-    const char *text = blc_buffer_text(&live->log_name);
-    BLC_TRY(blc_buffer_status(&live->log_name, &live->report));
+    blc_buffer_add(&live->rotate, rotate);
     live->described = false;
-    BLC_TRY(start_log(live, text));
+    return blc_buffer_status(&live->rotate, &live->report);
+}
+
+/* Not before its format description is here: the connection may be lost, and a log cannot end without one. */
+static blc_status open_log(blc_live *live)
+{
+    const char *name = blc_buffer_text(&live->log_name);
+    BLC_TRY(blc_buffer_status(&live->log_name, &live->report));
+    BLC_TRY(start_log(live, name));
     BLC_TRY(push(live, "\376bin", BLC_FIRST_POSITION));
-    return push(live, rotate.data, rotate.size);
+    return push(live, live->rotate.data, live->rotate.size);
 }
 
 static blc_status take_event(blc_live *live, uint8_t *event, size_t size, bool *is_heartbeat)
@@ -86,7 +94,7 @@ static blc_status take_event(blc_live *live, uint8_t *event, size_t size, bool *
     bool artificial = blc_cursor_u16(&cursor) & FLAG_ARTIFICIAL;
     *is_heartbeat = type == EVENT_HEARTBEAT || type == EVENT_HEARTBEAT_2;
     if (type == EVENT_ROTATE && (artificial || end_position == 0))
-        return open_log(live, (blc_bytes){event, size}, cursor);
+        return hold_rotate(live, (blc_bytes){event, size}, cursor);
     if (*is_heartbeat || artificial || type == EVENT_START_ENCRYPTION)
         return BLC_OK;
     if (type == EVENT_DESCRIPTION && size > HEADER_SIZE + CHECKSUM_SIZE) {
@@ -95,6 +103,7 @@ static blc_status take_event(blc_live *live, uint8_t *event, size_t size, bool *
             return BLC_OK;
         live->described = true;
         event[FLAGS_OFFSET] |= FLAG_IN_USE; /* outside the checksum; the stream may end anywhere */
+        BLC_TRY(open_log(live));
     }
     return push(live, event, size);
 }

@@ -34,7 +34,8 @@ struct blc_live {
     /* The stream. */
     blc_skipping skipping;
     blc_buffer log_name;
-    bool described; /* the run has that log's format description */
+    blc_buffer rotate; /* the event that announced that log */
+    bool described;    /* the run has that log's format description */
     bool checksums;
     int64_t last_pulse_ms, last_packet_ms;
 };

@@ -37,7 +37,7 @@ void blc_live_free(blc_live *live)
         return;
     blc_server_close(&live->server);
     blc_login_free(&live->login);
-    blc_buffer *buffers[] = {&live->first_log, &live->first_gtids, &live->log_name};
+    blc_buffer *buffers[] = {&live->first_log, &live->first_gtids, &live->log_name, &live->rotate};
     for (size_t i = 0; i < BLC_COUNT(buffers); i++)
         blc_buffer_free(buffers[i]);
     if (live->schema_fd >= 0)

@@ -19,7 +19,8 @@ class Reconnect(servers.ServerTest):
         self.server.execute("CREATE TABLE t (id INT, pad TEXT)")
         self.link = Link(self.server.port)
         self.addCleanup(self.link.close)
-        source = self.write("link.cnf", self.server.option_file.read_text() + f"port={self.link.own_port}\n")
+        keys = f"port={self.link.own_port}\nssl-mode=DISABLED\n"
+        source = self.write("link.cnf", self.server.option_file.read_text() + keys)
         self.arguments = ["-fjson", f"--source={source}", f"--state={self.folder}/state"]
 
     def ids(self, output):
@@ -43,7 +44,7 @@ class Reconnect(servers.ServerTest):
         self.addCleanup(relay.kill)
         relay.wait_for(lambda: f'"id":{last},'.encode() in (self.folder / "out").read_bytes(), "the last row")
         relay.stop()
-        self.assertEqual(self.link.cuts, [])
+        self.assertEqual(self.link.cuts + self.link.event_cuts, [])
         self.assertNotIn("left out", relay.said())
         return self.ids((self.folder / "out").read_bytes())
 
@@ -69,6 +70,13 @@ class Reconnect(servers.ServerTest):
                 for first in range(1, 801, 100)) + f"XA COMMIT 'x'; {self.insert([801])}")
             sizes = [choose.randrange(10000, 60000) for _ in range(5)]
             self.assertEqual(self.run_through_cuts(mode, sizes, 801), [*range(1, 801), 0, 801])
+
+    def test_cuts_where_a_stream_or_a_log_starts(self):
+        for mode in MODES:
+            self.start_anew(*mode)
+            self.server.execute(f"FLUSH BINARY LOGS; {self.insert([1])} FLUSH BINARY LOGS; {self.insert([2])}")
+            self.link.cut_at_events(1, 2, 3, 4, 5, 6, 1)
+            self.assertEqual(self.run_through_cuts(mode, [], 2), [1, 2])
 
     def test_a_cut_while_a_prepared_branch_is_read_again(self):
         for mode in MODES:
