@@ -48,7 +48,7 @@ blc_status blc_catch_up_start(blc_catch_up *self, const blc_state *state)
     if (status == BLC_OK)
         status = blc_gtid_bound_init(&self->gtids, &gtids, self->report);
     blc_gtid_set_free(&gtids);
-    self->searching = has_gtids(self) || blc_buffer_text(&self->log_name)[0];
+    self->searching = blc_buffer_text(&self->log_name)[0] || has_gtids(self);
     (void)blc_buffer_text(&self->resume_log_name);
     return self->log_name.failed || self->resume_log_name.failed ? blc_fail_memory(self->report) : status;
 }
