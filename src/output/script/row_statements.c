@@ -1,5 +1,7 @@
 #include "output/script/row_statements.h"
 
+#include <inttypes.h>
+
 #include "base/encoding.h"
 #include "binary/encode.h"
 #include "output/script/checks.h"
@@ -78,6 +80,15 @@ static void halve_binlog(blc_buffer *out, blc_style style, size_t start)
     blc_add_send(out, style);
 }
 
+/* MySQL believes that a map has a generated key only if it knows the source's version, until the next commit. */
+static void add_source_version(blc_buffer *out, blc_style style, const blc_event *rows)
+{
+    if (!rows->table->has_generated_key)
+        return;
+    blc_buffer_printf(out, "SET immediate_server_version=%" PRIu32, rows->log->version);
+    blc_add_end(out, style);
+}
+
 static void add_binlog(blc_row_writer *writer, blc_style style, const blc_event *event)
 {
     blc_buffer *encoded = &writer->converted;
@@ -92,6 +103,7 @@ static void add_binlog(blc_row_writer *writer, blc_style style, const blc_event 
             BLC_ADD(writer->out, "@@global.time_zone");
         BLC_ADD_STATEMENT(writer->out, style, ")");
     }
+    add_source_version(writer->out, style, event);
     bool halved = event->log->mariadb && event->data.size > (size_t)2 * BLC_PACKET_PART;
     open_binlog(writer->out, style, halved);
     size_t start = writer->out->size;
