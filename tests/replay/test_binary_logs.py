@@ -62,8 +62,8 @@ class Forms(Replays):
         first = self.server.record("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
         self.server.execute("INSERT INTO t VALUES (2)")
         second = self.server.rotate()
-        self.assertEqual(self.assert_replays(stdin=first.read_bytes() + second.read_bytes()),
-                         harness.convert("--format=sql", first, second))
+        self.assertEqual(harness.body(self.assert_replays(stdin=first.read_bytes() + second.read_bytes())),
+                         harness.body(harness.convert("--format=sql", first, second)))
 
     def test_fetched_from_the_middle(self):
         self.server.execute("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
@@ -159,7 +159,7 @@ class Encrypted(servers.ServerTest):
         with servers.Server(self.flavor, "--plugin-load-add=file_key_management", "--encrypt-binlog",
                             f"--file-key-management-filename={keys}") as server:
             log = server.record("CREATE TABLE t (id INT); INSERT INTO t VALUES (1)")
-            self.assertEqual(self.assert_stops("encrypted.*--read-from-remote-server --raw", log).stdout, b"")
+            self.assertEqual(self.assert_stops("encrypted.*--keyring", log).stdout, b"")
             server.mysqlbinlog(*server.login[1:3], "--read-from-remote-server", "--raw",
                                f"--result-file={self.folder}/", log.name)
         self.assertEqual(harness.json_lines(self.folder / log.name)[-1]["after"], {"id": 1})

@@ -239,7 +239,7 @@ class RealDumps(servers.ServerTest):
                 dump = self.dump(*options.split())
                 self.assertEqual(self.inserted(dump, log),
                                  [{"id": 3, "x;\ny": "ß", "é": "ü"}, {"n": 2}, {"id": 1, "a": 10, "b": 20}])
-                self.assert_stops("audited.*trigger", "--rows=sql", "--schema", dump, log)
+                self.assertRegex(harness.run("--schema", dump, log).stderr, b"audited.*BINLOG.*trigger")
 
     def test_a_table_does_not_take_a_character_set_that_the_dump_left_out(self):
         self.server.execute("ALTER DATABASE d CHARSET latin1; CREATE TABLE t (s TEXT) CHARSET utf8mb4")

@@ -19,6 +19,7 @@ NOT_IN_ROW_EVENTS = {
     "create-select-defaults": "its last UPDATE is logged as a statement",
     "foreign-keys": "cascades, which only MySQL 9 logs",
     "lower-case-table-names": "RENAME TABLE moves rows",
+    "own-parent": "a cascade",
     "schema-changes": "ALTER TABLE changes stored rows",
 }
 

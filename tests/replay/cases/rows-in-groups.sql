@@ -13,7 +13,8 @@ INSERT INTO t VALUES
 (2, 1, 9223372036854775807, 1, 0.1, 5e-324, 9223372036854775807, 1901, '9999-12-31', '24:00:00', '2001-02-03', 'b',
  'y', '1', 'ß', 'ÿ', 'é', '', '', JSON_ARRAY(1.50, 'é'), ST_GeomFromText('LINESTRING(0 0,1 1)'));
 INSERT INTO t (id) VALUES (3);
-CREATE TABLE choices AS SELECT * FROM t;
+CREATE TABLE choices LIKE t;
+INSERT INTO choices SELECT * FROM t;
 DELETE FROM t;
 CREATE TABLE n (i INT PRIMARY KEY);
 INSERT INTO n SELECT a.id * 16 + b.id * 4 + c.id FROM choices a, choices b, choices c;
