@@ -80,7 +80,8 @@ static void halve_binlog(blc_buffer *out, blc_style style, size_t start)
     blc_add_send(out, style);
 }
 
-/* MySQL believes that a map has a generated key only if it knows the source's version, until the next commit. */
+/* MySQL believes that a map has a generated key only if it knows the source's version, until the next commit.
+ */
 static void add_source_version(blc_buffer *out, blc_style style, const blc_event *rows)
 {
     if (!rows->table->has_generated_key)
