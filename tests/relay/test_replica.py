@@ -118,10 +118,12 @@ class Alone(ReplicaTest):
         self.server.rows("SET GLOBAL local_infile=1")
         rows = self.write("rows.txt", "1\n2\n")
         load = f"LOAD DATA LOCAL INFILE '{rows}' INTO TABLE plain;"
-        subprocess.run(self.server.client("--local-infile", "d", "-e", "SET binlog_format=STATEMENT;" + load * 2),
-                       check=True)
+        behind = "SET timestamp=1500000000; INSERT INTO plain VALUES (3); INSERT INTO plain VALUES (4);"
+        loads = f"SET binlog_format=STATEMENT; {load * 2} {behind} BEGIN; {load * 2} COMMIT; {load * 2}"
+        subprocess.run(self.server.client("--local-infile", "d", "-e", loads), check=True)
         self.catch_up(*self.arguments, f"--local-load={rows.parent}")
         self.assertTrue(self.is_equal())
+        self.assertEqual(list(rows.parent.glob("load-*")), [])
 
     def test_a_statement_past_the_targets_packet_limit_stops_it(self):
         self.prepare("CREATE TABLE big (b LONGBLOB)")

@@ -1,7 +1,9 @@
 #include "relay/replica/applier.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "api/helpers.h"
 #include "base/cursor.h"
@@ -139,6 +141,28 @@ static blc_status queue_statement(applier *self, blc_bytes statement)
     return BLC_OK;
 }
 
+static void note_loaded_file(applier *self, blc_bytes statement)
+{
+    blc_tokenizer words = blc_statement_open(statement, (blc_dialect){0});
+    blc_token name;
+    do
+        name = blc_sql_next(&words);
+    while (name.kind != BLC_TOKEN_END && name.kind != BLC_TOKEN_STRING);
+    if (name.kind == BLC_TOKEN_STRING)
+        blc_token_value(name, (blc_dialect){0}, &self->loaded);
+    blc_buffer_add_byte(&self->loaded, 0);
+}
+
+/* Only between transactions, since loads of equal contents share a file. Only files that the run has made. */
+static void remove_loaded_files(applier *self)
+{
+    blc_buffer *paths = &self->loaded;
+    for (size_t at = 0; !paths->failed && at < paths->size; at += strlen(paths->data + at) + 1)
+        if (fnmatch("/*/load-????????????????.data", paths->data + at, 0) == 0)
+            (void)unlink(paths->data + at);
+    paths->size = 0;
+}
+
 typedef enum statement_role {
     TRAVELS_WITH_OTHERS,
     ENDS_PACKET, /* after a BINLOG statement, a server no longer tells its client that more results follow */
@@ -172,8 +196,10 @@ static blc_status take_script_statement(applier *self, blc_bytes statement)
         return run_definition(self, statement);
     if (kind == BLC_SQL_BEGIN || kind == BLC_SQL_COMMIT || kind == BLC_SQL_ROLLBACK)
         self->in_transaction = kind == BLC_SQL_BEGIN;
-    if (kind == BLC_SQL_LOAD) /* the client library sends a file only for a query that starts with LOAD */
+    if (kind == BLC_SQL_LOAD) { /* the client library sends a file only for a query that starts with LOAD */
         BLC_TRY(statement_queue_send(self->queue));
+        note_loaded_file(self, statement);
+    }
     /* A GTID that an earlier run has delivered comes as an empty transaction, and with no commit callback. */
     if (kind == BLC_SQL_COMMIT && (self->grouping || !self->is_empty))
         self->commit_waits = true;
@@ -250,9 +276,10 @@ static blc_status take_statement(void *context, blc_change *change)
     applier *self = context;
     blc_bytes sql;
     sql.data = (const uint8_t *)blc_change_sql(change, &sql.size);
-    bool changes_data = blc_statement_changes_data(blc_statement_classify(sql, (blc_dialect){0}));
+    blc_statement_kind kind = blc_statement_classify(sql, (blc_dialect){0});
+    bool changes_data = blc_statement_changes_data(kind);
     /* The first statement brings settings that a server does not let change inside a transaction. */
-    if (!changes_data || !self->has_run_statement || self->engines.has_programs)
+    if (!changes_data || kind == BLC_SQL_LOAD || !self->has_run_statement || self->engines.has_programs)
         BLC_TRY(end_group(self));
     self->has_run_statement |= changes_data;
     self->current.has_definition |= !changes_data;
@@ -296,8 +323,10 @@ static blc_status take_commit(void *context, blc_change *commit)
     self->ungrouped -= self->ungrouped > 0;
     bool groups = blc_run_counters(self->run)->lag >= RELAY_LAG_WHEN_BEHIND && !self->keeps_gtids &&
                   self->ungrouped == 0;
-    if (!self->grouping || !groups)
+    if (!self->grouping || !groups) {
         BLC_TRY(commit_delivered(self));
+        remove_loaded_files(self);
+    }
     current->place.size = current->doubt.size = current->filled.size = 0;
     current->has_definition = current->doubt_is_marked = false;
     self->grouping = groups && !restart_point_is_marked(self->restart);
@@ -328,8 +357,8 @@ blc_status applier_open(applier *self, blc_run *run)
 
 void applier_close(applier *self)
 {
-    blc_buffer *buffers[] = {&self->script, &self->after_commit, &self->current.place, &self->current.doubt,
-                             &self->current.filled};
+    blc_buffer *buffers[] = {&self->script,        &self->after_commit,   &self->current.place,
+                             &self->current.doubt, &self->current.filled, &self->loaded};
     for (size_t i = 0; i < BLC_COUNT(buffers); i++)
         blc_buffer_free(buffers[i]);
     table_engines_free(&self->engines);

@@ -33,6 +33,7 @@ typedef struct applier {
     source_transaction current;
     blc_buffer script;       /* the start of a statement */
     blc_buffer after_commit; /* the statements that have come since a COMMIT that waits */
+    blc_buffer loaded;       /* the files that the transaction has loaded, each path ended by a zero */
     bool commit_waits, in_transaction;
     bool is_empty;   /* the script has had nothing since its BEGIN */
     bool has_output; /* since the position was last written */
