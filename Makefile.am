@@ -120,7 +120,7 @@ deb: dist
 		dpkg-buildpackage --build=binary --no-sign --build-profiles=nocheck$(DEB_PROFILES)
 	rm -rf deb/$(distdir)
 
-check-install: deb
+check-install: all deb
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/install/run $(distdir).tar.gz deb
 
 distclean-local:

@@ -52,13 +52,14 @@ bool blc_may_call_for_context(blc_bytes sql)
     typedef uint8_t block __attribute__((vector_size(16), aligned(1), may_alias));
     typedef uint64_t halves __attribute__((vector_size(16)));
     enum { REACH = sizeof(block) + 2 };
-    if (sql.size < REACH)
+    if (sql.size <= REACH)
         return names_one(sql, 0, sql.size);
-    for (size_t next = 0, last = sql.size - REACH;; next += sizeof(block)) {
+    for (size_t next = 1, last = sql.size - REACH;; next += sizeof(block)) {
         size_t at = next < last ? next : last;
         const uint8_t *bytes = sql.data + at;
-        halves found = (halves)MAY_FOLLOW_NAME(*(const block *)bytes, *(const block *)(bytes + 1),
-                                               *(const block *)(bytes + 2));
+        halves found = (halves)(MAY_FOLLOW_NAME(*(const block *)bytes, *(const block *)(bytes + 1),
+                                                *(const block *)(bytes + 2)) &
+                                ((*(const block *)(bytes - 1) | 0x20) != 'w')); /* NOW() is common */
         if (BLC_UNLIKELY(found[0] | found[1]) && names_one(sql, at, at + sizeof(block)))
             return true;
         if (at == last)
